@@ -1,0 +1,22 @@
+"""Short, readable IF-THEN rules from tables, by cuboid clustering."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `cuboidrules --help` and rule files skip scikit-learn.
+_HOMES = {
+    "RuleList": "rules.rule_list",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,1 @@
+"""Fitted models as data that predicts by itself."""

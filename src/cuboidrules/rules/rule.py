@@ -1,0 +1,41 @@
+"""One IF-THEN rule, and the figures counted for it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from cuboidrules.rules.conditions import Condition
+
+
+@dataclass(frozen=True, slots=True)
+class ClassTally:
+    """The rows that a rule decided, in the order of the list's classes."""
+
+    counts: tuple[float, ...]  # As observed: sample weights count, class weights do not.
+    shares: tuple[float, ...]  # Weighted and smoothed: what `predict_proba` gives.
+
+    @property
+    def n_rows(self) -> float:
+        return sum(self.counts)
+
+
+@dataclass(frozen=True, slots=True)
+class ValueTally:
+    """The rows that a regression rule decided, and their target's mean and deviation."""
+
+    n_rows: float
+    mean: float
+    std: float
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """IF all conditions hold THEN output. ELSE is a rule with no conditions."""
+
+    conditions: tuple[Condition, ...]
+    output: Any
+    tally: ClassTally | ValueTally | None = None  # None until the rule has been counted.
+    cluster: int | None = None  # For a learned rule: its origin, as an index into `clusters_`.
+
+    @property
+    def n_conditions(self) -> int:
+        return sum(condition.n_conditions for condition in self.conditions)

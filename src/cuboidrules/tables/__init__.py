@@ -1,0 +1,1 @@
+"""Turns the tables that users bring into typed columns, once."""

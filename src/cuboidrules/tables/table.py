@@ -1,0 +1,34 @@
+"""A table as the rest of the package sees it: one plain array per column."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cuboidrules.tables.schema import Field, Schema
+
+MISSING = -1  # The code of a gap in a nominal column.
+UNLISTED = -2  # The code of a symbol that the field does not list.
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """Typed columns. They may be strided, read-only views of the user's data.
+
+    A nominal column holds signed integers: positions in `field.symbols`, MISSING or UNLISTED.
+    Any other column holds its place on the line (see `Kind`) in any real dtype, with NaN for a
+    gap. Widen it to float64 before comparing.
+    """
+
+    schema: Schema
+    columns: Sequence[np.ndarray]
+    n_rows: int
+
+    @property
+    def fields(self) -> tuple[Field, ...]:
+        return self.schema.fields
+
+    def take(self, rows: np.ndarray | slice) -> "Table":
+        columns = [column[rows] for column in self.columns]
+        n_rows = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
+        return Table(self.schema, columns, n_rows)
