@@ -1,0 +1,35 @@
+"""The plain data of a rule list, which formats and views read."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from cuboidrules.rules.rule import Rule
+from cuboidrules.tables.schema import Schema
+
+
+@dataclass(frozen=True)
+class OrderedRules:
+    """IF rules in order, then ELSE. The first rule whose conditions all hold decides a row."""
+
+    rules: tuple[Rule, ...]
+    default: Rule
+    schema: Schema
+    classes: tuple[Any, ...] | None = None  # None for regression.
+    target: str | None = None  # The name of the predicted column, if it had one.
+    class_weights: tuple[float, ...] | None = None  # In the order of `classes`.
+
+    @property
+    def all_rules(self) -> tuple[Rule, ...]:
+        """The IF rules and then ELSE, whose index is therefore `len(rules)`."""
+        return (*self.rules, self.default)
+
+    @property
+    def n_conditions(self) -> int:
+        """The size of the list: each printed bound, listed symbol and missing test counts one."""
+        return sum(rule.n_conditions for rule in self.rules)
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names of the columns that the rules test, in training order."""
+        used = {condition.column for rule in self.rules for condition in rule.conditions}
+        return tuple(field.name for field in self.schema.fields if field.name in used)
