@@ -47,7 +47,7 @@ def notes(ordered: OrderedRules) -> list[str]:
     """What a reader must know about the list as a whole."""
     if not ordered.rules:
         return ["No rule was found that beats ELSE."]
-    outputs = {value_text(rule.output) for rule in (*ordered.rules, ordered.default)}
+    outputs = {value_text(rule.output) for rule in ordered.all_rules}
     if ordered.classes is not None and len(outputs) == 1 and ordered.default.tally is not None:
         return [
             f"Every THEN is {outputs.pop()}, so these rules rank risk and do not pick a class.",
@@ -82,7 +82,7 @@ def _declarations(ordered: OrderedRules) -> Iterator[str]:
         if field.kind is Kind.ORDINAL and field.name in bounded:
             levels = " < ".join(map(value_text, field.symbols))
             yield f"USING levels of {value_text(field.name)}: {levels}"
-    implied = implied_classes([rule.output for rule in (*ordered.rules, ordered.default)])
+    implied = implied_classes([rule.output for rule in ordered.all_rules])
     if ordered.classes is None:
         if implied is not None:
             yield "USING numeric output"
@@ -91,7 +91,7 @@ def _declarations(ordered: OrderedRules) -> Iterator[str]:
 
 
 def _figures(ordered: OrderedRules) -> Iterator[str]:
-    rules = (*ordered.rules, ordered.default)
+    rules = ordered.all_rules
     counts = [rule.tally.counts for rule in rules if isinstance(rule.tally, ClassTally)]
     totals = np.sum(counts, axis=0)
     for rule in rules:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from cuboidrules.formats.text import list_text
 from cuboidrules.rules.ordered import OrderedRules
 from cuboidrules.rules.rule import Rule
 
@@ -26,5 +27,11 @@ class RuleList(OrderedRules):
     # Editing
 
     # Text and JSON
+
+    def to_text(self) -> str:
+        """The rules as people read them. `from_text` reads them back."""
+        return list_text(self)
+
+    __str__ = __repr__ = to_text
 
     # Exports and views
