@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `cuboidrules --help` and rule files skip scikit-learn.
 _HOMES = {
+    "read_file": "files.data_file",
     "RuleList": "rules.rule_list",
 }
 __all__ = list(_HOMES)

@@ -1,0 +1,135 @@
+"""Decides each column's kind, and converts its cells."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cuboidrules.files.dates import from_numbers
+from cuboidrules.files.distinct import Distinct
+from cuboidrules.files.notation import Notation, Topic
+from cuboidrules.files.words import matches
+
+ColumnKind = Literal["number", "text", "boolean", "date", "ordered", "empty"]
+
+# Above this share of numbers or dates, the other cells are taken for slips, not for symbols.
+_MOSTLY = 0.8
+_FEW_VALUES = 6  # So few numbers beside a word, as in 2, 3, 4, more, are symbols too.
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a column was read."""
+
+    kind: ColumnKind
+    detail: str = ""
+
+
+def find_kind(column: Distinct) -> Reading:
+    values = column.values
+    if not len(values):
+        return Reading("empty" if column.gaps(["", "na", "nan", "null", "?"]).all() else "text")
+    if len(values) <= 6 and matches(values, "(?i)^(true|false)$").all():
+        return Reading("boolean")
+    if not column.has_digits():
+        return Reading("text")
+    is_number = np.logical_or(*column.numbers.fits.values())
+    if column.share(is_number) > 0.5:
+        if matches(values, r"^0\d+$").any() and not matches(values, r"^-|[.,]\d*[1-9]").any():
+            return Reading("text", "codes with leading zeros")
+        if matches(values, r"^\d{16,19}$|^[1-9]\d{19,}[1-9]$").all():
+            return Reading("text", "codes too long for numbers")
+        return _unless_symbols("number", column, is_number)
+    is_date = np.logical_or(*column.dates.fits.values())
+    return _unless_symbols("date", column, is_date) if is_date.any() else Reading("text")
+
+
+def _unless_symbols(kind: ColumnKind, column: Distinct, fits: np.ndarray) -> Reading:
+    if fits.all():
+        return Reading(kind)
+    n_codes = matches(column.values.filter(~fits), r"^\pL+[-\d.]*\d\pL*$|^\d+\pL$").sum()
+    if column.share(fits) >= _MOSTLY and fits.sum() > _FEW_VALUES and n_codes < 3:
+        return Reading(kind)  # Converting will name the stray cell.
+    return Reading("text", f"{column.first(~fits)[1]} is no {kind}")
+
+
+def read_numbers(
+    column: Distinct, notation: Notation, others: Iterable[Distinct]
+) -> tuple[np.ndarray, Reading]:
+    decimal = _style("numbers", column, notation, others)
+    values = column.spread(column.numbers.values(decimal), np.nan)
+    if ((values == np.floor(values)) & (np.abs(values) <= 2**53)).all():
+        values = values.astype(np.int64)
+    return values, Reading("number", column.numbers.describe(decimal))
+
+
+def read_dates(
+    column: Distinct, notation: Notation, others: Iterable[Distinct]
+) -> tuple[Any, Reading]:
+    gap = np.datetime64("NaT")
+    if len(column.values) and np.logical_or(*column.numbers.fits.values()).all():
+        stamps = from_numbers(column.numbers.values(_style("numbers", column, notation, others)))
+        _refuse_strays(column, ~np.isnat(stamps), "a date")
+        return column.spread(stamps, gap), Reading("date", "from numbers")
+    order = _style("dates", column, notation, others)
+    dates = column.dates
+    stamps = pd.DatetimeIndex(column.spread(dates.values(order), gap))
+    if dates.zoned.any():
+        if not dates.zoned.all():
+            place, text = column.first(~dates.zoned)
+            raise ValueError(f"{place}: {text} has no time zone, but other cells do. Add it.")
+        stamps = stamps.tz_localize("UTC")
+    return stamps, Reading("date", dates.describe(order))
+
+
+def read_booleans(column: Distinct) -> Any:
+    truths = column.spread(matches(column.values, "^[tT]").astype(np.int8), -1)
+    return pd.arrays.BooleanArray(truths == 1, truths < 0) if truths.min() < 0 else truths == 1
+
+
+def _style(topic: Topic, column: Distinct, notation: Notation, others: Iterable[Distinct]) -> str:
+    fits = getattr(column, topic).fits
+    _refuse_strays(column, np.logical_or(*fits.values()), f"a {topic[:-1]}")
+    style = notation.style(topic, column, others)
+    like = {".": "a decimal point", ",": "a decimal comma", "dmy": "the day first"}
+    _refuse_strays(column, fits[style], f"a {topic[:-1]} with {like.get(style, 'the month first')}")
+    return style
+
+
+def _refuse_strays(column: Distinct, fits: np.ndarray, expected: str) -> None:
+    if not fits.all():
+        place, text = column.first(~fits)
+        raise ValueError(
+            f"{place}: {text} is not {expected}. Correct it, or pass --missing {text} to read it "
+            f"as a gap. To learn from the column as symbols, pass --text {column.name!r}."
+        )
+
+
+def own_kind(cells: pa.Array) -> ColumnKind | None:
+    """The kind that a column's type declares, or None for text."""
+    kind = cells.type
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        return "number"
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        return "date"
+    if pa.types.is_dictionary(kind):
+        return "ordered" if kind.ordered else "text"
+    if pa.types.is_null(kind):
+        return "empty"
+    return "boolean" if pa.types.is_boolean(kind) else None
+
+
+def read_typed(cells: pa.Array) -> Any:
+    """A column whose type is the kind that is wanted."""
+    if pa.types.is_date(cells.type):
+        cells = pc.cast(cells, pa.timestamp("us"))
+    elif pa.types.is_decimal(cells.type):
+        cells = pc.cast(pc.cast(cells, pa.string()), pa.float64())
+    elif pa.types.is_null(cells.type):
+        cells = pc.cast(cells, pa.float64())
+    types = {pa.bool_(): pd.BooleanDtype()} if cells.null_count else {}
+    return cells.to_pandas(types_mapper=types.get).array

@@ -1,0 +1,141 @@
+"""Dates and time stamps as they are written: 2024-01-31, 31/01/2024, 1/31/24, 31 Jan 2024."""
+
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cuboidrules.files.words import matches
+
+_MONTHS = [
+    *("january", "february", "march", "april", "may", "june", "july", "august"),
+    *("september", "october", "november", "december"),
+]
+_MONTH = "|".join([*_MONTHS, "sept", *(month[:3] for month in _MONTHS)])
+_CLOCK = (
+    r"(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d+))?)?"
+    r" ?(?P<half>[ap]m)? ?(?P<zone>z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)?"
+)
+_DAY, _YEAR = r"(?P<day>\d\d?)", r"(?P<year>\d{4}|\d\d)"
+_FIXED_SHAPES = [
+    rf"(?P<year>\d{{4}})[-/.](?P<month>\d\d?)[-/.]{_DAY}",
+    rf"{_DAY}(?:st|nd|rd|th|\.)?[- /]?(?P<month>{_MONTH})\.?,?[- /]?{_YEAR}",
+    rf"(?P<month>{_MONTH})\.? {_DAY}(?:st|nd|rd|th)?,? {_YEAR}",
+]
+_ORDERED_SHAPES = {
+    "dmy": rf"{_DAY}[-/.](?P<month>\d\d?)[-/.]{_YEAR}",
+    "mdy": rf"(?P<month>\d\d?)[-/.]{_DAY}[-/.]{_YEAR}",
+}
+_ZONED = r"(?i):\d\d[.,\d]* ?(?:[ap]m)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)$"
+_VERSION = r"^(?:\d\.\d\d?|\d\d\.\d)\.\d\d$"  # 1.2.10 is no date.
+_SECOND = 1_000_000
+_NO_DATE = np.datetime64("NaT", "us")
+
+
+class Dates:
+    """Texts that may be dates, with the day or the month first."""
+
+    styles = ("dmy", "mdy")
+
+    def __init__(self, texts: pa.Array) -> None:
+        self.texts = texts
+        try:
+            stamps = pc.cast(texts, pa.timestamp("us")).to_numpy()
+            self.stamps = dict.fromkeys(self.styles, stamps)
+            self.zoned = np.zeros(len(texts), dtype=bool)
+        except pa.ArrowInvalid:
+            lowered = pc.if_else(matches(texts, _VERSION), "", pc.ascii_lower(texts))
+            fixed = np.full(len(texts), _NO_DATE)
+            for shape in _FIXED_SHAPES:
+                fixed = _fill(fixed, lowered, shape)
+            self.stamps = {
+                order: _fill(fixed, lowered, shape) for order, shape in _ORDERED_SHAPES.items()
+            }
+            self.zoned = matches(texts, _ZONED)
+
+    @cached_property
+    def fits(self) -> dict[str, np.ndarray]:
+        return {order: ~np.isnat(stamps) for order, stamps in self.stamps.items()}
+
+    def ambiguous(self) -> np.ndarray:
+        return self.fits["dmy"] & self.fits["mdy"] & (self.stamps["dmy"] != self.stamps["mdy"])
+
+    def usual_style(self, delimiter: str | None) -> str | None:
+        """Nobody who writes dates with dots puts the month first."""
+        dotted = matches(self.texts, r"^\d+\.")
+        return "dmy" if dotted[self.ambiguous()].all() else None
+
+    def values(self, order: str) -> np.ndarray:
+        """As datetime64, in UTC if zoned."""
+        return self.stamps[order]
+
+    def describe(self, order: str) -> str:
+        if np.array_equal(self.stamps["dmy"], self.stamps["mdy"]):
+            return ""
+        return "day first" if order == "dmy" else "month first"
+
+    @staticmethod
+    def question(text: str) -> str:
+        return f"{text} may have the day or the month first. Pass --date-order dmy or mdy."
+
+
+def from_numbers(numbers: np.ndarray) -> np.ndarray:
+    """Read 20240131 as digits, and 45322.5 as a spreadsheet's count of days. Others give NaT."""
+    packed = np.where((numbers >= 1e7) & (numbers < 1e8) & (numbers % 1 == 0), numbers, 0)
+    digits = packed.astype(np.int64)
+    stamps = _calendar(digits // 10_000, digits // 100 % 100, digits % 100)
+    # From 1910 to 2118. Smaller numbers are more likely to be years.
+    serial = (numbers >= 3654) & (numbers < 80_000)
+    milliseconds = np.round(numbers[serial] * 86_400_000).astype("timedelta64[ms]")
+    stamps[serial] = np.datetime64("1899-12-30") + milliseconds
+    return stamps
+
+
+def _fill(stamps: np.ndarray, texts: pa.Array, shape: str) -> np.ndarray:
+    """A copy of `stamps`, with the texts of one shape filled in."""
+    stamps = stamps.copy()
+    if not np.isnat(stamps).any():
+        return stamps
+    parts = pc.extract_regex(texts, f"^{shape}{_CLOCK}$")
+    found = parts.is_valid().to_numpy(zero_copy_only=False)
+    if found.any():
+        stamps[found] = _stamps(parts.drop_null())
+    return stamps
+
+
+def _stamps(parts: pa.StructArray) -> np.ndarray:
+    def number(name: str) -> np.ndarray:
+        return _whole(parts.field(name))
+
+    year = number("year")
+    short = matches(parts.field("year"), r"^\d\d$")
+    year = year + short * np.where(year < 69, 2000, 1900)
+    month = parts.field("month")
+    if month[0].as_py().isalpha():
+        names = pa.array([name[:3] for name in _MONTHS])
+        month = pc.add(pc.index_in(pc.utf8_slice_codeunits(month, 0, 3), names), 1).cast("string")
+    hour, minute, second = number("hour"), number("minute"), number("second")
+    valid = (hour <= 24) & (minute < 60) & (second <= 60)
+    half = parts.field("half")
+    hour = np.where(matches(half, "m"), hour % 12 + 12 * matches(half, "p"), hour)
+    zone = _padded(pc.replace_substring_regex(parts.field("zone"), r"\D", ""), 4)
+    east = (zone // 100 * 60 + zone % 100) * np.where(matches(parts.field("zone"), "-"), -1, 1)
+    clock = ((hour * 60 + minute - east) * 60 + second) * _SECOND + _padded(parts.field("part"), 6)
+    stamps = _calendar(year, _whole(month), number("day")) + clock.astype("timedelta64[us]")
+    return np.where(valid, stamps, _NO_DATE)
+
+
+def _calendar(year: np.ndarray, month: np.ndarray, day: np.ndarray) -> np.ndarray:
+    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    days = months + (day - 1).astype("timedelta64[D]")
+    valid = (year >= 1) & (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
+    return np.where(valid, days.astype("datetime64[us]"), _NO_DATE)
+
+
+def _whole(digits: pa.Array) -> np.ndarray:
+    return pc.cast(pc.utf8_lpad(digits, 1, "0"), pa.int64()).to_numpy()
+
+
+def _padded(digits: pa.Array, width: int) -> np.ndarray:
+    return _whole(pc.utf8_slice_codeunits(pc.utf8_rpad(digits, width, "0"), 0, width))

@@ -1,0 +1,178 @@
+"""CSV and its relatives, streamed as text cells."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from cuboidrules.files.layout import HEAD_ROWS, find_layout, looks_like_value, table_rows
+from cuboidrules.files.options import ReadOptions
+from cuboidrules.files.source import Cells, Source, text_bytes
+from cuboidrules.files.words import counted
+
+_DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
+_HEAD_CHARACTERS = 1 << 20
+_BLOCK_BYTES = 4 << 20  # Arrow reads up to 32 blocks ahead. A row must fit in one.
+
+
+def open_delimited(path: Path, encoding: str, options: ReadOptions) -> Source:
+    """`path` is in UTF-8; `encoding` is what the user's file had."""
+    with path.open(encoding="utf-8", newline="") as file:
+        sample = file.read(_HEAD_CHARACTERS) + file.readline(_BLOCK_BYTES)
+    marked = sample.startswith(codecs.BOM_UTF8.decode())
+    sample = sample[marked:]
+    if re.search("[\x01-\x08]", sample[:1000]) or sample[:1000].count("\0") > 200:
+        raise ValueError("This is no CSV, Excel, Parquet or ARFF file. If it is, pass --encoding.")
+    declared = re.match(r'"?sep=(.)"?[\r\n]', sample)
+    delimiter = options.delimiter or (declared[1] if declared else _find_delimiter(sample))
+    head = _records(sample, delimiter, HEAD_ROWS + (options.header_row or 0))
+    if declared:
+        head[0] = []
+    layout = find_layout(head, options.header_row)
+    # Arrow is quick on rows of one width, so take the commonest: it may end in empty cells.
+    widths = Counter(len(record) for record in head[layout.first_row - 1 :] if record)
+    width = max([len(layout.header), *(width for width, _ in widths.most_common(1))])
+    notes = dict(layout.notes)
+
+    def batches() -> Iterator[Cells]:
+        rows = _Parser(delimiter, width, len(layout.header), layout.first_row, notes).parse(path)
+        return table_rows(rows, layout, notes)
+
+    return Source(
+        f"{encoding.upper()} text split at {_DELIMITERS.get(delimiter, repr(delimiter))}",
+        layout.header,
+        batches,
+        notes,
+        delimiter=delimiter,
+        marked_encoding=marked or encoding != "utf-8",
+        estimated_rows=path.stat().st_size * (sample.count("\n") + 1) // len(sample.encode()),
+    )
+
+
+def _records(text: str, delimiter: str, limit: int | None = None) -> list[list[str]]:
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * _BLOCK_BYTES))
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    return list(islice(reader, limit))
+
+
+def _find_delimiter(sample: str) -> str:
+    """The delimiter that gives rows of one width, and leaves fewest others inside cells."""
+
+    def score(delimiter: str) -> float:
+        records = [record for record in _records(sample, delimiter, 50) if record]
+        widths = Counter(len(record) for record in records if len(record) > 1)
+        if 2 * widths.total() < len(records) or not widths:
+            return 0
+        cells = [cell for record in records if len(record) > 1 for cell in record]
+        n_clean = sum(not set(cell) & set(_DELIMITERS) or looks_like_value(cell) for cell in cells)
+        return max(widths.values()) / len(records) * (0.1 + n_clean / len(cells))
+
+    scores = {delimiter: score(delimiter) for delimiter in _DELIMITERS if delimiter in sample}
+    return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
+
+
+class _Parser:
+    """Arrow's reader, with the rows of another width put back in their places."""
+
+    def __init__(
+        self, delimiter: str, width: int, n_columns: int, first_row: int, notes: dict[str, str]
+    ) -> None:
+        self.delimiter, self.width, self.n_columns = delimiter, width, n_columns
+        self.first_row, self.notes = first_row, notes
+        self.ragged: dict[int, str] = {}
+        self.n_short = self.first_short = 0
+
+    def parse(self, path: Path) -> Iterator[Cells]:
+        next_row = 1
+        for batch in self._batches(path):
+            # Number the rows around the ragged ones, which Arrow may have reported far ahead.
+            ragged = np.fromiter(self.ragged, np.int64)
+            numbers = np.arange(next_row, next_row + len(batch) + len(ragged))
+            rows = numbers[~np.isin(numbers, ragged)][: len(batch)]
+            if len(rows):
+                next_row = int(rows[-1]) + 1
+                yield self._with_ragged(Cells(batch.columns, rows), ragged[ragged < next_row])
+        yield self._with_ragged(Cells.of_texts([], [], self.width), np.array(list(self.ragged)))
+        if self.n_short:
+            self.notes["short"] = (
+                f"Filled {counted(self.n_short, 'short row')} with gaps, from row "
+                f"{self.first_short} on."
+            )
+
+    def _batches(self, path: Path) -> Iterator[pa.RecordBatch]:
+        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+            self.ragged[row.number] = row.text
+            return "skip"
+
+        names = [str(place) for place in range(self.width)]
+        try:
+            with pyarrow.csv.open_csv(
+                pa.input_stream(path, compression=None),
+                # Rows have numbers only on one thread, and only while empty ones count.
+                pyarrow.csv.ReadOptions(
+                    column_names=names, use_threads=False, block_size=_BLOCK_BYTES
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.delimiter,
+                    newlines_in_values=True,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=set_aside,
+                ),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            ) as reader:
+                yield from reader
+        except pa.ArrowInvalid as error:
+            if "UTF8" in str(error):
+                raise UnicodeError from error
+            if "straddl" in str(error):
+                raise ValueError("A row is longer than 4 MB. Is a quote left open?") from error
+            raise
+
+    def _with_ragged(self, cells: Cells, ragged: np.ndarray) -> Cells:
+        if len(ragged):
+            numbers = ragged.tolist()
+            records = [self._record(row, self.ragged.pop(row)) for row in numbers]
+            cells = Cells.join([cells, Cells.of_texts(records, numbers, self.width)])
+            cells = cells.take(np.argsort(cells.rows, kind="stable"))
+        for column in cells.columns:
+            if b"\n" in text_bytes(column):
+                self._check_quotes(column, cells.rows)
+        for column in cells.columns[self.n_columns :]:
+            if text_bytes(column).strip():
+                for row, cell in zip(cells.rows, column.to_pylist(), strict=True):
+                    self._check_surplus(row, [cell])
+        return Cells(cells.columns[: self.n_columns], cells.rows)
+
+    def _record(self, row: int, text: str) -> list[str]:
+        record = (_records(text, self.delimiter) or [[]])[0]
+        self._check_surplus(row, record[self.n_columns :])
+        if row >= self.first_row and 1 < len(record) < self.n_columns:
+            self.n_short += 1
+            self.first_short = self.first_short or row
+        return record
+
+    def _check_surplus(self, row: int, cells: list[str]) -> None:
+        if row >= self.first_row and any(cell.strip() for cell in cells):
+            raise ValueError(
+                f"Row {row} has more cells than the header's {self.n_columns}. Put quotes around "
+                f"cells that hold {self.delimiter!r}, or pass --delimiter or --header-row."
+            )
+
+    def _check_quotes(self, column: pa.Array, rows: np.ndarray) -> None:
+        """A quote that is left open swallows the rows below it into one cell."""
+        for row, cell in zip(rows, column.to_pylist(), strict=True):
+            counts = [line.count(self.delimiter) for line in cell.split("\n")[1:-1]]
+            n_whole = counts.count(self.width - 1)
+            if n_whole >= 0.9 * len(counts) and n_whole * (self.width - 1) >= 4:
+                raise ValueError(
+                    f'Row {row} opens a quote (") that runs over the rows below it. '
+                    "Close or remove it."
+                )

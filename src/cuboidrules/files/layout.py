@@ -1,0 +1,211 @@
+"""Finds the table in a sheet of cells: below titles and units, above totals and footnotes."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cuboidrules.files.source import Cells
+from cuboidrules.files.words import VALUE_GAPS, counted, quoted
+
+HEAD_ROWS = 200  # The header is looked for in this many rows.
+_FOOT_ROWS = 20
+
+_VALUE = re.compile(
+    r"[-+(\N{MINUS SIGN}$€£¥ ]*[.,]?\d[-+\d.,:/'\seETZ%$€£¥)]*|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d.*"
+)
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal|average|mean):?", re.I)
+_FOOTNOTE = re.compile(r"```|[#*©] |(source|note|generated|exported)s?[: ]|\(\d+ rows?", re.I)
+
+Rows = Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    header: list[str]
+    first_row: int  # The number of the first row of data, counted from 1.
+    notes: dict[str, str]
+
+
+def looks_like_value(cell: str) -> bool:
+    """Whether a cell is roughly a number or a date, in any notation."""
+    return _VALUE.fullmatch(cell) is not None
+
+
+def find_layout(head: Rows, header_row: int | None) -> Layout:
+    """Find the header among the first rows, unless `header_row` gives it."""
+    width = max(map(len, head), default=0)
+    rows = [[cell.strip() for cell in row] + [""] * (width - len(row)) for row in head]
+    if not any(map(any, rows)):
+        raise ValueError("The file is empty.")
+    if header_row is not None and header_row > len(rows):
+        raise ValueError(f"--header-row is {header_row}, but the file has {len(rows)} rows.")
+    if header_row:
+        return Layout(list(head[header_row - 1]), header_row + 1, {})
+    if header_row == 0:
+        return Layout([""] * width, 1, {})
+
+    rows = [[""] * width if _is_comment(row) else row for row in rows]
+    valued = _value_columns(rows)
+    place = _header_place(rows, valued)
+    notes = {}
+    if any(cell.strip() for row in head[:place] for cell in row):
+        notes["title"] = f"Took row {place + 1} as the header (--header-row overrules)."
+    if _is_data(rows[place], rows[place + 1 :], valued):
+        note = f"Row {place + 1} looks like data, so the columns are named column1, column2, ..."
+        return Layout([""] * width, place + 1, {"title": f"{note} (--header-row overrules)."})
+    if place + 1 < len(rows) and _is_units(rows[place + 1], rows[place + 2 :], valued):
+        notes["units"] = f"Skipped row {place + 2} as a row of units (--header-row keeps it)."
+        return Layout(list(head[place]), place + 3, notes)
+    return Layout(list(head[place]), place + 2, notes)
+
+
+def _is_comment(row: Sequence[str]) -> bool:
+    return row[0].startswith(("# ", "```")) and not any(row[1:]) and len(row) > 1
+
+
+def _n_filled(row: Sequence[str]) -> int:
+    return sum(map(bool, row))
+
+
+def _value_columns(rows: Rows) -> list[int]:
+    """The columns that hold numbers or dates, judged well below any title."""
+    filled = [row for row in rows if any(row)]
+    body = filled[max(1, len(filled) // 2) :][:30]
+    columns = []
+    for place, column in enumerate(zip(*body, strict=True)):
+        cells = [cell for cell in column if cell.lower() not in VALUE_GAPS]
+        if cells and sum(map(looks_like_value, cells)) >= 0.8 * len(cells):
+            columns.append(place)
+    return columns
+
+
+def _header_place(rows: Rows, valued: list[int]) -> int:
+    """The row with most names above the first values; failing that, the first wide row."""
+    widest = max(map(_n_filled, rows))
+    wide = [place for place, row in enumerate(rows) if 2 * _n_filled(row) > widest]
+    if _n_filled(rows[0]) == widest - 1 and not rows[0][0] and 0 not in wide:
+        wide.insert(0, 0)  # One name, beside an unnamed index.
+    if not wide:
+        return 0
+    # A short block that an empty row parts from a wider one holds details of the export.
+    for place in wide[1:10]:
+        above = max(map(_n_filled, rows[:place]))
+        parted = not any(rows[place - 1]) and not any(map(looks_like_value, rows[place]))
+        if parted and _n_filled(rows[place]) > above + (not rows[wide[0]][0]):
+            wide = wide[wide.index(place) :]
+            break
+    names: list[int] = []
+    for place in wide if valued else []:
+        if not (cells := [rows[place][column] for column in valued if rows[place][column]]):
+            continue
+        n_words = sum(c.lower() not in VALUE_GAPS and not looks_like_value(c) for c in cells)
+        if 2 * n_words <= len(cells):
+            break
+        names.append(place)
+    # Group names repeat or leave blanks, and so do units.
+    return max([wide[0], *names], key=lambda place: len(set(rows[place]) - {""}))
+
+
+def _is_data(row: Sequence[str], below: Rows, valued: list[int]) -> bool:
+    """Names can be numbers, such as years, but they neither repeat nor recur as symbols."""
+    cells = [row[column] for column in valued if row[column].lower() not in VALUE_GAPS]
+    if not all(map(looks_like_value, cells)):
+        return False
+    symbols = [column for column, cell in enumerate(row) if cell and column not in valued]
+    recurring = [_recurs(row, below, column) for column in symbols]
+    if not cells:
+        return sum(recurring) > max(len(recurring) / 2, 2)
+    if symbols:
+        return any(recurring)
+    return len(set(cells)) < len(cells) or not all(cell.isdigit() for cell in cells)
+
+
+def _recurs(row: Sequence[str], below: Rows, column: int) -> bool:
+    return any(other[column] == row[column] and other != row for other in below)
+
+
+def _is_units(row: Sequence[str], below: Rows, valued: list[int]) -> bool:
+    cells = [row[column] for column in valued if row[column]]
+    if not cells or any(map(looks_like_value, cells)):
+        return False
+    if any(_recurs(row, below, place) for place, cell in enumerate(row) if cell not in ("", "-")):
+        return False
+    words = [cell for cell in cells if cell.lower() not in VALUE_GAPS]
+    only_values = _n_filled(row) == len(cells) and len(valued) < len(row)
+    return len(words) >= 2 or (only_values and (bool(words) or set(cells) == {"-"}))
+
+
+def table_rows(batches: Iterable[Cells], layout: Layout, notes: dict[str, str]) -> Iterator[Cells]:
+    """Pass on the rows of data, and note what was left out. Gives at least one batch."""
+    n_skipped = 0
+    held = None
+    for cells in batches:
+        cells = cells[int(np.searchsorted(cells.rows, layout.first_row)) :]
+        # In a table of one column, an empty row is a gap.
+        if len(layout.header) > 1:
+            skipped = _rows_equal(cells, [""] * len(cells.columns))
+            if any(layout.header):
+                skipped |= _rows_equal(cells, layout.header)
+            if skipped.any():
+                n_skipped += int(skipped.sum())
+                cells = cells.take(np.flatnonzero(~skipped))
+        if held is None:
+            held = cells
+        elif len(cells) <= _FOOT_ROWS:
+            held = Cells.join([held, cells])
+        else:
+            yield held
+            held = cells
+    if n_skipped:
+        notes["empty"] = f"Skipped {counted(n_skipped, 'row')}: empty, or the header again."
+    if held is not None:
+        yield _without_foot(held, notes)
+
+
+def _rows_equal(cells: Cells, texts: Sequence[str]) -> np.ndarray:
+    equal = np.ones(len(cells), dtype=bool)
+    for column, text in zip(cells.columns, texts, strict=False):
+        if pa.types.is_string(column.type):
+            same = pc.equal(pc.utf8_trim_whitespace(column), text.strip()).fill_null(not text)
+        else:
+            same = column.is_null()
+        equal &= same.to_numpy(zero_copy_only=False)
+        if not equal.any():
+            break
+    return equal
+
+
+def _without_foot(cells: Cells, notes: dict[str, str]) -> Cells:
+    end = len(cells)
+    while end and not any(cells.texts(end - 1)):
+        end -= 1
+    start = max(end - _FOOT_ROWS, 0)
+    tail = [cells.texts(position) for position in range(start, end)]
+    for place in range(len(tail) - 1, 0, -1):
+        row, position = tail[place], start + place
+        label = next(filter(None, row), "")
+        parted = cells.rows[position] > cells.rows[position - 1] + 1
+        alone = len(row) > 1 and _n_filled(row) == 1 and not looks_like_value(label)
+        if (
+            _is_total(row, tail[:place])
+            or label == "```"
+            or (alone and ((parted and " " in label) or _FOOTNOTE.match(label)))
+        ):
+            end = position
+            note = f"Skipped row {cells.rows[end]} ({quoted(label)}) and any below it"
+            notes["foot"] = f"{note}, as totals or footnotes."
+        elif not alone:
+            break
+    return cells[:end]
+
+
+def _is_total(row: Sequence[str], above: Rows) -> bool:
+    """A label such as Total, new to its column, with nothing but figures beside it."""
+    words = [place for place, cell in enumerate(row) if cell and not looks_like_value(cell)]
+    if len(words) != 1 or not _TOTAL.fullmatch(row[words[0]]) or any(row[: words[0]]):
+        return False
+    return _n_filled(row) > 1 and all(other[words[0]] != row[words[0]] for other in above)

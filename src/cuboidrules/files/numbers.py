@@ -1,0 +1,111 @@
+"""Numbers as they are written: 1,234.5, 1.234,5, 1 234,5, (12), 12-, $12 and 12%."""
+
+import unicodedata
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cuboidrules.files.source import text_bytes
+from cuboidrules.files.words import matches
+
+_CURRENCY = r"(?:R?\$|[€£¥₹₩₽])"
+
+
+def _pattern(decimal: str, thousands: str) -> str:
+    grouped = "|".join(rf"[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+" for mark in (thousands, " ", "'"))
+    lakhs = rf"[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
+    whole = rf"(?:\d+|{grouped}|{lakhs})"
+    return (
+        rf"(?i)^[+-]?(?:(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?|inf(?:inity)?)$"
+    )
+
+
+_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+
+
+class Numbers:
+    """Texts that may be numbers, under either decimal mark."""
+
+    styles = (".", ",")
+
+    def __init__(self, texts: pa.Array) -> None:
+        self.texts = texts
+        self.percent = np.zeros(len(texts), dtype=bool)
+        try:
+            self.plain = pc.cast(texts, pa.float64()).to_numpy()
+        except pa.ArrowInvalid:
+            self.plain = None
+            self._undress()
+
+    def _undress(self) -> None:
+        """Take off what surrounds the digits, and bring the sign to the front."""
+        texts = self.texts
+        if not text_bytes(texts).isascii():
+            signs = str.maketrans("\u2212\u2013\u2019", "--'")
+            plain = [unicodedata.normalize("NFKC", t).translate(signs) for t in texts.to_pylist()]
+            texts = pa.array(plain, pa.string())
+        # Amounts in two currencies are not on one scale, so only the first is taken off.
+        found = pc.extract_regex(texts, f"(?P<sign>{_CURRENCY})").drop_null()
+        if len(found):
+            sign = rf"\Q{found[0]['sign'].as_py()}\E"
+            texts = pc.replace_substring_regex(texts, f" *{sign} *", "", max_replacements=1)
+        texts = pc.replace_substring_regex(texts, r"^\((.+)\)$|^(.+)-$", r"-\1\2")
+        self.percent = matches(texts, "%$")
+        self.texts = pc.replace_substring_regex(texts, " ?%$", "") if self.percent.any() else texts
+
+    @cached_property
+    def fits(self) -> dict[str, np.ndarray]:
+        """For each decimal mark, which texts are numbers."""
+        if self.plain is None:
+            return {mark: matches(self.texts, _PATTERNS[mark]) for mark in self.styles}
+        everything = np.ones(len(self.texts), dtype=bool)
+        if b"." not in text_bytes(self.texts):
+            return {".": everything, ",": everything}
+        return {".": everything, ",": matches(self.texts, _PATTERNS[","])}
+
+    def ambiguous(self) -> np.ndarray:
+        """Which texts, such as 1.234, have another value under each mark."""
+        data = text_bytes(self.texts)
+        if b"." not in data and b"," not in data:
+            return np.zeros(len(self.texts), dtype=bool)
+        return self.fits["."] & self.fits[","] & matches(self.texts, "[.,]")
+
+    def usual_style(self, delimiter: str | None) -> str | None:
+        """The decimal mark that custom gives to ambiguous texts, if it gives one."""
+        ambiguous = self.ambiguous()
+        mark = "," if b"," in text_bytes(self.texts.filter(ambiguous)) else "."
+        if delimiter == "," or (mark == "." and delimiter != ";"):
+            return "."
+        # Decimals come in all lengths or in one. 950 beside many like 1,250 shows thousands.
+        if ambiguous.sum() >= 5 and matches(self.texts, r"^-?\d{2,3}$").any():
+            return "." if mark == "," else ","
+        return "," if mark == "," and delimiter == ";" else None
+
+    def values(self, decimal: str) -> np.ndarray:
+        """As float64. Every text must fit."""
+        if self.plain is not None and decimal == ".":
+            return self.plain
+        thousands = "," if decimal == "." else "."
+        texts = pc.replace_substring_regex(self.texts, f"[{thousands} ']", "")
+        texts = pc.replace_substring(texts, ",", ".")
+        values = pc.cast(texts, pa.float64()).to_numpy()
+        if self.percent.any():
+            # Moving the point keeps 1.1% equal to 0.011. Dividing would not.
+            moved = pc.replace_substring_regex(texts, r"^([-+\d.]+)$", r"\1e-2")
+            values = np.where(self.percent, pc.cast(moved, pa.float64()).to_numpy(), values)
+        return values
+
+    def describe(self, decimal: str) -> str:
+        data = text_bytes(self.texts)
+        marks = [
+            ("decimal comma", decimal == "," and b"," in data),
+            ("thousands marks", any(m in data for m in (b" ", b"'", b",."[decimal == ","]))),
+            ("1% is 0.01", self.percent.any()),
+        ]
+        return ", ".join(words for words, present in marks if present)
+
+    @staticmethod
+    def question(text: str) -> str:
+        return f"{text} may have decimals or thousands. Pass --decimal . or --decimal ,"

@@ -1,0 +1,69 @@
+"""What every file format gives: named columns of cells, as they were written."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A run of rows. Columns are text, unless the format itself has types."""
+
+    columns: Sequence[pa.Array]
+    rows: np.ndarray  # Each row's number in the file, as a spreadsheet would show it.
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, rows: slice) -> "Cells":
+        return Cells([column[rows] for column in self.columns], self.rows[rows])
+
+    def take(self, positions: np.ndarray) -> "Cells":
+        return Cells([column.take(positions) for column in self.columns], self.rows[positions])
+
+    def texts(self, position: int) -> list[str]:
+        values = (column[position].as_py() for column in self.columns)
+        return ["" if value is None else str(value).strip() for value in values]
+
+    @staticmethod
+    def of_texts(records: Sequence[Sequence[str]], rows: Sequence[int], width: int) -> "Cells":
+        """Pad or cut each record to `width`."""
+        columns = [
+            pa.array([cells[place] if place < len(cells) else "" for cells in records], pa.string())
+            for place in range(width)
+        ]
+        return Cells(columns, np.array(rows, dtype=np.int64))
+
+    @staticmethod
+    def join(runs: Sequence["Cells"]) -> "Cells":
+        if len(runs) == 1:
+            return runs[0]
+        parts = zip(*(run.columns for run in runs), strict=True)
+        columns = [pa.chunked_array(part).combine_chunks() for part in parts]
+        return Cells(columns, np.concatenate([run.rows for run in runs]))
+
+
+@dataclass
+class Source:
+    """An opened file. `batches` starts from the first row each time that it is called."""
+
+    description: str
+    header: list[str]
+    batches: Callable[[], Iterator[Cells]]
+    notes: dict[str, str] = field(default_factory=dict)  # By topic, so a second pass adds none.
+    delimiter: str | None = None
+    marked_encoding: bool = False  # Its program needs a byte-order mark to recognize UTF-8.
+    typed: bool = False  # The format declares its types: text is text, whatever it looks like.
+    date_orders: dict[str, str | None] = field(default_factory=dict)  # Declared date columns.
+    estimated_rows: int | None = None
+
+
+def text_bytes(column: pa.Array) -> bytes:
+    """All of a text column's cells run together, to rule out a character at the cost of a copy."""
+    _, offsets, data = column.buffers()
+    if data is None or not len(column):
+        return b""
+    bounds = np.frombuffer(offsets, np.int32)
+    return data[bounds[column.offset] : bounds[column.offset + len(column)]].to_pybytes()

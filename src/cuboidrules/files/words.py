@@ -1,0 +1,96 @@
+"""Text as people type it: stray spaces, marks for a gap, and near misses of a name."""
+
+import difflib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cuboidrules.files.source import text_bytes
+
+# These are gaps in any column.
+TEXT_GAPS = frozenset(
+    {"", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "\\n"}
+)
+# Among numbers and dates, so are these. Among symbols, NA may be Namibia and None a real answer.
+VALUE_GAPS = TEXT_GAPS | {
+    *("na", "n/a", "n.a.", "n.a", "<na>", "nan", "-nan", "nat", "null", "(null)", "none", "nil"),
+    *("missing", "unknown", "#nv", "-", "--", "---", ".", "..", "\N{EN DASH}", "\N{EM DASH}"),
+}
+_PADDING = " \t\r\n\0"
+
+
+def tidy(text: str) -> str:
+    """Remove differences that cannot be seen: padding, kinds of space, split accents."""
+    text = re.sub("[\xa0\u202f\u2009]", " ", unicodedata.normalize("NFC", text))
+    text = re.sub("[\ufeff\u200b]", "", text)
+    # After `, ` a quote does not open the cell for a strict CSV parser, so it is still there.
+    if quoted := re.fullmatch(r' +"(.*)" *', text, re.DOTALL):
+        text = quoted[1].replace('""', '"')
+    return text.strip(_PADDING)
+
+
+def tidy_all(texts: pa.Array) -> pa.Array:
+    data = text_bytes(texts)
+    trimmed = pc.utf8_trim(texts, _PADDING)
+    if data.isascii() and b' "' not in data:
+        return trimmed
+    unusual = pc.match_substring_regex(texts, r'[^\x00-\x7f]|^ +"')
+    tidied = [tidy(text) for text in texts.filter(unusual).to_pylist()]
+    return pc.replace_with_mask(trimmed, unusual, pa.array(tidied, pa.string()))
+
+
+def unique_names(header: Sequence[str]) -> list[str]:
+    """Name the unnamed columns by position, and number the repeats of a name."""
+    names = [" ".join(tidy(cell).splitlines()) for cell in header]
+    taken, seen = set(names), Counter[str]()
+    for place, name in enumerate(names):
+        seen[name] += 1
+        if not name or seen[name] > 1:
+            name = f"{name}_{seen[name]}" if name else f"column{place + 1}"
+            while name in taken:
+                name += "_"
+            taken.add(name)
+            names[place] = name
+    return names
+
+
+def find_name(wanted: str, names: Sequence[str], what: str = "column") -> str:
+    """The one name that is `wanted` but for letter case and spacing; else suggest the nearest."""
+    if wanted in names:
+        return wanted
+    for key in (_spacing_aside, lambda name: _spacing_aside(name).casefold()):
+        if len(alike := [name for name in names if key(name) == key(wanted)]) == 1:
+            return alike[0]
+    lowered = {name.casefold(): name for name in names}
+    if near := difflib.get_close_matches(wanted.casefold(), lowered, n=1):
+        raise ValueError(f"There is no {what} {wanted!r}. Did you mean {lowered[near[0]]!r}?")
+    raise ValueError(f"There is no {what} {wanted!r}. The {what}s are {listed(names, 12)}.")
+
+
+def listed(items: Iterable[object], limit: int = 5) -> str:
+    """Quote the first few items, on one line."""
+    shown = [quoted(item) for item in items]
+    rest = f" and {len(shown) - limit:,} more" if len(shown) > limit else ""
+    return ", ".join(shown[:limit]) + rest
+
+
+def quoted(item: object) -> str:
+    text = str(item)
+    return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _spacing_aside(name: str) -> str:
+    return " ".join(tidy(name).split())
+
+
+def matches(texts: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)

@@ -1,0 +1,77 @@
+"""Excel and OpenDocument sheets."""
+
+import datetime as dt
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from cuboidrules.files.layout import HEAD_ROWS, find_layout, table_rows
+from cuboidrules.files.options import ReadOptions
+from cuboidrules.files.source import Cells, Source
+from cuboidrules.files.words import find_name, listed
+
+
+def open_workbook(path: Path, options: ReadOptions) -> Source:
+    try:
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        name, grid = _choose_sheet(book, options.sheet)
+    except CalamineError as error:
+        raise ValueError(f"This is no workbook that can be opened ({error}).") from error
+    head = [list(map(_text, row)) for row in grid[: HEAD_ROWS + (options.header_row or 0)]]
+    layout = find_layout(head, options.header_row)
+    notes = dict(layout.notes)
+    if options.sheet is None and (others := [other for other in book.sheet_names if other != name]):
+        notes["sheets"] = f"The workbook also has {listed(others)} (--sheet chooses)."
+    body = grid[layout.first_row - 1 :]
+    columns = [_column([row[place] for row in body]) for place in range(len(layout.header))]
+    cells = Cells(columns, np.arange(len(body)) + layout.first_row)
+    [cells] = table_rows([cells], layout, notes)
+    # A table need not start in column A.
+    used = [
+        place
+        for place, column in enumerate(cells.columns)
+        if layout.header[place] or column.null_count < len(column)
+    ]
+    cells = Cells([cells.columns[place] for place in used], cells.rows)
+    header = [layout.header[place] for place in used]
+    return Source(
+        f"sheet {name!r}", header, lambda: iter([cells]), notes, estimated_rows=len(cells)
+    )
+
+
+def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[str, list[list[Any]]]:
+    """The named sheet, or else the first visible one that is not dwarfed by another."""
+    names = book.sheet_names
+    if wanted is None:
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        names = shown or names
+    elif wanted not in names and str(wanted).isdigit() and 1 <= int(wanted) <= len(names):
+        names = [names[int(wanted) - 1]]
+    else:
+        names = [find_name(str(wanted), names, "sheet")]
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+    sizes = [(sheet.height - 1) * (sheet.width - 0.9) if sheet.height else 0 for sheet in sheets]
+    chosen = next(s for s, size in zip(sheets, sizes, strict=True) if 5 * size >= max(sizes))
+    return chosen.name, chosen.to_python(skip_empty_area=False) if chosen.height else []
+
+
+def _column(values: Sequence[Any]) -> pa.Array:
+    """Keep the cells' type where they share one. A mixed column is read like a CSV's."""
+    cells = [None if value == "" else value for value in values]
+    types = set(map(type, cells)) - {type(None)}
+    if types and (types <= {int, float} or types in ({bool}, {dt.date})):
+        return pa.array(cells)
+    if types and types <= {dt.date, dt.datetime}:
+        return pa.array(np.array(cells, dtype="datetime64[us]"), from_pandas=True)
+    return pa.array([None if cell is None else _text(cell) for cell in cells], pa.string())
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
+        return str(int(value))
+    return str(value)

@@ -1,0 +1,148 @@
+import csv
+import gzip
+import io
+
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cuboidrules import read_file
+from cuboidrules.files import delimited
+from cuboidrules.files.data_file import DataFile
+
+HEADER = "name,age,plan\n"
+BODY = "Ann,31,basic\nBo,45,café\nCy,27,basic\nDi,62,pro\n"
+CLEAN = HEADER + BODY
+EXPECTED = {
+    "name": ["Ann", "Bo", "Cy", "Di"],
+    "age": [31, 45, 27, 62],
+    "plan": ["basic", "café", "basic", "pro"],
+}
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(content, name="table.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+SAME_TABLE = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.strip(),
+    "spaces": CLEAN.replace(",", ", ").replace("basic", '"basic"'),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "trailing separator in the body": HEADER + BODY.replace("\n", ",\n"),
+    "empty rows": "\n" + CLEAN.replace("Cy", "\n  \n,,\nCy") + ",,\n\n",
+    "title": "Customers, by plan\n\n" + CLEAN,
+    "padded title": "Customers,,\n,,\n" + CLEAN,
+    "details": "Exported,2024-01-31\nBy,sales\n\n" + CLEAN,
+    "comments": "# Exported: 2024-01-31\n# Source: sales\n" + CLEAN,
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "group names": "Person,,Contract\n" + CLEAN,
+    "units": HEADER + ",years,\n" + BODY,
+    "total": CLEAN + "Total,165,\n",
+    "footnote": CLEAN + "\nFigures are provisional\n",
+    "fence": "```csv\n" + CLEAN + "```\n",
+    "header again": CLEAN.replace("Cy", HEADER + "Cy"),
+    "split accents": CLEAN.replace("é", "e\u0301"),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "cp1252": CLEAN.encode("cp1252"),
+}
+
+
+@pytest.mark.parametrize("form", SAME_TABLE)
+def test_a_table_reads_the_same_however_it_was_saved(save, form):
+    assert read_file(save(SAME_TABLE[form])).to_dict("list") == EXPECTED
+
+
+def test_compressed_files_and_standard_input(save, monkeypatch):
+    assert read_file(save(gzip.compress(CLEAN.encode()), "t.csv.gz")).to_dict("list") == EXPECTED
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
+    assert read_file("-").to_dict("list") == EXPECTED
+
+
+def test_an_accent_late_in_a_large_file_sets_the_encoding(save):
+    text = "word,n\n" + "plain,1\n" * 200_000 + "café,2\n"
+    assert read_file(save(text.encode("cp1252")))["word"].iloc[-1] == "café"
+
+
+def test_one_column_is_not_split_and_keeps_its_gaps(save):
+    frame = read_file(save("size\n10\n\n30\n\n"))
+    assert frame["size"].fillna(-1).tolist() == [10, -1, 30]
+
+
+def test_delimiters_inside_cells_do_not_mislead(save):
+    assert read_file(save("id,tags\n1,a;b;c\n2,d;e;f\n3,g;h;i\n")).shape == (3, 2)
+    assert read_file(save("a;b\n1,5;2,5\n3,5;4,5\n"))["b"].tolist() == [2.5, 4.5]
+
+
+def test_names_may_be_numbers_blank_or_repeated(save):
+    frame = read_file(save(",2019,2020,a,a\nx,1,2,u,v\ny,3,4,u,v\n"))
+    assert list(frame) == ["column1", "2019", "2020", "a", "a_2"]
+
+
+def test_a_file_without_a_header_loses_no_row(save):
+    frame = read_file(save("5.1,3.5,setosa\n4.9,3.0,setosa\n6.2,2.9,virginica\n"))
+    assert frame["column1"].tolist() == [5.1, 4.9, 6.2]
+    assert len(read_file(save(CLEAN), header_row=0)) == 5
+
+
+def test_rows_of_data_are_not_taken_for_units_or_totals(save):
+    frame = read_file(save("kind,x,y\nsum,?,?\nmax,1,2\nsum,3,4\nmax,1,5\nsum,6,7\n"))
+    assert len(frame) == 5
+
+
+def test_short_rows_keep_their_places_across_batches(save, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 512)
+    lines = [f"{n},x" if n % 7 == 0 or 300 < n < 500 else f"{n},x,{n}" for n in range(1, 1002)]
+    with DataFile(save("a,b,c\n" + "\n".join(lines))) as file:
+        frame = file.read()
+    assert frame["a"].tolist() == list(range(1, 1002))
+    assert frame.index.tolist() == list(range(2, 1003))
+    assert frame["c"].isna().tolist() == [line.endswith("x") for line in lines]
+    assert "short rows with gaps, from row 8" in file.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        ("\n\n", "empty"),
+        (CLEAN + "Ed,50,pro,extra\n", "Row 6 has more cells"),
+        (HEADER + 'Ed,50,"pro\n' + BODY, "Row 2 opens a quote"),
+        (HEADER + '"Ed,50,pro\n' + BODY, "Row 2 opens a quote"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x01\x02", "--encoding"),
+        ('[{"a": 1}]', "JSON"),
+        (b"PK\x03\x04 cut short", "workbook"),
+    ],
+)
+def test_a_damaged_file_is_refused_with_the_cause(save, content, message):
+    with pytest.raises(ValueError, match=message):
+        read_file(save(content))
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=60)
+@given(
+    st.lists(st.lists(st.text('ab,;"\n é', max_size=5), min_size=3, max_size=3), max_size=8),
+    st.sampled_from(",;\t"),
+)
+def test_cells_equal_what_the_csv_module_wrote(tmp_path_factory, rows, delimiter):
+    rows = [[f"r{number}", *row] for number, row in enumerate(rows)]
+    path = tmp_path_factory.mktemp("cells") / "table.csv"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerows([["id", "x", "y", "z"], *rows])
+    with DataFile(path) as file:
+        [(cells, _)] = file.stream([])
+    read = pd.DataFrame(dict(enumerate(column.to_pylist() for column in cells.columns)))
+    assert read.to_numpy().tolist() == rows
