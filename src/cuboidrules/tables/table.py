@@ -17,7 +17,7 @@ class Table:
 
     A nominal column holds signed integers: positions in `field.symbols`, MISSING or UNLISTED.
     Any other column holds its place on the line (see `Kind`) in any real dtype, with NaN for a
-    gap. Widen it to float64 before comparing.
+    gap. Widen it to float64 before comparing. An ordinal level that training lacked is UNLISTED.
     """
 
     schema: Schema

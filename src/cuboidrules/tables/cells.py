@@ -1,0 +1,101 @@
+"""What single cells stand for: a symbol, a number or a time."""
+
+import datetime
+import numbers
+from collections.abc import Collection, Iterable
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cuboidrules.tables.schema import Symbol
+
+_EPOCH = datetime.datetime(1970, 1, 1)
+_MICROSECOND = datetime.timedelta(microseconds=1)
+
+
+class CellError(TypeError):
+    """A cell that is no single value. The message lacks the column, which the reader adds."""
+
+    def __init__(self, found: str) -> None:
+        super().__init__(
+            f"holds {found}, but each cell of the argument must be a string, a number, a boolean "
+            "or a date. Spread it over several columns, or drop it."
+        )
+
+
+def is_number(cell: Any) -> bool:
+    return isinstance(cell, numbers.Real | Decimal) and not isinstance(cell, bool | np.timedelta64)
+
+
+def is_time(cell: Any) -> bool:
+    return isinstance(cell, datetime.date | np.datetime64)
+
+
+def is_duration(cell: Any) -> bool:
+    return isinstance(cell, datetime.timedelta | np.timedelta64)
+
+
+def is_zoned(cell: Any) -> bool:
+    return getattr(cell, "tzinfo", None) is not None
+
+
+def microseconds(times: np.ndarray) -> np.ndarray:
+    """NumPy times or durations of any unit as float64 microseconds, with NaN for NaT."""
+    if np.datetime_data(times.dtype)[0] == "ns":
+        whole, nanoseconds = np.divmod(times.view(np.int64), 1000)
+        places = whole + nanoseconds / 1000
+    else:
+        places = times.astype(f"{times.dtype.kind}8[us]", copy=False).view(np.int64).astype(float)
+    places[np.isnat(times)] = np.nan
+    return places
+
+
+def time_place(cell: Any) -> float:
+    """A date or time stamp as microseconds since 1970, in UTC if it is zoned."""
+    if isinstance(cell, pd.Timestamp):
+        cell = cell.to_datetime64()
+    if isinstance(cell, np.datetime64):
+        return float(microseconds(np.array([cell]))[0])
+    if not isinstance(cell, datetime.datetime):
+        cell = datetime.datetime(cell.year, cell.month, cell.day)
+    epoch = _EPOCH.replace(tzinfo=datetime.UTC) if is_zoned(cell) else _EPOCH
+    return float((cell - epoch) // _MICROSECOND)
+
+
+def as_symbols(cells: list[Any]) -> list[Symbol]:
+    """Cells as plain symbols. Equal cells give equal symbols: `1.0` becomes `1`."""
+    if set(map(type, cells)) <= {str}:
+        return cells
+    symbols = list(map(_as_symbol, cells))
+    if any(type(symbol) is int for symbol in symbols):
+        # True equals 1, so one spelling must win, whichever row comes first.
+        return [int(symbol) if isinstance(symbol, bool) else symbol for symbol in symbols]
+    return symbols
+
+
+def in_order(values: Iterable[Any]) -> list[Any]:
+    """Sort symbols or labels. Where types are mixed, numbers come first."""
+    values = list(values)
+    try:
+        return sorted(values)
+    except TypeError:
+        return sorted(values, key=lambda v: (0, v, "") if is_number(v) else (1, 0, str(v)))
+
+
+def _as_symbol(cell: Any) -> Symbol:
+    if isinstance(cell, str):
+        return str.__str__(cell)
+    if isinstance(cell, bool | np.bool_):
+        return bool(cell)
+    if is_number(cell):
+        return int(cell) if abs(cell) != np.inf and cell == int(cell) else float(cell)
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    if is_time(cell):
+        stamp = pd.Timestamp(cell)
+        return str(stamp.tz_convert("UTC") if stamp.tz else stamp).removesuffix(" 00:00:00")
+    if isinstance(cell, Collection | complex):
+        raise CellError(f"a {type(cell).__name__}")
+    return str(cell)

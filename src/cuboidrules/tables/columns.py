@@ -1,0 +1,203 @@
+"""Reads one column of NumPy, pandas, pyarrow or polars. Plain numbers are never copied."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cuboidrules.tables import cells
+from cuboidrules.tables.cells import CellError
+from cuboidrules.tables.schema import Kind
+from cuboidrules.tables.table import MISSING
+
+_OBJECT_NUMBERS = ("floating", "integer", "mixed-integer-float")
+
+
+class Column(NamedTuple):
+    """A column as it came, before any schema.
+
+    NOMINAL and ORDINAL values are MISSING or positions in `levels`, which holds the user's own
+    cells, perhaps with some that no row has. Other values are places on the line.
+    """
+
+    kind: Kind
+    values: np.ndarray
+    levels: Sequence[Any] = ()
+    zoned: bool = False
+
+    @property
+    def is_coded(self) -> bool:
+        return self.kind is Kind.NOMINAL or self.kind is Kind.ORDINAL
+
+    def gaps(self) -> np.ndarray:
+        return self.values == MISSING if self.is_coded else np.isnan(self.values)
+
+    def present(self) -> tuple[list[int], bool]:
+        """The positions of the levels that some row has, and whether any row is missing."""
+        seen = np.zeros(len(self.levels) + 1, dtype=bool)
+        seen[self.values.astype(np.intp, copy=False)] = True
+        return seen[:-1].nonzero()[0].tolist(), bool(seen[MISSING])
+
+
+def library_of(value: Any) -> str:
+    """The package that defines a value's type, found without importing any."""
+    return type(value).__module__.partition(".")[0]
+
+
+def read_column(array: Any, coded: bool = False) -> Column:
+    """Read a one-dimensional array. With `coded`, numbers and times also become levels."""
+    if isinstance(array, np.ndarray):
+        return _from_numpy(array, coded)
+    if isinstance(array, pd.api.extensions.ExtensionArray):
+        return _from_pandas(array, coded)
+    if library_of(array) == "polars":
+        return _from_polars(array, coded)
+    return _from_arrow(array, coded)
+
+
+def onto_line(column: Column) -> Column:
+    """Levels that are all numbers, all durations or all times, as places. Others stay levels."""
+    levels = column.levels
+    kind, zoned = Kind.NUMBER, False
+    if all(map(cells.is_number, levels)):
+        places = list(map(float, levels))
+    elif all(map(cells.is_duration, levels)):
+        places = [pd.Timedelta(level) / pd.Timedelta(seconds=1) for level in levels]
+    elif all(map(cells.is_time, levels)):
+        kind, zoned = Kind.TIME, cells.is_zoned(levels[0])
+        if any(cells.is_zoned(level) != zoned for level in levels):
+            raise ValueError(
+                "mixes time stamps with and without a time zone. Give all of them one, or none."
+            )
+        places = list(map(cells.time_place, levels))
+    else:
+        return column
+    return Column(kind, np.array([*places, np.nan]).take(column.values), zoned=zoned)
+
+
+def _from_numpy(array: np.ndarray, coded: bool) -> Column:
+    kind = array.dtype.kind
+    if kind == "c":
+        raise ValueError(
+            "holds complex numbers. Complex data not supported: use the real and imaginary parts."
+        )
+    if kind == "V":
+        raise CellError("records")
+    if isinstance(array, np.ma.MaskedArray):
+        return _from_numpy(np.where(array.mask, np.array(None), array.data.astype(object)), coded)
+    if kind == "b":
+        return Column(Kind.NOMINAL, (array != 0).view(np.int8), (False, True))
+    if not array.dtype.isnative:
+        array = array.astype(array.dtype.newbyteorder("="))
+    if kind == "f" and array.itemsize not in (4, 8):
+        array = array.astype(np.float64)
+    if kind in "OUST":
+        return _from_objects(array.astype(object, copy=False), coded)
+    if coded:
+        codes, levels = pd.factorize(array)
+        return Column(Kind.NOMINAL, codes, list(levels) if kind in "Mm" else levels.tolist())
+    if kind == "M":
+        return Column(Kind.TIME, cells.microseconds(array))
+    if kind == "m":
+        return Column(Kind.NUMBER, cells.microseconds(array) / 1e6)
+    return Column(Kind.NUMBER, array)
+
+
+def _from_objects(array: np.ndarray, coded: bool) -> Column:
+    if not coded and pd.api.types.infer_dtype(array) in _OBJECT_NUMBERS:
+        return Column(Kind.NUMBER, np.where(pd.isna(array), np.nan, array).astype(np.float64))
+    try:
+        codes, levels = pd.factorize(array)
+    except TypeError:
+        nested = next(cell for cell in array if not pd.api.types.is_hashable(cell))
+        raise CellError(f"a {type(nested).__name__}") from None
+    column = Column(Kind.NOMINAL, codes, levels.tolist())
+    return column if coded else onto_line(column)
+
+
+def _from_pandas(array: Any, coded: bool) -> Column:
+    dtype = array.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        kind = Kind.ORDINAL if dtype.ordered else Kind.NOMINAL
+        return Column(kind, array.codes, _pandas_levels(dtype.categories.array))
+    if isinstance(array, pd.arrays.ArrowExtensionArray):
+        return _from_arrow(array.__arrow_array__(), coded)
+    if isinstance(dtype, pd.PeriodDtype) and not coded:
+        return _from_numpy(np.asarray(array.to_timestamp()), coded)
+    if isinstance(dtype, pd.DatetimeTZDtype) and not coded:
+        return _from_numpy(np.asarray(array.tz_convert(None)), coded)._replace(zoned=True)
+    is_nullable = hasattr(dtype, "numpy_dtype") and dtype.na_value is pd.NA
+    if is_nullable and not array.isna().any():
+        return _from_numpy(array.to_numpy(dtype.numpy_dtype), coded)
+    if is_nullable and dtype.kind != "b" and not coded:
+        floats = np.result_type(dtype.numpy_dtype, np.float32)
+        return Column(Kind.NUMBER, array.to_numpy(floats, na_value=np.nan))
+    if is_nullable or isinstance(dtype, pd.DatetimeTZDtype):
+        codes, levels = array.factorize()
+        return Column(Kind.NOMINAL, codes, levels.tolist())
+    return _from_numpy(np.asarray(array), coded)
+
+
+def _pandas_levels(categories: Any) -> list[Any]:
+    if isinstance(categories, pd.arrays.ArrowExtensionArray):
+        return categories.__arrow_array__().to_pylist()  # Many times faster than `tolist`.
+    return categories.tolist()
+
+
+def _from_arrow(array: Any, coded: bool) -> Column:
+    import pyarrow as pa
+
+    dtype, types = array.type, pa.types
+    if types.is_nested(dtype):
+        raise CellError(f"values of type {dtype}")
+    if types.is_dictionary(dtype):
+        return _from_dictionary(array, Kind.ORDINAL if dtype.ordered else Kind.NOMINAL)
+    is_text = types.is_large_string(dtype) or types.is_string(dtype)
+    if is_text or types.is_boolean(dtype) or (coded and types.is_integer(dtype)):
+        return _from_dictionary(array.dictionary_encode(), Kind.NOMINAL)
+    if types.is_decimal(dtype) and not coded:
+        # Arrow's direct cast can miss the nearest float, which moves a value across a threshold.
+        array = array.cast(pa.string()).cast(pa.float64())
+    if coded and types.is_temporal(dtype):
+        return _from_dictionary(array.dictionary_encode(), Kind.NOMINAL)
+    column = _from_numpy(array.to_numpy(zero_copy_only=False), coded)
+    return column._replace(zoned=getattr(dtype, "tz", None) is not None)
+
+
+def _from_dictionary(array: Any, kind: Kind) -> Column:
+    if hasattr(array, "chunks"):
+        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    indices, levels = array.indices, array.dictionary.to_pylist()
+    if indices.null_count or str(indices.type).startswith("u"):
+        indices = indices.cast("int32").fill_null(MISSING)
+    codes = indices.to_numpy()
+    if array.dictionary.null_count or str(array.dictionary.type) in ("float", "double"):
+        recoded, kept = pd.factorize(np.array([*levels, None], dtype=object))
+        codes, levels = recoded.take(codes), kept.tolist()
+    return Column(kind, codes, levels)
+
+
+def _from_polars(series: Any, coded: bool) -> Column:
+    import polars as pl
+
+    dtype = series.dtype
+    if dtype.is_nested():
+        raise CellError(f"values of type {dtype}")
+    if dtype == pl.Enum:
+        codes = series.to_physical().cast(pl.Int32).fill_null(MISSING)
+        return Column(Kind.ORDINAL, codes.to_numpy(), dtype.categories.to_list())
+    if dtype in (pl.String, pl.Categorical):
+        levels = series.unique().drop_nulls().cast(pl.String)
+        return _from_polars(series.cast(pl.Enum(levels)), coded)._replace(kind=Kind.NOMINAL)
+    if dtype == pl.Boolean:
+        codes = series.cast(pl.Int8).fill_null(MISSING)
+        return Column(Kind.NOMINAL, codes.to_numpy(), (False, True))
+    if coded and (dtype.is_temporal() or (dtype.is_integer() and series.has_nulls())):
+        return _from_objects(np.array(series.to_list(), dtype=object), coded)
+    if dtype == pl.Null:
+        series = series.cast(pl.Float32)
+    elif str(dtype).endswith("Int128") or (dtype.is_decimal() and not coded):
+        series = series.cast(pl.String).cast(pl.Float64)
+    column = _from_numpy(series.to_numpy(), coded)
+    return column._replace(zoned=getattr(dtype, "time_zone", None) is not None)

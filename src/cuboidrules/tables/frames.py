@@ -1,0 +1,71 @@
+"""Opens any table that users bring as labelled columns, without reading them yet."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cuboidrules.tables.columns import library_of
+
+
+class Frame(NamedTuple):
+    """A table's shape, its own column labels if it has any, and its columns by position."""
+
+    n_rows: int
+    n_columns: int
+    labels: list[Any] | None
+    array: Callable[[int], Any]
+
+
+def open_frame(X: Any) -> Frame:
+    """Open an array, a list of rows or of dicts, a dict, or a pandas, polars or pyarrow table."""
+    if isinstance(X, pd.DataFrame):
+        # Making a Series of each column would cost more than all the rest of reading it.
+        return Frame(len(X), X.shape[1], X.columns.tolist(), X._get_column_array)
+    library = library_of(X)
+    if library == "polars" and hasattr(X, "to_series"):
+        return Frame(X.height, X.width, X.columns, X.to_series)
+    if library == "pyarrow" and hasattr(X, "column_names"):
+        return Frame(X.num_rows, X.num_columns, X.column_names, X.column)
+    if library == "scipy":
+        raise TypeError("X is sparse, but dense data is required. Convert it with X.toarray().")
+    if is_dask(X) or (library == "polars" and hasattr(X, "collect")):
+        remedy = "compute" if is_dask(X) else "collect"
+        raise TypeError(f"X is a lazy table, but this needs its rows. Pass X.{remedy}().")
+    if isinstance(X, Mapping):
+        is_one_row = not any(map(pd.api.types.is_list_like, X.values()))
+        return open_frame(pd.DataFrame([X] if is_one_row else X))
+    if isinstance(X, Sequence) and len(X) and isinstance(X[0], Mapping):
+        return open_frame(pd.DataFrame(X))
+    return _open_array(X)
+
+
+def is_dask(value: Any) -> bool:
+    return library_of(value) in ("dask", "dask_expr")
+
+
+def as_array(values: Any) -> np.ndarray:
+    """Like `np.asarray`, but a list that mixes text and numbers keeps each cell's type."""
+    if isinstance(values, Sequence):
+        return np.array(values, dtype=object)
+    return values if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
+
+
+def _open_array(X: Any) -> Frame:
+    array = as_array(X)
+    if array.dtype.names and array.ndim == 1:
+        names = list(array.dtype.names)
+        return Frame(len(array), len(names), names, lambda position: array[names[position]])
+    if array.ndim == 0:
+        raise TypeError(
+            f"X must be a table, such as a data frame or a 2D array, not {type(X).__name__}."
+        )
+    if array.ndim == 1 and len(array) and isinstance(array[0], list | tuple | np.ndarray):
+        raise ValueError("The rows of X differ in length. Fill the gaps with None.")
+    if array.ndim != 2:
+        raise ValueError(
+            f"Expected a 2D table, got a {array.ndim}D array instead. Reshape your data: "
+            "X.reshape(-1, 1) or frame[[name]] for one column, X.reshape(1, -1) for one row."
+        )
+    return Frame(len(array), array.shape[1], None, lambda position: array[:, position])
