@@ -1,0 +1,1 @@
+"""Cuboids, their metric, and merging them into clusters."""

@@ -1,0 +1,128 @@
+"""The public view of one stored cuboid, and of a cluster."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bitarray import frozenbitarray
+
+from cuboidrules.kernels.cuboids import Cuboids, unite_pair
+from cuboidrules.tables.schema import Field, Kind, Symbol
+
+
+@dataclass(frozen=True, slots=True)
+class IntervalComponent:
+    """The values from `lower` to `upper`: numbers, ranks of levels, or microseconds since 1970.
+
+    Both are NaN if the component covers nothing but the missing value.
+    """
+
+    lower: float
+    upper: float
+    missing: bool
+
+
+@dataclass(frozen=True, slots=True)
+class SymbolComponent:
+    """One bit for each of the column's symbols, set where it is covered."""
+
+    bits: frozenbitarray
+    symbols: tuple[Symbol, ...]  # Those that are covered.
+    missing: bool
+    unlisted: bool = False  # It covers the rare symbols that a learner pooled.
+
+
+def word_starts(fields: tuple[Field, ...]) -> np.ndarray:
+    """Where each column's symbol bits start, in words. One spare bit is for unlisted symbols."""
+    sizes = [len(f.symbols) // 64 + 1 if f.kind is Kind.NOMINAL else 0 for f in fields]
+    return np.cumsum([0, *sizes], dtype=np.int64)
+
+
+def blank_cuboids(n_cuboids: int, n_columns: int, n_words: int) -> Cuboids:
+    return Cuboids(
+        np.zeros((n_cuboids, n_columns)),
+        np.zeros((n_cuboids, n_columns)),
+        np.zeros((n_cuboids, n_words), np.uint64),
+        np.zeros((n_cuboids, n_columns), bool),
+    )
+
+
+def take_cuboids(cuboids: Cuboids, positions: np.ndarray | list[int]) -> Cuboids:
+    return Cuboids(*(array[positions] for array in cuboids))
+
+
+class Cuboid(Mapping[str, IntervalComponent | SymbolComponent]):
+    """A box with one component per column, found by name. `a | b` is the smallest holding both.
+
+    Get one from `CuboidMetric.elementary`, or from a fitted model's `clusters_`.
+    """
+
+    __slots__ = ("fields", "position", "store")
+
+    def __init__(self, fields: tuple[Field, ...], store: Cuboids, position: int) -> None:
+        self.fields, self.store, self.position = fields, store, position
+
+    def __len__(self) -> int:
+        return len(self.fields)
+
+    def __iter__(self) -> Iterator[str]:
+        return (field.name for field in self.fields)
+
+    def __getitem__(self, column: str | int) -> IntervalComponent | SymbolComponent:
+        """The component of the column with this name or, failing that, this position."""
+        names = list(self)
+        if str(column) in names:
+            return self._component(names.index(str(column)))
+        if isinstance(column, int | np.integer) and 0 <= column < len(names):
+            return self._component(int(column))
+        raise KeyError(f"No column {column!r}. The columns are {names}.")
+
+    def __or__(self, other: "Cuboid") -> "Cuboid":
+        if not isinstance(other, Cuboid):
+            return NotImplemented
+        other.require_fields(self.fields)
+        merged = blank_cuboids(1, len(self), self.store.words.shape[1])
+        unite_pair(self.store, self.position, other.store, other.position, merged)
+        return Cuboid(self.fields, merged, 0)
+
+    def __repr__(self) -> str:
+        parts = []
+        for position, field in enumerate(self.fields):
+            part = self._component(position)
+            shown = []
+            if isinstance(part, SymbolComponent):
+                shown.append(f"{{{', '.join(map(repr, part.symbols))}}}")
+            elif not math.isnan(part.lower):
+                shown.append(f"[{part.lower!r}, {part.upper!r}]")
+            parts.append(f"{field.name}: {' or '.join(shown + ['missing'] * part.missing)}")
+        return f"Cuboid({', '.join(parts)})"
+
+    def require_fields(self, fields: tuple[Field, ...]) -> None:
+        if self.fields is not fields and self.fields != fields:
+            raise ValueError("These cuboids have different columns or symbols. Use one metric.")
+
+    def _component(self, column: int) -> IntervalComponent | SymbolComponent:
+        field, cell = self.fields[column], (self.position, column)
+        missing = bool(self.store.missing[cell])
+        if field.kind is not Kind.NOMINAL:
+            lower, upper = float(self.store.lower[cell]), float(self.store.upper[cell])
+            if lower > upper:
+                lower = upper = math.nan
+            return IntervalComponent(lower, upper, missing)
+        first, end = word_starts(self.fields)[column : column + 2]
+        words = self.store.words[self.position, first:end]
+        bits = frozenbitarray(buffer=words.tobytes(), endian="little")
+        listed = bits[: len(field.symbols)]
+        symbols = tuple(field.symbols[bit] for bit in listed.search(1))
+        return SymbolComponent(listed, symbols, missing, bool(bits[len(field.symbols)]))
+
+
+@dataclass(frozen=True, slots=True)
+class Cluster:
+    """An output, and the cuboid of the `n_rows` rows that were merged under it."""
+
+    output: Any
+    cuboid: Cuboid
+    n_rows: int

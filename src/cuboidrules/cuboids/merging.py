@@ -1,0 +1,61 @@
+"""Merges groups of same-output clusters, closest first."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from cuboidrules.cuboids.cuboid import blank_cuboids
+from cuboidrules.encoding.training import Sample
+from cuboidrules.kernels.cuboids import Space, fill_elementary
+from cuboidrules.kernels.index import Bins
+from cuboidrules.kernels.merging import Merges, MergeTest, merge_groups
+from cuboidrules.kernels.threads import Threads
+
+
+def test_width(bins: Bins) -> int:
+    """The length of one test: its column, and a bit for every code."""
+    return 1 + -(-int(np.diff(bins.start).max()) // 64)
+
+
+def merge_rows(
+    space: Space,
+    sample: Sample,
+    rows: np.ndarray,
+    bounds: np.ndarray,
+    merge_test: MergeTest,
+    threads: Threads,
+) -> Merges:
+    """Make each of the sample's `rows` an elementary cluster, and merge within each group.
+
+    Group g is rows[bounds[g]:bounds[g + 1]], and has one output.
+    """
+    n_leaves, n_columns = len(rows), len(space.weights)
+    cuboids = blank_cuboids(2 * n_leaves, n_columns, space.word_start[-1])
+    fill_elementary(space, sample.index.values, rows, cuboids)
+    n_rows = np.zeros(2 * n_leaves, np.int64)
+    n_rows[:n_leaves] = 1
+    outputs = sample.outputs[rows[bounds[:-1]]].astype(np.int64)
+    merges = Merges(cuboids, bounds, outputs, n_rows, np.full(2 * n_leaves, -1))
+    width = test_width(sample.bins)
+
+    def merge_span(first: int, end: int) -> None:
+        test = np.empty(width, np.int64)
+        merge_groups(space, sample.bins, sample.index.at_most, merge_test, merges, test, first, end)
+
+    steps = n_leaves * n_columns * (100 + merge_test.n_words.mean())
+    threads.spread(merge_span, len(outputs), steps)
+    return merges
+
+
+def members_of(merges: Merges, node: int) -> list[int]:
+    """The elementary clusters that ended up in a node."""
+    n_leaves = int(merges.bounds[-1])
+    group = np.searchsorted(merges.bounds, node % n_leaves, side="right") - 1
+    members = []
+    for leaf in range(merges.bounds[group], merges.bounds[group + 1]):
+        ancestor = leaf
+        while 0 <= ancestor < node:
+            ancestor = merges.parent[ancestor]
+        if ancestor == node:
+            members.append(leaf)
+    return members

@@ -1,0 +1,1 @@
+"""Prepares training rows for the learners: canonical order, samples, bins and bitsets."""

@@ -1,0 +1,224 @@
+"""What the six estimators share: reading the training data, the metric, and predicting."""
+
+import sys
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from cuboidrules.cuboids.metric import CuboidMetric
+from cuboidrules.cuboids.pregrouping import pregroup
+from cuboidrules.encoding.symbols import drop_absent
+from cuboidrules.encoding.training import Sample, Training
+from cuboidrules.kernels.threads import Threads
+from cuboidrules.tables.reading import read_table
+from cuboidrules.tables.targets import (
+    label_tuple,
+    read_labels,
+    read_values,
+    read_weights,
+    target_name,
+)
+
+
+@dataclass(frozen=True)
+class Job:
+    """One call of `fit`, with its input read and checked."""
+
+    training: Training
+    kept: np.ndarray | None  # The rows of X with a weight above zero, if any had none.
+    classes: tuple[Any, ...] | None  # None for regression.
+    class_weights: np.ndarray | None  # Scaled to keep the total weight.
+    target_name: str | None
+    rng: np.random.Generator
+    report: Callable[[str], None] | None  # Takes a line of progress, if the user wants them.
+
+    def loss_weights(self, sample: Sample) -> np.ndarray:
+        """The sample's weights, times the class weights."""
+        if self.class_weights is None:
+            return sample.weights
+        return sample.weights * self.class_weights[sample.outputs]
+
+
+class CuboidEstimator(BaseEstimator):
+    """Subclasses store their parameters, and set `rules_` in `_learn`."""
+
+    normalization: str
+    feature_weights: Any
+    p: float
+    pregrouping: Any
+    categorical_features: Any
+    n_jobs: int | None
+    verbose: int
+    random_state: Any
+    rules_: Any
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from a raw table.
+
+        Whole-number weights count as repeated rows; other weights are rescaled to mean 1.
+        """
+        self._check_parameters()
+        with Threads(effective_n_jobs(self.n_jobs) if self.n_jobs else 1) as threads:
+            self._learn(self._read(X, y, sample_weight, threads))
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """What `rules_` gives for each row."""
+        self._check_columns(X)
+        predicted = self.rules_.predict(X)
+        if is_classifier(self) and isinstance(predicted, np.ndarray):
+            return predicted.astype(self.classes_.dtype, copy=False)
+        return predicted
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "rules_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _store(self, parameters: dict[str, Any]) -> None:
+        """Keep a constructor's `locals()` as attributes, so that none can be forgotten."""
+        vars(self).update((name, value) for name, value in parameters.items() if name != "self")
+
+    def _learn(self, job: Job) -> None:
+        raise NotImplementedError
+
+    def _check_parameters(self) -> None:
+        if self.pregrouping is not None and not hasattr(self.pregrouping, "fit"):
+            raise ValueError(
+                f"pregrouping must be None or a clusterer, such as KMeans(), "
+                f"not {self.pregrouping!r}."
+            )
+
+    def _read(self, X: Any, y: Any, sample_weight: Any, threads: Threads) -> Job:
+        report = _progress_printer(type(self).__name__) if self.verbose else None
+        table = read_table(X, self.categorical_features)
+        classes = None
+        if isinstance(self, ClassifierMixin):
+            classes, target = read_labels(y, table.n_rows)
+        else:
+            target = read_values(y, table.n_rows)
+        weights, kept = read_weights(sample_weight, table.n_rows), None
+        if weights is not None and not weights.all():
+            kept = np.flatnonzero(weights)
+            table, target, weights = drop_absent(table.take(kept)), target[kept], weights[kept]
+            if classes is not None:
+                present, target = np.unique(target, return_inverse=True)
+                classes = classes[present]
+
+        class_weights = None
+        if classes is not None:
+            self.classes_ = classes
+            sizes = np.bincount(target, weights)
+            class_weights = _class_weights(self.class_weight, label_tuple(classes), sizes)
+        self._remember_columns(X, len(table.fields))
+        training = Training(table, target, weights, 0 if classes is None else len(classes), threads)
+        if report:
+            report(f"read {table.n_rows:,} rows and {len(table.fields):,} columns")
+        labels = None if classes is None else label_tuple(classes)
+        rng = np.random.default_rng(_seed(self.random_state))
+        return Job(training, kept, labels, class_weights, target_name(y), rng, report)
+
+    def _fit_metric(self, job: Job, sample: Sample) -> None:
+        metric = CuboidMetric(
+            self.normalization, self.feature_weights, self.p, self.categorical_features
+        )
+        self.metric_ = metric.fit_sample(job.training.table.schema, sample)
+        self.feature_weights_ = metric.feature_weights_
+
+    def _groups(self, job: Job, sample: Sample) -> np.ndarray:
+        """The groups that merging starts within. None mixes outputs."""
+        if self.pregrouping is None:
+            return sample.outputs
+        rows = job.training.table.take(sample.rows)
+        return pregroup(self.pregrouping, rows, sample.outputs, int(job.rng.integers(2**31)))
+
+    def _remember_columns(self, X: Any, n_columns: int) -> None:
+        self.n_features_in_ = n_columns
+        vars(self).pop("feature_names_in_", None)
+        if names := _text_names(X):
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def _check_columns(self, X: Any) -> None:
+        """Hold X to scikit-learn's contract: the training columns, in their order."""
+        if not hasattr(self, "rules_"):
+            check_is_fitted(self)
+        names = _text_names(X)
+        if hasattr(self, "feature_names_in_") and names:
+            if names != self.feature_names_in_.tolist():
+                validate_data(self, X, reset=False, skip_check_array=True)
+        elif len(shape := getattr(X, "shape", ())) == 2 and shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+
+
+class Classifier(ClassifierMixin):
+    """Adds class shares to a `CuboidEstimator`."""
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each row's weighted and smoothed class shares, in the order of `classes_`."""
+        self._check_columns(X)
+        return self.rules_.predict_proba(X)
+
+
+Regressor = RegressorMixin
+
+
+def require_number(name: str, value: Any, least: float, whole: bool = False) -> None:
+    """Refuse a parameter that is not a finite number of at least `least`."""
+    kind = Integral if whole else Real
+    if isinstance(value, bool) or not isinstance(value, kind) or not least <= float(value) < np.inf:
+        wanted = "a whole number" if whole else "a number"
+        raise ValueError(f"{name} must be {wanted} of at least {least}, not {value!r}.")
+
+
+def _text_names(X: Any) -> list[str] | None:
+    names = getattr(X, "column_names", None) if not hasattr(X, "iloc") else X.keys().tolist()
+    names = list(getattr(X, "columns", ())) if names is None else names
+    return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def _seed(random_state: Any) -> int:
+    if isinstance(random_state, Integral) and int(random_state) >= 0:
+        return int(random_state)
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31))
+    return int(check_random_state(random_state).randint(2**31))
+
+
+def _class_weights(choice: Any, classes: tuple[Any, ...], sizes: np.ndarray) -> np.ndarray | None:
+    if choice is None:
+        return None
+    if isinstance(choice, Mapping):
+        unknown = [label for label in choice if label not in classes]
+        # A fold can lack a class, so an unknown label is refused only if it looks like a slip.
+        if unknown and any(label not in choice for label in classes):
+            raise ValueError(f"class_weight names {unknown}, but the classes are {list(classes)}.")
+        factors = np.array([choice.get(label, 1.0) for label in classes], dtype=np.float64)
+        if not (np.isfinite(factors).all() and factors.min() >= 0 and factors.max() > 0):
+            raise ValueError("class_weight must be finite, not negative, and not all zero.")
+    elif isinstance(choice, str) and choice == "balanced":
+        factors = 1 / sizes
+    else:
+        raise ValueError(f"class_weight must be None, 'balanced' or a dict, not {choice!r}.")
+    # Rounded, because the order of the rows shows in a sum's last digits.
+    return (factors * (sizes.sum() / (factors @ sizes))).astype(np.float32).astype(np.float64)
+
+
+def _progress_printer(name: str) -> Callable[[str], None]:
+    started = time.perf_counter()
+    return lambda line: print(
+        f"[{name} {time.perf_counter() - started:.1f} s] {line}", file=sys.stderr, flush=True
+    )

@@ -1,0 +1,180 @@
+"""The short ordered list, for classes and for numbers."""
+
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from cuboidrules.estimators.base import (
+    Classifier,
+    CuboidEstimator,
+    Job,
+    Regressor,
+    require_number,
+)
+from cuboidrules.rules.counting import learned_list
+from cuboidrules.rules.rule_list import RuleList
+from cuboidrules.search.rounds import ListSearch
+from cuboidrules.search.settings import Settings
+
+# The search indexes at most this many cells. Every row still counts in the printed figures.
+_MAX_CELLS = 24_000_000
+
+
+class ListEstimator(CuboidEstimator):
+    """The size controls of every estimator that is made of lists."""
+
+    _effort: ClassVar[Settings] = Settings()
+    penalty: float
+    max_rules: int | None
+    max_conditions: int | None
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        require_number("penalty", self.penalty, 0)
+        for name in ("max_rules", "max_conditions"):
+            if getattr(self, name) is not None:
+                require_number(name, getattr(self, name), 1, whole=True)
+
+    def _settings(self) -> Settings:
+        return replace(
+            self._effort,
+            penalty=self._effort.penalty * float(self.penalty),
+            max_rules=self.max_rules and int(self.max_rules),
+            max_conditions=self.max_conditions and int(self.max_conditions),
+        )
+
+
+def most_rows(job: Job) -> int:
+    """How many rows the search may index."""
+    cells_per_row = sum(1 + len(field.symbols) // 64 for field in job.training.table.fields)
+    return max(_MAX_CELLS // max(cells_per_row, 20), 10_000)
+
+
+class _SingleList(ListEstimator):
+    rules_: RuleList
+
+    def apply(self, X: Any) -> np.ndarray:
+        """The index of the rule that decides each row. ELSE is `len(rules_)`."""
+        self._check_columns(X)
+        return self.rules_.apply(X)
+
+    def _learn(self, job: Job) -> None:
+        training, settings = job.training, self._settings()
+        limit = most_rows(job)
+        first_limit = min(settings.first_rows, limit)
+        sample = training.draw(first_limit, job.rng)
+        self._fit_metric(job, sample)
+        search = ListSearch(
+            self.metric_.space,
+            training.table.fields,
+            job.classes,
+            settings,
+            job.rng,
+            training.threads,
+            job.report,
+        )
+        search.run(sample, job.loss_weights(sample), self._groups(job, sample))
+        if training.n_rows > first_limit < limit:
+            sample = training.draw(limit, job.rng, sample.bins)
+            search.run(sample, job.loss_weights(sample), self._groups(job, sample))
+        bodies, self.clusters_ = search.bodies(), search.clusters()
+        del search, sample  # The index is the largest thing in memory.
+
+        self.rules_ = learned_list(
+            bodies,
+            range(len(bodies)),
+            training.table,
+            training.target,
+            training.weights,
+            job.classes,
+            job.class_weights,
+            job.target_name,
+        )
+
+
+class CuboidClassifier(Classifier, _SingleList):
+    """Learns a short ordered list of IF-THEN rules, cut from merged cuboid clusters.
+
+    Parameters
+    ----------
+    penalty : float, default=1.0
+        Multiplies the price of a condition. Higher gives fewer, more general rules.
+    max_rules, max_conditions : int or None
+        Hard limits on the IF rules, and on the conditions in one rule.
+    normalization, feature_weights, p
+        The distance that decides which clusters merge: see `CuboidMetric`.
+    pregrouping : clusterer or None
+        Groups each class's rows before merging. By default the groups are random.
+    categorical_features : names, positions or a mask
+        Columns to treat as nominal whatever their dtype.
+    class_weight : None, "balanced" or dict
+        Shifts weight between the classes, and keeps the total.
+    n_jobs : int or None
+        Threads. The rules do not depend on it.
+    verbose : int, default=0
+        If set, progress goes to standard error.
+    random_state : int, generator or None, default=0
+        With one seed, the same table gives the same rules in any row order.
+
+    Attributes
+    ----------
+    rules_ : RuleList
+        The model. It prints, predicts and exports by itself.
+    clusters_ : list of Cluster
+        The merged clusters that the rules were cut from: `clusters_[rule.cluster]`.
+    metric_ : CuboidMetric
+    feature_weights_ : ndarray, in column order
+    classes_, n_features_in_, feature_names_in_
+        As in scikit-learn.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"x": range(200)})
+    >>> CuboidClassifier().fit(X, X.x >= 90).rules_.n_conditions
+    1
+    """
+
+    def __init__(
+        self,
+        *,
+        penalty: float = 1.0,
+        max_rules: int | None = None,
+        max_conditions: int | None = None,
+        normalization: str = "range",
+        feature_weights: Any = "mutual_info",
+        p: float = 1,
+        pregrouping: Any = None,
+        categorical_features: Any = None,
+        class_weight: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        random_state: Any = 0,
+    ) -> None:
+        self._store(locals())
+
+
+class CuboidRegressor(Regressor, _SingleList):
+    """Learns a short ordered list of IF-THEN rules with a number in each THEN.
+
+    Rows merge within quantile bands of the target, and the list lowers squared error. The
+    parameters and attributes are those of `CuboidClassifier`, without the ones for classes.
+    """
+
+    def __init__(
+        self,
+        *,
+        penalty: float = 1.0,
+        max_rules: int | None = None,
+        max_conditions: int | None = None,
+        normalization: str = "range",
+        feature_weights: Any = "mutual_info",
+        p: float = 1,
+        pregrouping: Any = None,
+        categorical_features: Any = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        random_state: Any = 0,
+    ) -> None:
+        self._store(locals())

@@ -1,0 +1,70 @@
+"""A rule's IF part during the search, and what it costs.
+
+A *body* is an int64 array of MAX_TESTS tests (see `index`), at most one per column. The first
+test whose column is -1 ends it.
+"""
+
+import numpy as np
+
+from cuboidrules.kernels.bits import copy, intersect, popcount
+from cuboidrules.kernels.compiling import helper
+from cuboidrules.kernels.index import MISSING_CODE, UNLISTED_CODE, Bins, allows, passing_rows
+
+MAX_TESTS = 16
+RULE_COST = 0.5  # A bound or a symbol set costs 1.
+EXTRA_COST = 0.5  # Each further symbol, and "or missing".
+
+
+@helper
+def n_tests(body: np.ndarray) -> int:
+    count = 0
+    while count < MAX_TESTS and body[count, 0] >= 0:
+        count += 1
+    return count
+
+
+@helper
+def copy_body(source: np.ndarray, target: np.ndarray) -> None:
+    for position in range(min(n_tests(source) + 1, MAX_TESTS)):
+        copy(source[position], target[position])
+
+
+@helper
+def test_size(bins: Bins, test: np.ndarray) -> tuple[int, float]:
+    """How many conditions a test prints as, and its cost. Both are 0 if everything passes."""
+    column = test[0]
+    n_values = bins.start[column + 1] - bins.start[column] - 1
+    missing = int(allows(test, MISSING_CODE))
+    n_allowed = -missing
+    for word in range(1, len(test)):
+        n_allowed += popcount(test[word])
+    if n_allowed == 0:  # "is missing"
+        return 1, 1.0
+    if n_allowed == n_values:  # "is not missing", or no test
+        return 1 - missing, 1.0 - missing
+    if bins.nominal[column]:
+        n_listed = n_values - n_allowed if allows(test, UNLISTED_CODE) else n_allowed
+        return n_listed + missing, 1.0 + EXTRA_COST * (n_listed - 1 + missing)
+    n_bounds = 2 - int(allows(test, 1)) - int(allows(test, n_values))
+    return n_bounds + missing, n_bounds + EXTRA_COST * missing
+
+
+@helper
+def body_size(bins: Bins, body: np.ndarray) -> tuple[int, float]:
+    """How many conditions a body prints as, and its rule's cost."""
+    n_conditions, cost = 0, RULE_COST
+    for position in range(n_tests(body)):
+        printed, test_cost = test_size(bins, body[position])
+        n_conditions += printed
+        cost += test_cost
+    return n_conditions, cost
+
+
+@helper
+def covered_rows(
+    start: np.ndarray, at_most: np.ndarray, body: np.ndarray, scratch: np.ndarray, rows: np.ndarray
+) -> None:
+    """Keep the `rows` that pass every test."""
+    for position in range(n_tests(body)):
+        passing_rows(start, at_most, body[position], scratch)
+        intersect(scratch, rows)

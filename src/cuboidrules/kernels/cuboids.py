@@ -1,0 +1,99 @@
+"""Cuboids as arrays, with the one distance and the one union that every estimator uses."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cuboidrules.kernels.compiling import helper, kernel
+
+_TINY = 5e-324
+
+
+class Cuboids(NamedTuple):
+    """A line component that covers no value has lower = inf and upper = -inf."""
+
+    lower: np.ndarray  # float64, (n_cuboids, n_columns); unused for nominal columns
+    upper: np.ndarray  # the same
+    words: np.ndarray  # uint64, (n_cuboids, n_words): the nominal columns' symbol bits
+    missing: np.ndarray  # bool, (n_cuboids, n_columns): the component covers a missing value
+
+
+class Space(NamedTuple):
+    """The metric's numbers."""
+
+    weights: np.ndarray  # float64, (n_columns,)
+    scales: np.ndarray  # float64, (n_columns,)
+    word_start: np.ndarray  # int64, (n_columns + 1,): a line column has no words
+    unlisted_bit: np.ndarray  # int64, (n_columns,): the bit for unlisted symbols, or -1
+    p: float
+
+
+@kernel
+def fill_elementary(space: Space, values: np.ndarray, rows: np.ndarray, cuboids: Cuboids) -> None:
+    """Make the first, zeroed, cuboids hold one row each of `values` (n_columns, n_rows)."""
+    for cuboid in range(len(rows)):
+        for column in range(len(values)):
+            value = values[column, rows[cuboid]]
+            first_word = space.word_start[column]
+            if first_word == space.word_start[column + 1]:
+                missing = np.isnan(value)
+                cuboids.lower[cuboid, column] = np.inf if missing else value
+                cuboids.upper[cuboid, column] = -np.inf if missing else value
+            else:
+                missing = value == -1
+                bit = space.unlisted_bit[column] if value == -2 else int(value)
+                if bit >= 0:
+                    cuboids.words[cuboid, first_word + (bit >> 6)] = np.uint64(1 << (bit & 63))
+            cuboids.missing[cuboid, column] = missing
+
+
+@helper
+def union(a: Cuboids, i: int, b: Cuboids, j: int, merged: Cuboids, k: int) -> None:
+    """Write the smallest cuboid that holds a[i] and b[j] to merged[k]."""
+    for column in range(a.lower.shape[1]):
+        merged.lower[k, column] = min(a.lower[i, column], b.lower[j, column])
+        merged.upper[k, column] = max(a.upper[i, column], b.upper[j, column])
+        merged.missing[k, column] = a.missing[i, column] | b.missing[j, column]
+    for word in range(a.words.shape[1]):
+        merged.words[k, word] = a.words[i, word] | b.words[j, word]
+
+
+@helper
+def distance(space: Space, a: Cuboids, i: int, b: Cuboids, j: int) -> float:
+    """The weighted Minkowski overlap distance. It is 0 only if every component overlaps."""
+    total = largest = 0.0
+    for column in range(len(space.weights)):
+        first_word, end_word = space.word_start[column], space.word_start[column + 1]
+        if first_word == end_word:
+            gap = max(
+                a.lower[i, column] - b.upper[j, column], b.lower[j, column] - a.upper[i, column]
+            )
+            # An infinite gap means that one side covers only the missing value.
+            gap = 1.0 if gap == np.inf else max(gap, 0.0) / space.scales[column]
+        else:
+            shared = np.uint64(0)
+            for word in range(first_word, end_word):
+                shared |= a.words[i, word] & b.words[j, word]
+            gap = 0.0 if shared else 1.0
+        if a.missing[i, column] & b.missing[j, column]:
+            gap = 0.0
+        if space.p == 1.0:
+            total += space.weights[column] * gap
+        elif gap > largest:  # Powers are taken relative to the largest gap, so none overflows.
+            total = total * (largest / gap) ** space.p + space.weights[column]
+        elif gap > 0:
+            total += space.weights[column] * (gap / largest) ** space.p
+        largest = max(largest, gap)
+    if space.p != 1.0:
+        total = largest * total ** (1 / space.p)
+    return _TINY if total == 0 and largest > 0 else total
+
+
+@kernel
+def unite_pair(a: Cuboids, i: int, b: Cuboids, j: int, merged: Cuboids) -> None:
+    union(a, i, b, j, merged, 0)
+
+
+@kernel
+def measure_pair(space: Space, a: Cuboids, i: int, b: Cuboids, j: int) -> float:
+    return distance(space, a, i, b, j)

@@ -1,0 +1,153 @@
+"""Moves a bin edge to the best cut between raw values, so that bins never limit a threshold."""
+
+import numpy as np
+
+from cuboidrules.kernels.bits import copy, fill, flip_bit, list_bits, lowest_bit, popcount
+from cuboidrules.kernels.bodies import n_tests
+from cuboidrules.kernels.compiling import helper
+from cuboidrules.kernels.index import Bins, Index, allows, passing_rows
+from cuboidrules.kernels.losses import Targets, row_gain
+from cuboidrules.kernels.placing import Draft
+from cuboidrules.kernels.tuning import Bench, passing_others
+
+N_SLICES = 16
+_MAX_ZOOMS = 40
+_WORTHWHILE = 0.1
+
+
+@helper
+def _best_cut(
+    values: np.ndarray, rows: np.ndarray, gains: np.ndarray, slices: np.ndarray
+) -> tuple[float, float]:
+    """A value t with a high sum of the gains at or above t, and that sum. Reorders its inputs.
+
+    Instead of sorting, it cuts the span into slices and zooms in on the best boundary. The cut
+    is inf if no row should be above it.
+    """
+    sums, lowest = slices[0], slices[1]
+    best_cut, best, beyond, size = np.inf, 0.0, 0.0, len(rows)
+    for _ in range(_MAX_ZOOMS):
+        low, high = np.inf, -np.inf
+        for found in range(size):
+            low, high = min(low, values[rows[found]]), max(high, values[rows[found]])
+        if size == 0:
+            break
+        half_span = max(high / 2 - low / 2, 1e-300)
+        fill(sums, 0.0)
+        fill(lowest, np.inf)
+        for found in range(size):
+            value = values[rows[found]]
+            part = int((value / 2 - low / 2) / half_span * (N_SLICES - 1))
+            sums[part] += gains[found]
+            lowest[part] = min(lowest[part], value)
+        # Zoom in on the best boundary and the occupied slice on either side of it.
+        running, peak, peak_part = beyond, beyond, N_SLICES
+        for part in range(N_SLICES - 1, -1, -1):
+            running += sums[part]
+            if running > peak:
+                peak, peak_part = running, part
+        if peak > best and peak_part < N_SLICES:
+            best, best_cut = peak, lowest[peak_part]
+        keep_from, keep_to = -np.inf, np.inf
+        for part in range(N_SLICES):
+            if part > peak_part:
+                beyond += sums[part]
+                keep_to = min(keep_to, lowest[part])
+            elif part < peak_part and lowest[part] < np.inf:
+                keep_from = lowest[part]
+        kept = 0
+        for found in range(size):
+            if keep_from <= values[rows[found]] < keep_to:
+                rows[kept], gains[kept] = rows[found], gains[found]
+                kept += 1
+        if kept == size:
+            break
+        size = kept
+    return best_cut, best
+
+
+@helper
+def _in_use(draft: Draft, bodies: np.ndarray, column: int, edge: int) -> bool:
+    for position in range(draft.n_rules[0]):
+        body = bodies[draft.order[position]]
+        for test in range(n_tests(body)):
+            if body[test, 0] == column and allows(body[test], edge - 1) != allows(body[test], edge):
+                return True
+    return False
+
+
+@helper
+def _move_edge(bins: Bins, index: Index, column: int, edge: int, cut: float, bench: Bench) -> None:
+    cell = bins.start[column] + edge
+    bins.edges[cell] = cut
+    for word in range(index.at_most.shape[1]):
+        bench.masks[0, word] = index.at_most[cell, word] ^ index.at_most[cell - 2, word]
+    for found in range(list_bits(bench.masks[0], bench.rows)):
+        row = bench.rows[found]
+        code = edge if index.values[column, row] >= cut else edge - 1
+        if code != index.codes[row, column]:
+            index.codes[row, column] = code
+            flip_bit(index.at_most[cell - 1], row)
+
+
+@helper
+def sharpen(
+    bins: Bins,
+    index: Index,
+    targets: Targets,
+    draft: Draft,
+    bodies: np.ndarray,
+    own_rates: np.ndarray,
+    reaching: np.ndarray,
+    bench: Bench,
+    slices: np.ndarray,
+    body: np.ndarray,
+) -> bool:
+    """Refine the bounds of a body that `tune` has just left. True if any moved.
+
+    Only edges that no listed rule uses are moved, so the list stays as it is.
+    """
+    size, moved = n_tests(body), False
+    near = bench.masks[0]
+    for position in range(size):
+        test, column = body[position], body[position, 0]
+        run = test[1] & ~1
+        if not bins.coarse[column] or run == 0:
+            continue
+        first_cell, values = bins.start[column], index.values[column]
+        last = bins.start[column + 1] - first_cell - 1
+        for upper in range(2):
+            run = test[1] & ~1
+            edge = lowest_bit(run) + upper * popcount(run)
+            if edge < 2 or edge > last:
+                continue
+            for word in range(len(near)):
+                near[word] = reaching[word] & (
+                    index.at_most[first_cell + edge, word]
+                    ^ index.at_most[first_cell + edge - 2, word]
+                )
+            passing_others(bench.passing, size, position, near)
+            n_near = list_bits(near, bench.rows)
+            present = 0.0
+            for found in range(n_near):
+                row = bench.rows[found]
+                gain = row_gain(targets, row, draft.rates, draft.owner[row], own_rates)
+                bench.row_gains[found] = -gain if upper else gain
+                if index.codes[row, column] == edge:
+                    present += bench.row_gains[found]
+            cut, gain = _best_cut(values, bench.rows[:n_near], bench.row_gains, slices)
+            if gain < present + _WORTHWHILE or cut == np.inf:
+                continue
+            spare = edge
+            if _in_use(draft, bodies, column, edge):
+                spare = edge + 1 if cut > bins.edges[first_cell + edge] else edge - 1
+                crossed = 1 << min(spare, edge)
+                if not 2 <= spare <= last or run == crossed or _in_use(draft, bodies, column, spare):
+                    continue
+                if allows(test, spare - 1) != allows(test, spare):
+                    continue
+                test[1] ^= crossed
+            _move_edge(bins, index, column, spare, cut, bench)
+            passing_rows(bins.start, index.at_most, test, bench.passing[position])
+            moved = True
+    return moved

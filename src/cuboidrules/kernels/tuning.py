@@ -1,0 +1,238 @@
+"""Improves one rule's tests, one column at a time, against the rest of the list."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cuboidrules.kernels.bits import copy, fill, list_bits
+from cuboidrules.kernels.bodies import EXTRA_COST, MAX_TESTS, body_size, n_tests, test_size
+from cuboidrules.kernels.compiling import helper
+from cuboidrules.kernels.index import (
+    FIRST_SYMBOL_CODE,
+    MISSING_CODE,
+    UNLISTED_CODE,
+    Bins,
+    Index,
+    allow,
+    allows,
+    passing_rows,
+    start_test,
+)
+from cuboidrules.kernels.losses import Targets, row_gain
+
+_MAX_STEPS = 24
+_NO_GAIN = 1e-7
+
+
+class Bench(NamedTuple):
+    """One thread's scratch space for tuning."""
+
+    passing: np.ndarray  # int64, (MAX_TESTS, n_words): the rows that pass each test
+    masks: np.ndarray  # int64, (3, n_words)
+    rows: np.ndarray  # uint32, (n_rows,)
+    row_gains: np.ndarray  # float64, (n_rows,)
+    gains: np.ndarray  # float64, (n_cells,): what the rule gains by passing each code
+    trials: np.ndarray  # int64, (3, test width)
+
+
+@helper
+def _best_interval(gains: np.ndarray, price: float, max_bounds: int, test: np.ndarray) -> float:
+    """Allow the run of bins with the best gain net of its bounds, and return that gain."""
+    last = len(gains) - 1
+    best, best_first, best_last = -np.inf, 1, last
+    # `below` sums the bins so far. The best lower bound follows the lowest such sum.
+    below, lowest, lowest_first = 0.0, np.inf, 1
+    for code in range(1, last):
+        below += gains[code]
+        if below - price > best:
+            best, best_first, best_last = below - price, 1, code
+        if below - lowest - 2 * price > best and max_bounds > 1:
+            best, best_first, best_last = below - lowest - 2 * price, lowest_first, code
+        if below < lowest:
+            lowest, lowest_first = below, code + 1
+    if below + gains[last] - lowest - price > best:
+        best, best_first, best_last = below + gains[last] - lowest - price, lowest_first, last
+    allow(test, best_first, best_last)
+    return best
+
+
+@helper
+def _best_symbols(
+    gains: np.ndarray, price: float, max_listed: int, negated: bool, test: np.ndarray
+) -> float:
+    """Allow the best `in` or `not in` set, and return its gain net of its cost."""
+    sign = -1.0 if negated else 1.0
+    total, n_listed, strongest = -price * (1 - EXTRA_COST), 0, FIRST_SYMBOL_CODE
+    for code in range(FIRST_SYMBOL_CODE, len(gains)):
+        if sign * gains[code] > sign * gains[strongest]:
+            strongest = code
+    for code in range(FIRST_SYMBOL_CODE, len(gains)):
+        if code == strongest or sign * gains[code] > price * EXTRA_COST:
+            allow(test, code, code)
+            total += sign * gains[code] - price * EXTRA_COST
+            n_listed += 1
+    for _ in range(n_listed - max_listed):
+        weakest = strongest
+        for code in range(FIRST_SYMBOL_CODE, len(gains)):
+            if allows(test, code) and sign * gains[code] <= sign * gains[weakest]:
+                weakest = code
+        test[1 + (weakest >> 6)] ^= 1 << (weakest & 63)
+        total -= sign * gains[weakest] - price * EXTRA_COST
+    if negated:
+        for code in range(UNLISTED_CODE, len(gains)):
+            test[1 + (code >> 6)] ^= 1 << (code & 63)
+            total += gains[code]
+    return total
+
+
+@helper
+def _best_test(
+    gains: np.ndarray, nominal: bool, price: float, room: int, trial: np.ndarray, test: np.ndarray
+) -> float:
+    """Write the column's best test of at most `room` conditions, and return its net gain."""
+    column, last, missing_gain = test[0], len(gains) - 1, gains[MISSING_CODE]
+    present_gain = 0.0
+    for code in range(1, last + 1):
+        present_gain += gains[code]
+    best, first_code, last_code = present_gain + missing_gain, MISSING_CODE, last
+    if present_gain - price > best:
+        best, first_code = present_gain - price, 1
+    if missing_gain - price > best and missing_gain > 0:
+        best, first_code, last_code = missing_gain - price, MISSING_CODE, MISSING_CODE
+    start_test(test, column)
+    allow(test, first_code, last_code)
+    if last < 2:
+        return best
+    or_missing = missing_gain > price * EXTRA_COST and room > 1
+    for negated in range(1 + nominal):
+        start_test(trial, column)
+        if nominal:
+            gain = _best_symbols(gains, price, room - or_missing, negated == 1, trial)
+        else:
+            gain = _best_interval(gains, price, room - or_missing, trial)
+        if or_missing:
+            allow(trial, MISSING_CODE, MISSING_CODE)
+            gain += missing_gain - price * EXTRA_COST
+        if gain > best + _NO_GAIN:
+            best = gain
+            copy(trial, test)
+    return best
+
+
+@helper
+def passing_others(passing: np.ndarray, size: int, skipped: int, rows: np.ndarray) -> None:
+    """Keep the rows that pass all of the first `size` tests but the one `skipped`."""
+    for position in range(size):
+        if position != skipped:
+            for word in range(len(rows)):
+                rows[word] &= passing[position, word]
+
+
+@helper
+def tune(
+    bins: Bins,
+    index: Index,
+    targets: Targets,
+    owner: np.ndarray,
+    rates: np.ndarray,
+    own_rates: np.ndarray,
+    reaching: np.ndarray,
+    price: float,
+    max_conditions: int,
+    bench: Bench,
+    body: np.ndarray,
+) -> bool:
+    """Apply the best change to one column's test until none pays. True if the body changed.
+
+    The rule is not in the list, whose `owner` and `rates` say what else would decide each row.
+    Leaves each test's rows in `bench.passing`.
+    """
+    start, codes = bins.start, index.codes
+    gains, rows, passing = bench.gains, bench.rows, bench.passing
+    failed, failed_twice, chosen = bench.masks[0], bench.masks[1], bench.masks[2]
+    trial, column_best, best_test = bench.trials[0], bench.trials[1], bench.trials[2]
+    size = n_tests(body)
+    for position in range(size):
+        passing_rows(start, index.at_most, body[position], passing[position])
+
+    for step in range(_MAX_STEPS):
+        fill(failed, 0)
+        for word in range(len(failed)):
+            failed_twice[word] = ~reaching[word]
+        for position in range(size):
+            for word in range(len(failed)):
+                failed_twice[word] |= failed[word] & ~passing[position, word]
+                failed[word] |= ~passing[position, word]
+
+        # Rows that pass every test count in every column.
+        for word in range(len(failed)):
+            chosen[word] = reaching[word] & ~failed[word]
+        n_covered = list_bits(chosen, rows)
+        gained = harm = 0.0
+        for found in range(n_covered):
+            gain = row_gain(targets, rows[found], rates, owner[rows[found]], own_rates)
+            bench.row_gains[found] = gain
+            gained += gain
+            harm -= min(gain, 0.0)
+        room = max_conditions - body_size(bins, body)[0]
+        may_add = harm > price and room > 0 and size < MAX_TESTS
+        n_searched = codes.shape[1] if may_add else size
+        if may_add:
+            fill(gains, 0.0)
+            for found in range(n_covered):
+                gain, row_codes = bench.row_gains[found], codes[rows[found]]
+                for column in range(len(row_codes)):
+                    gains[start[column] + row_codes[column]] += gain
+        else:
+            for position in range(size):
+                column = body[position, 0]
+                fill(gains[start[column] : start[column + 1]], 0.0)
+                for found in range(n_covered):
+                    gains[start[column] + codes[rows[found], column]] += bench.row_gains[found]
+
+        # Rows that fail exactly one test count in that test's column.
+        for position in range(size):
+            column = body[position, 0]
+            for word in range(len(failed)):
+                chosen[word] = ~(failed_twice[word] | passing[position, word])
+            for found in range(list_bits(chosen, rows)):
+                row = rows[found]
+                gains[start[column] + codes[row, column]] += row_gain(
+                    targets, row, rates, owner[row], own_rates
+                )
+
+        best_change, changed = _NO_GAIN * (1 + abs(gained)), -1
+        for searched in range(n_searched):
+            column = searched if may_add else body[searched, 0]
+            position = 0
+            while position < size and body[position, 0] != column:
+                position += 1
+            if position == size and harm - price <= best_change:
+                continue
+            printed, cost = test_size(bins, body[position]) if position < size else (0, 0.0)
+            column_best[0] = column
+            gain = _best_test(
+                gains[start[column] : start[column + 1]],
+                bins.nominal[column],
+                price,
+                room + printed,
+                trial,
+                column_best,
+            )
+            if gain - (gained - price * cost) > best_change:
+                best_change, changed = gain - (gained - price * cost), position
+                copy(column_best, best_test)
+        if changed < 0:
+            return step > 0
+
+        if test_size(bins, best_test)[0] == 0:
+            size -= 1
+            copy(body[size], body[changed])
+            copy(passing[size], passing[changed])
+        else:
+            size = max(size, changed + 1)
+            copy(best_test, body[changed])
+            passing_rows(start, index.at_most, best_test, passing[changed])
+        if size < MAX_TESTS:
+            body[size, 0] = -1
+    return True

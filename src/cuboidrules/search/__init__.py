@@ -1,0 +1,1 @@
+"""Cuts merged clusters down to a short ordered list of rules."""
