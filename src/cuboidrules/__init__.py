@@ -7,6 +7,14 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `cuboidrules --help` and rule files skip scikit-learn.
 _HOMES = {
+    "CuboidClassifier": "estimators.lists",
+    "CuboidRegressor": "estimators.lists",
+    "CuboidForestClassifier": "estimators.forests",
+    "CuboidForestRegressor": "estimators.forests",
+    "size_path": "estimators.size_path",
+    "Cluster": "cuboids.cuboid",
+    "Cuboid": "cuboids.cuboid",
+    "CuboidMetric": "cuboids.metric",
     "read_file": "files.data_file",
     "RuleList": "rules.rule_list",
 }

@@ -56,7 +56,12 @@ class Training:
         n_classes: int,
         threads: Threads,
     ) -> None:
-        self.target, self.weights, self.n_classes, self.threads = target, weights, n_classes, threads
+        self.target, self.weights, self.n_classes, self.threads = (
+            target,
+            weights,
+            n_classes,
+            threads,
+        )
         self.table = unlist_rare(table, target, weights)
         self.distinct = distinct_rows(self.table, target, weights, n_classes, threads)
         if self.distinct.repeated:

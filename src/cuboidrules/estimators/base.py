@@ -14,7 +14,6 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cuboidrules.cuboids.metric import CuboidMetric
-from cuboidrules.cuboids.pregrouping import pregroup
 from cuboidrules.encoding.symbols import drop_absent
 from cuboidrules.encoding.training import Sample, Training
 from cuboidrules.kernels.threads import Threads
@@ -140,6 +139,8 @@ class CuboidEstimator(BaseEstimator):
         """The groups that merging starts within. None mixes outputs."""
         if self.pregrouping is None:
             return sample.outputs
+        from cuboidrules.cuboids.pregrouping import pregroup
+
         rows = job.training.table.take(sample.rows)
         return pregroup(self.pregrouping, rows, sample.outputs, int(job.rng.integers(2**31)))
 

@@ -11,7 +11,12 @@ from cuboidrules.kernels.tuning import Bench, passing_others
 
 @kernel
 def bound_gaps(
-    bins: Bins, index: Index, bodies: np.ndarray, bench: Bench, reaching: np.ndarray, gaps: np.ndarray
+    bins: Bins,
+    index: Index,
+    bodies: np.ndarray,
+    bench: Bench,
+    reaching: np.ndarray,
+    gaps: np.ndarray,
 ) -> None:
     """Fill `gaps` (n_rules, MAX_TESTS, lower and upper bound, 2) with each bound's leeway.
 
@@ -65,7 +70,9 @@ def bound_gaps(
 
 
 @helper
-def _admit(values: np.ndarray, low: float, high: float, rows: np.ndarray, passing: np.ndarray) -> None:
+def _admit(
+    values: np.ndarray, low: float, high: float, rows: np.ndarray, passing: np.ndarray
+) -> None:
     """Add those of `rows` that lie strictly between low and high to `passing`."""
     for word in range(len(rows)):
         if rows[word]:

@@ -132,7 +132,9 @@ def allows(test: np.ndarray, code: int) -> bool:
 
 
 @helper
-def passing_rows(start: np.ndarray, at_most: np.ndarray, test: np.ndarray, rows: np.ndarray) -> None:
+def passing_rows(
+    start: np.ndarray, at_most: np.ndarray, test: np.ndarray, rows: np.ndarray
+) -> None:
     """Write the bitset of the rows that pass a test, as far as `rows` is long."""
     fill(rows, 0)
     first = start[test[0]]

@@ -142,7 +142,11 @@ def sharpen(
             if _in_use(draft, bodies, column, edge):
                 spare = edge + 1 if cut > bins.edges[first_cell + edge] else edge - 1
                 crossed = 1 << min(spare, edge)
-                if not 2 <= spare <= last or run == crossed or _in_use(draft, bodies, column, spare):
+                if (
+                    not 2 <= spare <= last
+                    or run == crossed
+                    or _in_use(draft, bodies, column, spare)
+                ):
                     continue
                 if allows(test, spare - 1) != allows(test, spare):
                     continue

@@ -118,7 +118,9 @@ def shorten(
             intersect(masks[best], unwanted)
             n_good = count_both(wanted, wanted) + 0.5
             n_bad = count_both(unwanted, unwanted) * other_weight + 0.5
-            merits[seed, step] = n_good * np.log(n_good / (n_good + n_bad) * (all_good + all_bad) / all_good) - cost
+            merits[seed, step] = (
+                n_good * np.log(n_good / (n_good + n_bad) * (all_good + all_bad) / all_good) - cost
+            )
             fingerprint = output
             for word in range(n_words):
                 fingerprint = (fingerprint + (wanted[word] | unwanted[word])) * 0x2545F4914F6CDD1D

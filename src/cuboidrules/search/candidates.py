@@ -58,8 +58,12 @@ def propose(
     rows, bounds = _draw_bags(seeds, groups, settings, rng)
 
     n_wanted = np.maximum(np.bitwise_count(wanted).sum(axis=1), 1)
-    n_words = np.minimum(np.maximum(len(everyone) * settings.probe // n_wanted, 32), len(everyone)).astype(np.int64)
-    other_weight = (masses.sum() - masses + 1e-12) / np.maximum(sizes.sum() - sizes, 1) / (masses / sizes)
+    n_words = np.minimum(
+        np.maximum(len(everyone) * settings.probe // n_wanted, 32), len(everyone)
+    ).astype(np.int64)
+    other_weight = (
+        (masses.sum() - masses + 1e-12) / np.maximum(sizes.sum() - sizes, 1) / (masses / sizes)
+    )
     strays = (1 / settings.merge_precision - 1) / other_weight
     merge_test = MergeTest(of_output, n_words, strays, _MAX_FAILURES)
     merges = merge_rows(space, sample, rows, bounds, merge_test, draft.threads)
@@ -77,7 +81,9 @@ def propose(
     for node, parent in enumerate(parents):
         if position[node] < position[parent]:
             position[parent] = position[node]
-    seed_table = np.column_stack((nodes, np.tile(sample.outputs[rows], 2)[nodes], np.array(position)[nodes]))
+    seed_table = np.column_stack(
+        (nodes, np.tile(sample.outputs[rows], 2)[nodes], np.array(position)[nodes])
+    )
     reaching = np.empty((len(slots), n_words.max()), np.int64)
     reaching[0] = 0
     np.bitwise_or.accumulate(state.covers[slots[:-1], : n_words.max()], out=reaching[1:])
@@ -94,7 +100,9 @@ def propose(
             draft.max_conditions, bodies[span], merits[span], prints[span],
         )  # fmt: skip
 
-    draft.threads.spread(shorten_span, len(nodes), len(nodes) * len(space.weights) * n_words.mean() * 10)
+    draft.threads.spread(
+        shorten_span, len(nodes), len(nodes) * len(space.weights) * n_words.mean() * 10
+    )
     keep = merits > -np.inf
     if settings.n_prefixes < 8:
         last = keep.sum(axis=1) - 1
@@ -104,7 +112,11 @@ def propose(
         keep &= chosen
     kept = np.flatnonzero(keep)
     items = kept[np.unique(prints.ravel()[kept], return_index=True)[1]]
-    queue = Listed(bodies.reshape(-1, MAX_TESTS, draft.width)[items], nodes[items // _MAX_FACES], np.empty(len(items)))
+    queue = Listed(
+        bodies.reshape(-1, MAX_TESTS, draft.width)[items],
+        nodes[items // _MAX_FACES],
+        np.empty(len(items)),
+    )
     return merges, rows, queue
 
 

@@ -23,9 +23,14 @@ def price_of(draft: DraftList, settings: Settings, markup: float) -> Price:
         loss = draft.draft.losses[slots].sum()
         relative = min(settings.relative * n_rows, settings.gained * gained, 0.56 * loss)
         scale = 1.0
-    floor *= (np.log(max(len(draft.sample.bins.edges) - 2 * len(draft.sample.bins.nominal), 8)) / 5) ** settings.width
-    if not draft.regression: floor *= (2 / draft.sample.n_outputs) ** settings.classes
+    floor *= (
+        np.log(max(len(draft.sample.bins.edges) - 2 * len(draft.sample.bins.nominal), 8)) / 5
+    ) ** settings.width
+    if not draft.regression:
+        floor *= (2 / draft.sample.n_outputs) ** settings.classes
     floor *= (n_rows / 500) ** settings.growth
     ceiling = settings.ceiling * scale * n_rows**0.25
     factor = max(settings.penalty, 1e-3) * markup
-    return Price(float(factor * floor * spread), float(factor * max(relative, 0)), float(factor * ceiling))
+    return Price(
+        float(factor * floor * spread), float(factor * max(relative, 0)), float(factor * ceiling)
+    )

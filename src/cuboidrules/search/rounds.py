@@ -65,7 +65,9 @@ class ListSearch:
                     break
             draft.trim(price)
             if self.report:
-                self.report(f"round {len(self._rounds)}: {len(draft.slots)} rules on {len(sample):,} rows")
+                self.report(
+                    f"round {len(self._rounds)}: {len(draft.slots)} rules on {len(sample):,} rows"
+                )
 
     def bodies(self) -> list[tuple[Condition, ...]]:
         """The IF part of each rule."""
