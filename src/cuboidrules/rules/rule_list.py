@@ -7,6 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from cuboidrules.extras import needs_extra
+from cuboidrules.formats.pmml import list_pmml
+from cuboidrules.formats.python import list_python
 from cuboidrules.formats.text import list_text
 from cuboidrules.formats.wording import rule_text
 from cuboidrules.rules.matcher import Matcher
@@ -115,3 +118,21 @@ class RuleList(OrderedRules):
     __str__ = __repr__ = to_text
 
     # Exports and views
+
+    def to_sql(self, dialect: str = "sqlite", output: str = "label", label: Any = None) -> str:
+        """One flat CASE expression for "sqlite", "duckdb", "postgres" or "mysql".
+
+        It gives the `output`: the "label", the deciding "rule" as `apply` does, or the "proba" of
+        the class `label`. Of two classes that is by default the second, `predict_proba(X)[:, 1]`.
+        """
+        with needs_extra("sql", "to_sql"):
+            from cuboidrules.formats.sql import list_sql
+        return list_sql(self, dialect, output, label)
+
+    def to_python(self, output: str = "label", label: Any = None) -> str:
+        """The source of `predict(row)` over a dict. `output` and `label` are as in `to_sql`."""
+        return list_python(self, output, label)
+
+    def to_pmml(self) -> str:
+        """A PMML 4.4 document that gives the prediction, class shares and the deciding rule."""
+        return list_pmml(self)
