@@ -43,7 +43,8 @@ def is_zoned(cell: Any) -> bool:
 
 def microseconds(times: np.ndarray) -> np.ndarray:
     """NumPy times or durations of any unit as float64 microseconds, with NaN for NaT."""
-    if np.datetime_data(times.dtype)[0] == "ns":
+    # A time stamp's nanoseconds are dropped: float64 would round them, and exports lack them.
+    if times.dtype == "timedelta64[ns]":
         whole, nanoseconds = np.divmod(times.view(np.int64), 1000)
         places = whole + nanoseconds / 1000
     else:
