@@ -197,7 +197,9 @@ def churn():
     schema = Schema((Field("age", Kind.NUMBER), Field("plan", Kind.NOMINAL, ("basic", "pro"))))
     body = (Interval("age", 50.0), SymbolSet("plan", ("basic",), or_missing=True))
     rule = Rule(body, "churn", ClassTally((3, 1), (0.7, 0.3)))
-    return RuleList((rule,), Rule((), "stay", ClassTally((0, 4), (0.1, 0.9))), schema, ("churn", "stay"))
+    return RuleList(
+        (rule,), Rule((), "stay", ClassTally((0, 4), (0.1, 0.9))), schema, ("churn", "stay")
+    )
 
 
 def test_sql_reads_like_the_rules(churn):
@@ -253,7 +255,11 @@ def test_python_reads_the_cells_that_pandas_gives():
             "float": np.array([True, False, True]),
         }
     )
-    for test in (SymbolSet("2024", ("(0, 4]",)), Interval("row", 60.0), SymbolSet("float", (True,))):
+    for test in (
+        SymbolSet("2024", ("(0, 4]",)),
+        Interval("row", 60.0),
+        SymbolSet("float", (True,)),
+    ):
         rules = listing(frame, test)
         assert len(set(rules.apply(frame))) == 2
         assert_agrees("python", rules, frame)
@@ -264,7 +270,9 @@ def test_python_reads_the_cells_that_pandas_gives():
 def test_python_refuses_to_mix_zoned_and_plain_times():
     frame = pd.DataFrame({"t": pd.to_datetime(["2024-05-10"])})
     with pytest.raises(ValueError, match="'t' must not have a time zone"):
-        exported("python", listing(frame, Interval("t", 0.0)), frame.apply(pd.to_datetime, utc=True))
+        exported(
+            "python", listing(frame, Interval("t", 0.0)), frame.apply(pd.to_datetime, utc=True)
+        )
 
 
 @settings(seeded, max_examples=30)

@@ -100,7 +100,9 @@ def _predicate(check: Check, data_type: str) -> Element:
     elif check.symbols:
         # Not a SimpleSetPredicate: scorers disagree on the quotes and backslashes in its array.
         operator, joint = ("notEqual", "and") if check.negated else ("equal", "or")
-        test = _joined(joint, [simple(operator, value=_spelled(s, data_type)) for s in check.symbols])
+        test = _joined(
+            joint, [simple(operator, value=_spelled(s, data_type)) for s in check.symbols]
+        )
     elif check.negated == check.or_missing:
         return Element(str(check.negated))
     else:

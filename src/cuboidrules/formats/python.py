@@ -72,7 +72,9 @@ def list_python(ordered: OrderedRules, output: str, label: Any) -> str:
     for checks, then in zip(rule_checks(ordered), thens, strict=True):
         tests = [_test(check, variables[check.field.name]) for check in checks] or ["True"]
         if len(tests) > 1:
-            tests = ["(\n        " + "\n        and ".join(f"({test})" for test in tests) + "\n    )"]
+            tests = [
+                "(\n        " + "\n        and ".join(f"({test})" for test in tests) + "\n    )"
+            ]
         lines += [f"    if {tests[0]}:", f"        return {then}"]
     lines.append(f"    return {otherwise}\n")
 

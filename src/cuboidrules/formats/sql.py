@@ -8,7 +8,13 @@ from typing import Any
 
 from sqlglot import exp, parse_one
 
-from cuboidrules.formats.exporting import Check, half_open, require_writable, rule_checks, rule_results
+from cuboidrules.formats.exporting import (
+    Check,
+    half_open,
+    require_writable,
+    rule_checks,
+    rule_results,
+)
 from cuboidrules.formats.literals import number_text
 from cuboidrules.rules.ordered import OrderedRules
 from cuboidrules.tables.schema import Field, Kind, Symbol
