@@ -16,7 +16,12 @@ _HOMES = {
     "Cuboid": "cuboids.cuboid",
     "CuboidMetric": "cuboids.metric",
     "read_file": "files.data_file",
+    "Interval": "rules.conditions",
+    "Missing": "rules.conditions",
+    "Rule": "rules.rule",
+    "RuleForest": "rules.forest",
     "RuleList": "rules.rule_list",
+    "SymbolSet": "rules.conditions",
 }
 __all__ = list(_HOMES)
 

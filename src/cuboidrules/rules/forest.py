@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from cuboidrules.rules.rule_list import RuleList
+from cuboidrules.tables.frames import is_dask
+from cuboidrules.tables.partitions import map_rows, narrowed
 from cuboidrules.tables.reading import read_like
 from cuboidrules.tables.schema import Field, Schema
 from cuboidrules.tables.table import Table
@@ -78,12 +80,17 @@ class RuleForest:
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's highest class, with ties to the first, or the mean of the lists' outputs."""
+        if is_dask(X):
+            return map_rows(narrowed(X, self.schema, self.columns), self.predict, "prediction")
         if self.classes is None:
             return self._average(X, [member.outputs for member in self.lists])
         return label_array(self.classes).take(self.predict_proba(X).argmax(axis=1))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The mean of the lists' class shares, in the order of `classes`."""
+        if is_dask(X):
+            tested = narrowed(X, self.schema, self.columns)
+            return map_rows(tested, self.predict_proba, self.classes)
         return self._average(X, [member.shares for member in self.lists])
 
     def apply(self, X: Any) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The plain data of a rule list, which formats and views read."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from cuboidrules.rules.rule import Rule
@@ -27,6 +28,19 @@ class OrderedRules:
     def n_conditions(self) -> int:
         """The size of the list: each printed bound, listed symbol and missing test counts one."""
         return sum(rule.n_conditions for rule in self.rules)
+
+    @property
+    def is_learned(self) -> bool:
+        """Whether the schema comes from a training table, and not from the rules' own text.
+
+        Text names only the columns that it tests, in no set order, and no clusters.
+        """
+        has_origin = any(rule.cluster is not None for rule in self.rules)
+        return has_origin or len(self.columns) < len(self.schema.fields)
+
+    @cached_property
+    def knows_column_order(self) -> bool:
+        return self.is_learned or not self.schema.named
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -6,19 +6,27 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from cuboidrules.extras import needs_extra
 from cuboidrules.formats.pmml import list_pmml
 from cuboidrules.formats.python import list_python
 from cuboidrules.formats.text import list_text
 from cuboidrules.formats.wording import rule_text
+from cuboidrules.rules import editing
+from cuboidrules.rules.explanation import explanation_frame
+from cuboidrules.rules.figures import evaluation_frame, rules_frame
 from cuboidrules.rules.matcher import Matcher
 from cuboidrules.rules.ordered import OrderedRules
+from cuboidrules.rules.reachability import unreachable_rules
 from cuboidrules.rules.rule import ClassTally, Rule
+from cuboidrules.rules.scoring import sums_by_rule
+from cuboidrules.rules.sums import Sums
+from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.naming import AbsentColumnError
+from cuboidrules.tables.partitions import map_rows, narrowed
 from cuboidrules.tables.schema import Field
-from cuboidrules.tables.table import Table
-from cuboidrules.tables.targets import label_array
+from cuboidrules.tables.targets import ContinuousTargetError, label_array
 
 
 class RuleList(OrderedRules):
@@ -41,14 +49,20 @@ class RuleList(OrderedRules):
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's THEN. Only the columns that the rules test are needed."""
+        if is_dask(X):
+            return map_rows(self._read(X), self.predict, "prediction")
         return self.outputs.take(self.apply(X))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each row's class shares, weighted and smoothed, in the order of `classes`."""
+        if is_dask(X):
+            return map_rows(self._read(X), self.predict_proba, self.classes)
         return self.shares.take(self.apply(X), axis=0)
 
     def apply(self, X: Any) -> np.ndarray:
         """The index of the rule that decides each row. ELSE is `len(self)`."""
+        if is_dask(X):
+            return map_rows(self._read(X), self.apply, "rule")
         return self._matcher.match(self._read(X))
 
     @cached_property
@@ -87,15 +101,12 @@ class RuleList(OrderedRules):
     def _matcher(self) -> Matcher:
         return Matcher([rule.conditions for rule in self.rules], self.schema)
 
-    @cached_property
-    def _knows_column_order(self) -> bool:
-        # Text names only the tested columns, in no set order. Only fitting sees a whole table.
-        is_learned = any(rule.cluster is not None for rule in self.rules)
-        return is_learned or not self.schema.named or len(self.columns) < len(self.schema.fields)
-
-    def _read(self, X: Any) -> Table:
+    def _read(self, X: Any) -> Any:
+        """The tested columns: as a Table or, from Dask, as a narrower Dask DataFrame."""
         try:
-            return self._matcher.read(X, self._knows_column_order)
+            if is_dask(X):
+                return narrowed(X, self.schema, self.columns, self.knows_column_order)
+            return self._matcher.read(X, self.knows_column_order)
         except AbsentColumnError as error:
             index, rule = next(
                 (index, rule)
@@ -107,7 +118,75 @@ class RuleList(OrderedRules):
 
     # Questioning
 
-    # Editing
+    def explain(self, X: Any) -> pd.DataFrame:
+        """For each row: its rule, prediction, share, the rule in words, flags, and its own values.
+
+        `flags` names the gaps and symbols in the tested columns that training never had.
+        """
+        table = self._matcher.read(X, self.knows_column_order) if is_dask(X) else self._read(X)
+        by_rule = {"prediction": self.outputs}
+        if self.classes is not None and all(rule.tally is not None for rule in self.all_rules):
+            by_rule["share"] = self.shares[np.arange(len(self) + 1), self.output_codes]
+        return explanation_frame(self, X, table, self._matcher.match(table), by_rule)
+
+    def evaluate(self, X: Any, y: Any, sample_weight: Any = None) -> pd.DataFrame:
+        """How each rule does on a labelled table.
+
+        Rows, precision with a 95% Wilson interval, recall and lift. With two classes, `rate` and
+        `lift` are the rarer class's. For regression: the mean, bias, MAE and RMSE.
+        """
+        return evaluation_frame(*self._sums(X, y, sample_weight))
+
+    def to_frame(self) -> pd.DataFrame:
+        """The rules and their printed figures as a table, with a `note` where one is in doubt."""
+        return rules_frame(self)
+
+    def unreachable(self) -> list[int]:
+        """The indices of the rules that no row could ever reach. ELSE is `len(self)`."""
+        return unreachable_rules(self)
+
+    def _sums(self, X: Any, y: Any, sample_weight: Any) -> tuple["RuleList", Sums]:
+        tested = self._read(X)
+        try:
+            return self, sums_by_rule(self, self.apply, tested, y, sample_weight)
+        except ContinuousTargetError:
+            numeric = editing.as_regression(self)
+            if numeric is None:
+                raise
+            return numeric._sums(X, y, sample_weight)
+
+    # Editing. Each method returns a new list, which has no figures until it is recounted.
+
+    def recount(self, X: Any, y: Any, sample_weight: Any = None) -> "RuleList":
+        """The same rules with figures from this table. No THEN changes.
+
+        Text and `to_frame` flag a THEN that is not the majority, and a rule that cannot fire.
+        """
+        return editing.with_counts(*self._sums(X, y, sample_weight))
+
+    def drop(self, index: int, *others: int) -> "RuleList":
+        """The list without the rules at these indices."""
+        dropped = {editing.position_of(each, len(self)) for each in (index, *others)}
+        return editing.with_rules(self, [r for i, r in enumerate(self) if i not in dropped])
+
+    def move(self, index: int, to: int) -> "RuleList":
+        """The list with one rule moved, so that its index becomes `to`."""
+        rules = list(self)
+        moved = rules.pop(editing.position_of(index, len(self)))
+        rules.insert(editing.position_of(to, len(self)), moved)
+        return editing.with_rules(self, rules)
+
+    def add(self, rule: Rule | str, at: int = -1) -> "RuleList":
+        """The list with a new rule at index `at`: by default last, just before ELSE."""
+        widened, admitted = editing.admit(self, rule)
+        rules = list(self)
+        rules.insert(editing.position_of(at, len(self) + 1), admitted)
+        return editing.with_rules(widened, rules)
+
+    def replace(self, index: int, rule: Rule | str) -> "RuleList":
+        """The list with a new rule in the place of an old one."""
+        position = editing.position_of(index, len(self))
+        return self.add(rule, position).drop(position + 1)
 
     # Text and JSON
 

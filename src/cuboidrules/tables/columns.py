@@ -120,7 +120,7 @@ def _from_pandas(array: Any, coded: bool) -> Column:
     dtype = array.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         kind = Kind.ORDINAL if dtype.ordered else Kind.NOMINAL
-        return Column(kind, array.codes, _pandas_levels(dtype.categories.array))
+        return Column(kind, array.codes, _pandas_levels(dtype.categories))
     if isinstance(array, pd.arrays.ArrowExtensionArray):
         return _from_arrow(array.__arrow_array__(), coded)
     if isinstance(dtype, pd.PeriodDtype) and not coded:
@@ -140,8 +140,8 @@ def _from_pandas(array: Any, coded: bool) -> Column:
 
 
 def _pandas_levels(categories: Any) -> list[Any]:
-    if isinstance(categories, pd.arrays.ArrowExtensionArray):
-        return categories.__arrow_array__().to_pylist()  # Many times faster than `tolist`.
+    if isinstance(categories.array, pd.arrays.ArrowExtensionArray):
+        return categories.array.__arrow_array__().to_pylist()  # Many times faster than `tolist`.
     return categories.tolist()
 
 

@@ -71,9 +71,9 @@ def find_columns(
             names = _numbered(labels)
         if set(wanted) <= set(names) or (schema.named and labels != list(range(len(labels)))):
             return _by_name(names, wanted, labels)
-    elif schema.named and all(_NUMBERED.fullmatch(field.name) for field in schema.fields):
-        if not by_position or frame.n_columns != len(schema.fields):
-            return _by_name(_numbered(range(frame.n_columns)), wanted, None)
+    elif not by_position and all(map(_NUMBERED.fullmatch, wanted)):
+        # Rules that were fitted to an array, printed and read back.
+        return _by_name(_numbered(range(frame.n_columns)), wanted, None)
     if schema.named and wanted and not by_position:
         raise ValueError(
             "X has no column names, and these rules do not record an order of columns. "

@@ -156,6 +156,8 @@ def _conform(column: Column, field: Field) -> np.ndarray:
     if types == {str} or str not in types:
         # A few stray cells are unseen symbols. A whole column of another type is a mistake.
         strays = [isinstance(level, str) != (str in types) for level in levels]
+        if types == {bool}:
+            strays = [level not in (0, 1) for level in levels]
         if any(strays):
             present, _ = column.present()
             if present and all(strays[position] for position in present):

@@ -3,6 +3,8 @@
 import math
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -14,10 +16,39 @@ from cuboidrules.tables.frames import as_array, open_frame
 from cuboidrules.tables.schema import Kind
 
 _LARGEST_VALUE = 1e140  # Sums of squares must stay finite.
+_NUMPY_LABELS = (int, float, np.number, np.bool_, np.datetime64)
 
 
 class ContinuousTargetError(ValueError):
     """Class labels were expected, and fractions were found."""
+
+
+@dataclass(frozen=True)
+class WeightTotals:
+    """What decides how weights are rescaled. Totals of a table's parts add up."""
+
+    total: float
+    n_positive: int
+    are_whole: bool
+
+    @classmethod
+    def of(cls, weights: np.ndarray) -> "WeightTotals":
+        are_whole = bool((weights == np.floor(weights)).all())
+        # Only `fsum` adds fractions to the same total in any order.
+        total = float(weights.sum()) if are_whole else math.fsum(weights.data)
+        return cls(total, int(np.count_nonzero(weights)), are_whole)
+
+    def __add__(self, other: "WeightTotals") -> "WeightTotals":
+        are_whole = self.are_whole and other.are_whole
+        return WeightTotals(self.total + other.total, self.n_positive + other.n_positive, are_whole)
+
+    @property
+    def rescaling(self) -> float:
+        if not self.n_positive:
+            raise ValueError(
+                "Every sample weight is zero. Give at least one row a positive weight."
+            )
+        return 1.0 if self.are_whole else self.n_positive / self.total
 
 
 def target_name(y: Any) -> str | None:
@@ -54,13 +85,9 @@ def read_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
 def label_array(labels: Sequence[Any]) -> np.ndarray:
     """Labels as an array: of numbers or booleans if all are, else of the objects themselves."""
     types = set(map(type, labels))
-    if len(types) == 1 and issubclass(
-        types.pop(), int | float | np.number | np.bool_ | np.datetime64
-    ):
+    if len(types) == 1 and isinstance(labels[0], _NUMPY_LABELS) and not isinstance(labels[0], Enum):
         array = np.array(labels)
-        if type(labels[0]) in (bool, float) or isinstance(labels[0], np.generic):
-            return array
-        if type(labels[0]) is int and array.dtype.kind in "iu":
+        if array.dtype.kind != "f" or types != {int}:  # Floats would round the largest integers.
             return array
     return np.fromiter(labels, dtype=object, count=len(labels))
 
@@ -112,12 +139,12 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
     if sample_weight is None:
         return None
     weights = read_raw_weights(sample_weight, n_rows)
-    if not weights.any():
-        raise ValueError("Every sample weight is zero. Give at least one row a positive weight.")
-    if (weights == np.floor(weights)).all():
+    totals = WeightTotals.of(weights)
+    if totals.rescaling == 1:
         return weights
-    weights = weights / weights.max()  # Equal weights become exactly 1.
-    return weights * (np.count_nonzero(weights) / math.fsum(weights.data))
+    if ((weights == weights.max()) | (weights == 0)).all():
+        return np.sign(weights)  # Exactly 1, where the product could miss it.
+    return weights * totals.rescaling
 
 
 def _title(y: Any) -> str:

@@ -1,0 +1,1 @@
+"""Fits rule lists to tables larger than memory, on Dask."""

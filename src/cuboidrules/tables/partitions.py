@@ -1,0 +1,78 @@
+"""Runs a function on each partition of a Dask DataFrame. Dask itself is never imported."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cuboidrules.tables.frames import is_dask, open_frame
+from cuboidrules.tables.naming import find_columns
+from cuboidrules.tables.schema import Schema
+
+
+def narrowed(X: Any, schema: Schema, names: Sequence[str], by_position: bool = True) -> Any:
+    """Only the named columns, under the schema's names, so that Dask reads no others."""
+    check_frame(X)
+    positions = find_columns(open_frame(X._meta), schema, names, by_position)
+    labels = [X.columns[position] for position in positions]
+    if labels == list(names):
+        return X[labels]
+    return X[labels].rename(columns=dict(zip(labels, names, strict=True)))
+
+
+def check_frame(X: Any) -> None:
+    if not isinstance(getattr(X, "_meta", None), pd.DataFrame):
+        raise TypeError(
+            f"X must be a Dask DataFrame, not a Dask {type(X).__name__}. "
+            "Convert it with .to_frame() or dask.dataframe.from_dask_array."
+        )
+
+
+def map_rows(X: Any, function: Callable[[Any], np.ndarray], labels: Any) -> Any:
+    """A lazy Series named `labels` or, if the function gives rows, a frame with those columns."""
+    labelled = partial(_labelled, function, labels)
+    return X.map_partitions(labelled, meta=labelled(X._meta.iloc[:0]))
+
+
+def _labelled(function: Callable[[Any], np.ndarray], labels: Any, part: pd.DataFrame) -> Any:
+    result = function(part)
+    if result.ndim == 2:
+        return pd.DataFrame(result, index=part.index, columns=list(labels))
+    return pd.Series(result, index=part.index, name=labels, dtype=result.dtype)
+
+
+def summarize(function: Callable[..., Any], X: Any, *beside: Any) -> list[Any]:
+    """Compute `function(number, partition, *same partition of each series)` for every partition.
+
+    A series that is None is passed on as None. Empty partitions are skipped.
+    """
+    for series in beside:
+        if series is not None and not (is_dask(series) and isinstance(series._meta, pd.Series)):
+            raise TypeError(
+                "With a Dask DataFrame, y and sample_weight must be Dask Series from the same "
+                f'table, such as frame["target"], not {type(series).__name__}.'
+            )
+        if series is not None and series.npartitions != X.npartitions:
+            raise ValueError(
+                f"X has {X.npartitions} partitions, but {series.name!r} has {series.npartitions}. "
+                "Take both from the same Dask DataFrame."
+            )
+    summaries = X.map_partitions(_summary, function, *beside, meta=(None, object)).compute()
+    if summaries.empty:
+        raise ValueError("The Dask DataFrame has no rows, but a minimum of 1 is required.")
+    return summaries.tolist()
+
+
+def _summary(
+    part: Any, function: Callable[..., Any], *beside: Any, partition_info: Any = None
+) -> pd.Series:
+    for series in beside:
+        if series is not None and not series.index.equals(part.index):
+            raise ValueError(
+                f"The rows of {series.name!r} do not line up with those of X. "
+                "Take both from the same Dask DataFrame."
+            )
+    summaries = [function(partition_info["number"], part, *beside)] if len(part) else []
+    return pd.Series(np.fromiter(summaries, dtype=object), dtype=object)
