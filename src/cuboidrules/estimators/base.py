@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -14,9 +15,12 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cuboidrules.cuboids.metric import CuboidMetric
+from cuboidrules.distributed.counting import count_everywhere
+from cuboidrules.distributed.sampling import draw_sample
 from cuboidrules.encoding.symbols import drop_absent
 from cuboidrules.encoding.training import Sample, Training
 from cuboidrules.kernels.threads import Threads
+from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.reading import read_table
 from cuboidrules.tables.targets import (
     label_tuple,
@@ -58,6 +62,7 @@ class CuboidEstimator(BaseEstimator):
     verbose: int
     random_state: Any
     rules_: Any
+    _fits_partitions = False
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from a raw table.
@@ -65,6 +70,8 @@ class CuboidEstimator(BaseEstimator):
         Whole-number weights count as repeated rows; other weights are rescaled to mean 1.
         """
         self._check_parameters()
+        if self._fits_partitions and is_dask(X):
+            return self._fit_partitions(X, y, sample_weight)
         with Threads(effective_n_jobs(self.n_jobs) if self.n_jobs else 1) as threads:
             self._learn(self._read(X, y, sample_weight, threads))
         return self
@@ -91,6 +98,13 @@ class CuboidEstimator(BaseEstimator):
 
     def _learn(self, job: Job) -> None:
         raise NotImplementedError
+
+    def _fit_partitions(self, X: Any, y: Any, sample_weight: Any) -> Self:
+        """Search a sample of a Dask DataFrame, then count the rules on all of it."""
+        self.fit(*draw_sample(X, y, sample_weight, is_classifier(self), _seed(self.random_state)))
+        weigh_classes = partial(_class_weights, getattr(self, "class_weight", None))
+        self.rules_ = count_everywhere(self.rules_, X, y, sample_weight, weigh_classes)
+        return self
 
     def _check_parameters(self) -> None:
         if self.pregrouping is not None and not hasattr(self.pregrouping, "fit"):
@@ -186,7 +200,8 @@ def require_number(name: str, value: Any, least: float, whole: bool = False) -> 
 
 
 def _text_names(X: Any) -> list[str] | None:
-    names = getattr(X, "column_names", None) if not hasattr(X, "iloc") else X.keys().tolist()
+    is_pandas = hasattr(X, "iloc") and hasattr(X, "columns")
+    names = X.columns.tolist() if is_pandas else getattr(X, "column_names", None)
     names = list(getattr(X, "columns", ())) if names is None else names
     return names if names and all(isinstance(name, str) for name in names) else None
 

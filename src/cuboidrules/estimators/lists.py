@@ -53,6 +53,7 @@ def most_rows(job: Job) -> int:
 
 class _SingleList(ListEstimator):
     rules_: RuleList
+    _fits_partitions = True
 
     def apply(self, X: Any) -> np.ndarray:
         """The index of the rule that decides each row. ELSE is `len(rules_)`."""

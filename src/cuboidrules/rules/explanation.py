@@ -13,7 +13,7 @@ from cuboidrules.formats.wording import rule_text
 from cuboidrules.rules.ordered import OrderedRules
 from cuboidrules.tables.display import shown_columns
 from cuboidrules.tables.schema import Kind
-from cuboidrules.tables.table import MISSING, UNLISTED, Table
+from cuboidrules.tables.table import UNLISTED, Table, gaps_in
 
 
 def explanation_frame(
@@ -44,7 +44,7 @@ def explanation_frame(
 def _flags(table: Table, knows_training: bool) -> Iterator[tuple[str, np.ndarray]]:
     for field, values in zip(table.fields, table.columns, strict=True):
         if not field.had_missing:
-            gaps = values == MISSING if field.kind is Kind.NOMINAL else np.isnan(values)
+            gaps = gaps_in(field, values)
             yield f"{field.name} is missing" + ", as never in training" * knows_training, gaps
         if field.kind is Kind.ORDINAL or (field.kind is Kind.NOMINAL and knows_training):
             seen = "rare or unseen" if field.has_unlisted else "unseen"

@@ -48,6 +48,8 @@ def summarize(function: Callable[..., Any], X: Any, *beside: Any) -> list[Any]:
 
     A series that is None is passed on as None. Empty partitions are skipped.
     """
+    if beside and beside[0] is None:
+        raise ValueError("This requires y to be passed, but the target y is None.")
     for series in beside:
         if series is not None and not (is_dask(series) and isinstance(series._meta, pd.Series)):
             raise TypeError(

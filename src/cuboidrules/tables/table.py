@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cuboidrules.tables.schema import Field, Schema
+from cuboidrules.tables.schema import Field, Kind, Schema
 
 MISSING = -1  # The code of a gap in a nominal column.
 UNLISTED = -2  # The code of a symbol that the field does not list.
@@ -32,3 +32,8 @@ class Table:
         columns = [column[rows] for column in self.columns]
         n_rows = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
         return Table(self.schema, columns, n_rows)
+
+
+def gaps_in(field: Field, values: np.ndarray) -> np.ndarray:
+    """Where a table's column is missing."""
+    return values == MISSING if field.kind is Kind.NOMINAL else np.isnan(values)

@@ -1,0 +1,84 @@
+"""Draws the rows that a search runs on from a Dask DataFrame."""
+
+from collections import Counter
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cuboidrules.tables.partitions import check_frame, summarize
+from cuboidrules.tables.targets import label_tuple, read_labels, read_raw_weights, read_values
+
+MOST_ROWS = 500_000
+MOST_CELLS = 10_000_000
+_FEWEST_ROWS = 10_000
+# At its true share of a huge table, a rare class would weigh too little to pay for any rule.
+_LEAST_CLASS_WEIGHT = 200
+
+
+class Sample(NamedTuple):
+    """The arguments for `fit`, in memory."""
+
+    X: pd.DataFrame
+    y: pd.Series
+    sample_weight: np.ndarray | None
+
+
+def draw_sample(X: Any, y: Any, sample_weight: Any, by_class: bool, seed: int) -> Sample:
+    """A table that fits is taken whole. Else rare classes are drawn more often, and weigh less."""
+    check_frame(X)
+    sizes: Counter = Counter()
+    for part in summarize(partial(_stratum_sizes, by_class), X[[]], y, sample_weight):
+        sizes.update(part)
+    limit = max(min(MOST_ROWS, MOST_CELLS // max(len(X.columns), 1)), _FEWEST_ROWS)
+    rate = min(limit / max(sizes.total(), 1), 1.0)
+    least = max(limit / (4 * len(sizes)), 20)
+    rates = {stratum: min(max(rate, least / max(size, 1)), 1.0) for stratum, size in sizes.items()}
+    factors = {
+        stratum: min(max(rate, _LEAST_CLASS_WEIGHT / max(size, 1)), 1.0) / rates[stratum]
+        for stratum, size in sizes.items()
+    }
+    draw = partial(_draw, by_class, rates, factors, seed)
+    frames, targets, weights = zip(*summarize(draw, X, y, sample_weight), strict=True)
+    weight = np.concatenate(weights)
+    # Where partitions have categories of their own, joining them gives plain values.
+    categorical = dict.fromkeys(X._meta.select_dtypes("category").columns, "category")
+    joined = pd.concat(frames).astype(categorical)
+    return Sample(joined, pd.concat(targets), None if (weight == 1).all() else weight)
+
+
+def _strata(by_class: bool, y: pd.Series, sample_weight: Any) -> tuple[Any, np.ndarray, np.ndarray]:
+    """The strata, each row's position in them, and its weight. Bad targets are refused here."""
+    weights = read_raw_weights(1 if sample_weight is None else sample_weight, len(y))
+    if by_class:
+        classes, codes = read_labels(y, len(y))
+        return label_tuple(classes), codes, weights
+    read_values(y, len(y))
+    return (None,), np.zeros(len(y), dtype=np.intp), weights
+
+
+def _stratum_sizes(
+    by_class: bool, number: int, X: pd.DataFrame, y: pd.Series, sample_weight: Any
+) -> dict[Any, int]:
+    strata, codes, weights = _strata(by_class, y, sample_weight)
+    sizes = np.bincount(codes[weights > 0], minlength=len(strata))
+    return dict(zip(strata, sizes.tolist(), strict=True))
+
+
+def _draw(
+    by_class: bool,
+    rates: dict[Any, float],
+    factors: dict[Any, float],
+    seed: int,
+    number: int,
+    X: pd.DataFrame,
+    y: pd.Series,
+    sample_weight: Any,
+) -> Sample:
+    strata, codes, weights = _strata(by_class, y, sample_weight)
+    # Seeded by the partition, so a task that is run again after a crash draws the same rows.
+    chances = np.random.default_rng([seed, number]).random(len(y))
+    rate, factor = (np.array([table[stratum] for stratum in strata]) for table in (rates, factors))
+    rows = np.flatnonzero(chances < rate[codes])
+    return Sample(X.take(rows), y.take(rows), weights[rows] * factor[codes[rows]])
