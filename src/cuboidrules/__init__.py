@@ -21,6 +21,9 @@ _HOMES = {
     "Rule": "rules.rule",
     "RuleForest": "rules.forest",
     "RuleList": "rules.rule_list",
+    "RuleTextError": "formats.errors",
+    "from_json": "rules.loading",
+    "json_schema": "formats.json_document",
     "SymbolSet": "rules.conditions",
 }
 __all__ = list(_HOMES)

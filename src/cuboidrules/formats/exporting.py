@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from cuboidrules.rules.conditions import Condition, Interval, Missing, SymbolSet
-from cuboidrules.rules.ordered import OrderedRules
+from cuboidrules.rules.ordered import OrderedRules, unknown_order_error
 from cuboidrules.rules.rule import ClassTally
 from cuboidrules.tables.schema import Field, Kind, Symbol
 
@@ -50,6 +50,8 @@ class Check:
 
 def rule_checks(ordered: OrderedRules) -> list[list[Check]]:
     """The checks of each IF rule."""
+    if ordered.unordered_fields:
+        raise unknown_order_error(ordered.unordered_fields[0])
     fields = {field.name: field for field in ordered.schema.fields}
     # A column's symbols show its type, and a rule typed by hand may name some that it lacks.
     for test in (test for rule in ordered.rules for test in rule.conditions):

@@ -31,8 +31,8 @@ QUOTED = "|".join(
 )
 
 _PHRASE = re.compile(PHRASE)
-_WHOLE = re.compile(r"[-+]?(?:0|[1-9]\d{0,399})", re.ASCII)
-_NUMBER = re.compile(r"[-+]?(?:(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?|inf)", re.ASCII | re.I)
+_WHOLE = re.compile(r"[-+]?(?:0|[1-9]\d{0,299})", re.ASCII)
+_NUMBER = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?", re.ASCII | re.I)
 _TIME = re.compile(
     r"(?P<day>-?\d{3,6}-\d\d-\d\d)"
     r"(?:[T ](?P<clock>\d\d?:\d\d(?::\d\d)?)(?P<fraction>(?<=:\d\d:\d\d)\.\d{1,400})?)?"
@@ -113,7 +113,7 @@ def read_bare(text: str) -> str | int | float | bool:
     if _WHOLE.fullmatch(signed):
         return int(signed)
     number = read_number(text)
-    return text if number is None or text.isdigit() else number
+    return text if number is None or math.isinf(number) or text.isdigit() else number
 
 
 def unquote(quoted: str) -> str:
@@ -130,7 +130,7 @@ def _can_be_bare(text: str) -> bool:
         and "  " not in text
         and "\\" not in text
         and any(map(str.isalpha, text))
-        and text.lower() not in ("true", "false", "infinity", *GAP_WORDS)
+        and text.lower() not in ("true", "false", "inf", "-inf", "infinity", *GAP_WORDS)
         and read_number(text) is None
         and _TIME.fullmatch(text) is None
     )

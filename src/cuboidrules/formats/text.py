@@ -1,6 +1,6 @@
 """Prints rules. Everything after a `#` is for the reader; the rest is the model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,14 @@ from cuboidrules.formats.wording import count_text, figure_text, percent_text, r
 from cuboidrules.rules.conditions import Interval
 from cuboidrules.rules.ordered import OrderedRules
 from cuboidrules.rules.rule import ClassTally, Rule, ValueTally
+from cuboidrules.tables.cells import in_order
 from cuboidrules.tables.schema import Kind
 
 # Figures line up in a column, but one long rule does not push the others' off the screen.
 _WIDEST_ALIGNED = 72
 
 
-def list_text(ordered: OrderedRules) -> str:
+def list_text(ordered: OrderedRules, unreachable: Collection[int] = ()) -> str:
     """One line for each rule, then the declarations that reading it back needs, then notes."""
     fields = {field.name: field for field in ordered.schema.fields}
     lines = [
@@ -25,9 +26,12 @@ def list_text(ordered: OrderedRules) -> str:
     ]
     lines.append(rule_text(ordered.default, fields))
     width = max((len(line) for line in lines if len(line) <= _WIDEST_ALIGNED), default=0)
+    comments = list(_figures(ordered))
+    for index in unreachable:
+        comments[index] = "; ".join(filter(None, [comments[index], "can never fire"]))
     lines = [
-        f"{line:<{width}}    # {figures}" if figures else line
-        for line, figures in zip(lines, _figures(ordered), strict=True)
+        f"{line:<{width}}    # {comment}" if comment else line
+        for line, comment in zip(lines, comments, strict=True)
     ]
     return "\n".join([*lines, *_declarations(ordered), *(f"# {note}" for note in notes(ordered))])
 
@@ -64,11 +68,7 @@ def implied_classes(outputs: Sequence[Any]) -> tuple[Any, ...] | None:
     are_floats = [isinstance(output, float | np.floating) for output in outputs]
     if any(are_floats) and all(isinstance(output, int | float | np.number) for output in outputs):
         return None
-    distinct = tuple(dict.fromkeys(outputs))
-    try:
-        return tuple(sorted(distinct))
-    except TypeError:
-        return distinct
+    return tuple(in_order(dict.fromkeys(outputs)))
 
 
 def _declarations(ordered: OrderedRules) -> Iterator[str]:
@@ -79,7 +79,7 @@ def _declarations(ordered: OrderedRules) -> Iterator[str]:
         if isinstance(condition, Interval)
     }
     for field in ordered.schema.fields:
-        if field.kind is Kind.ORDINAL and field.name in bounded:
+        if field.kind is Kind.ORDINAL and field.name in bounded and not field.order_unknown:
             levels = " < ".join(map(value_text, field.symbols))
             yield f"USING levels of {value_text(field.name)}: {levels}"
     implied = implied_classes([rule.output for rule in ordered.all_rules])

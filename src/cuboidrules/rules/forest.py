@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from cuboidrules.formats.json_lists import forest_json
+from cuboidrules.formats.text import forest_text
 from cuboidrules.rules.rule_list import RuleList
 from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.partitions import map_rows, narrowed
@@ -18,7 +20,7 @@ from cuboidrules.tables.targets import label_array
 _BLOCK_ROWS = 32_768  # Every list takes its turn on one block while that is in the cache.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class RuleForest:
     """Lists over the same columns and classes. It averages their class shares, or their outputs."""
 
@@ -113,3 +115,13 @@ class RuleForest:
         return totals
 
     # Text and JSON
+
+    def to_text(self) -> str:
+        """Every list in turn."""
+        return forest_text(self.lists)
+
+    __str__ = __repr__ = to_text
+
+    def to_json(self) -> str:
+        """The whole model as versioned JSON, which `cuboidrules.from_json` loads."""
+        return forest_json(self.lists, self.schema)

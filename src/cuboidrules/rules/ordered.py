@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from cuboidrules.rules.rule import Rule
-from cuboidrules.tables.schema import Schema
+from cuboidrules.tables.schema import Field, Schema
 
 
 @dataclass(frozen=True)
@@ -47,3 +47,18 @@ class OrderedRules:
         """The names of the columns that the rules test, in training order."""
         used = {condition.column for rule in self.rules for condition in rule.conditions}
         return tuple(field.name for field in self.schema.fields if field.name in used)
+
+    @cached_property
+    def unordered_fields(self) -> tuple[Field, ...]:
+        """The tested columns that typed rules bound by levels, without giving their order."""
+        tested = set(self.columns)
+        return tuple(f for f in self.schema.fields if f.order_unknown and f.name in tested)
+
+
+def unknown_order_error(field: Field) -> ValueError:
+    return ValueError(
+        f"The rules bound column {field.name!r} by a level, not a number or date, and the order of "
+        f"its levels ({', '.join(map(repr, field.symbols[:8]))}) is not known. Use a table in "
+        "which it is an ordered category, as in recount(X, y), or end the text with a line like "
+        f"USING levels of {field.name}: low < mid < high"
+    )

@@ -16,7 +16,7 @@ def unreachable_rules(ordered: OrderedRules) -> list[int]:
     """
     rules = ordered.all_rules
     suspects = [i for i, rule in enumerate(rules) if rule.tally is None or not rule.tally.n_rows]
-    if not suspects:
+    if not suspects or ordered.unordered_fields:
         return []
     slots = cut_into_slots([rule.conditions for rule in rules], ordered.schema)
     column_masks = {column.field.name: column.possible for column in slots.columns}

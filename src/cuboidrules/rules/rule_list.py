@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cuboidrules.extras import needs_extra
+from cuboidrules.formats.json_lists import list_json
 from cuboidrules.formats.pmml import list_pmml
 from cuboidrules.formats.python import list_python
 from cuboidrules.formats.text import list_text
@@ -16,6 +17,7 @@ from cuboidrules.formats.wording import rule_text
 from cuboidrules.rules import editing
 from cuboidrules.rules.explanation import explanation_frame
 from cuboidrules.rules.figures import evaluation_frame, rules_frame
+from cuboidrules.rules.levels import with_levels_of
 from cuboidrules.rules.matcher import Matcher
 from cuboidrules.rules.ordered import OrderedRules
 from cuboidrules.rules.reachability import unreachable_rules
@@ -63,6 +65,8 @@ class RuleList(OrderedRules):
         """The index of the rule that decides each row. ELSE is `len(self)`."""
         if is_dask(X):
             return map_rows(self._read(X), self.apply, "rule")
+        if self.unordered_fields:
+            return self._with_levels_of(X).apply(X)
         return self._matcher.match(self._read(X))
 
     @cached_property
@@ -101,6 +105,10 @@ class RuleList(OrderedRules):
     def _matcher(self) -> Matcher:
         return Matcher([rule.conditions for rule in self.rules], self.schema)
 
+    def _with_levels_of(self, X: Any) -> "RuleList":
+        self._read(X)  # For its error, if a column is absent.
+        return with_levels_of(self, X._meta if is_dask(X) else X)
+
     def _read(self, X: Any) -> Any:
         """The tested columns: as a Table or, from Dask, as a narrower Dask DataFrame."""
         try:
@@ -123,6 +131,8 @@ class RuleList(OrderedRules):
 
         `flags` names the gaps and symbols in the tested columns that training never had.
         """
+        if self.unordered_fields:
+            return self._with_levels_of(X).explain(X)
         table = self._matcher.read(X, self.knows_column_order) if is_dask(X) else self._read(X)
         by_rule = {"prediction": self.outputs}
         if self.classes is not None and all(rule.tally is not None for rule in self.all_rules):
@@ -146,6 +156,8 @@ class RuleList(OrderedRules):
         return unreachable_rules(self)
 
     def _sums(self, X: Any, y: Any, sample_weight: Any) -> tuple["RuleList", Sums]:
+        if self.unordered_fields:
+            return self._with_levels_of(X)._sums(X, y, sample_weight)
         tested = self._read(X)
         try:
             return self, sums_by_rule(self, self.apply, tested, y, sample_weight)
@@ -192,9 +204,24 @@ class RuleList(OrderedRules):
 
     def to_text(self) -> str:
         """The rules as people read them. `from_text` reads them back."""
-        return list_text(self)
+        return list_text(self, self.unreachable())
 
     __str__ = __repr__ = to_text
+
+    @classmethod
+    def from_text(cls, text: str, like: Any = None) -> "RuleList":
+        """Read printed or typed rules. Comments are dropped: `recount` gives fresh figures.
+
+        `like` is a fitted model, its rules, or a table. Names and values are then checked against
+        its columns at once, and a model also lends its classes and class weights.
+        """
+        from cuboidrules.formats.parsing import parse_list  # Imports the parser library.
+
+        return cls(**vars(parse_list(text, like)))
+
+    def to_json(self) -> str:
+        """The whole model as versioned JSON, which `cuboidrules.from_json` loads."""
+        return list_json(self)
 
     # Exports and views
 

@@ -70,7 +70,7 @@ def find_columns(
         if are_numbers and not (schema.named and set(wanted) <= set(names)):
             names = _numbered(labels)
         if set(wanted) <= set(names) or (schema.named and labels != list(range(len(labels)))):
-            return _by_name(names, wanted, labels)
+            return _by_name(names, wanted, labels, is_typed=not by_position)
     elif not by_position and all(map(_NUMBERED.fullmatch, wanted)):
         # Rules that were fitted to an array, printed and read back.
         return _by_name(_numbered(range(frame.n_columns)), wanted, None)
@@ -95,12 +95,15 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f" Did you mean {folded[close[0]]!r}?" if close else ""
 
 
-def _by_name(names: list[str], wanted: Sequence[str], labels: list[Any] | None) -> list[int]:
+def _by_name(
+    names: list[str], wanted: Sequence[str], labels: list[Any] | None, is_typed: bool = False
+) -> list[int]:
     positions = {name: position for position, name in enumerate(names)}
     absent = [name for name in wanted if name not in positions]
     if absent:
         others = f" (nor {', '.join(map(repr, absent[1:6]))})" if absent[1:] else ""
-        spare = set(map(str, labels or ())) - set(wanted)
+        # A typed name may be a slip for one that another rule spells right. A learned one is not.
+        spare = set(map(str, labels or ())) - set(() if is_typed else wanted)
         remedy = suggestion(absent[0], sorted(spare)) or " Add it, with gaps if it is unknown."
         raise AbsentColumnError(f"X has no column {absent[0]!r}{others}.{remedy}", absent[0])
     _refuse_repeats(names, wanted)

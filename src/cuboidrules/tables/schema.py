@@ -26,6 +26,8 @@ class Field:
     had_missing: bool = False
     # True if training also held symbols that are not listed: rare ones, such as ids.
     has_unlisted: bool = False
+    # ORDINAL, in typed rules: `symbols` are just the levels named. The scored table orders them.
+    order_unknown: bool = False
 
 
 @dataclass(frozen=True, slots=True)
