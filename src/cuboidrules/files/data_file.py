@@ -18,7 +18,7 @@ from cuboidrules.files.decoding import as_utf8, local_file
 from cuboidrules.files.delimited import open_delimited
 from cuboidrules.files.distinct import Distinct
 from cuboidrules.files.notation import Notation
-from cuboidrules.files.options import ReadOptions
+from cuboidrules.files.options import Habits, ReadOptions
 from cuboidrules.files.source import Cells, Source
 from cuboidrules.files.symbols import KnownSymbols, new_symbols
 from cuboidrules.files.typed import open_arff, open_parquet
@@ -48,7 +48,8 @@ class DataFile:
     """An opened table, as a context manager. The frames' index is the row number in the file."""
 
     def __init__(self, path: str | os.PathLike[str], options: ReadOptions | None = None) -> None:
-        self.options = options = options or ReadOptions()
+        options = options or ReadOptions()
+        self._missing = [*options.missing, *options.habits.missing]
         self.readings: dict[str, Reading] = {}
         self._known: dict[str, KnownSymbols] = {}
         self._scratch = tempfile.TemporaryDirectory(prefix="cuboidrules-")
@@ -58,15 +59,15 @@ class DataFile:
             self.names = unique_names(self.source.header)
             if self.source.typed and len(set(self.source.header)) == len(self.names):
                 self.names = list(self.source.header)
-            self._ignored = {self.find(name) for name in options.ignore}
+            self._ignored = set(self._find_all(options.ignore))
             self._levels = {self.find(name): levels for name, levels in options.ordered.items()}
-            self._kinds = self._given_kinds()
+            self.given_kinds = self._given_kinds(options)
         except BaseException:
             self._scratch.cleanup()
             raise
         self._places = {name: place for place, name in enumerate(self.names)}
         self.notation = Notation(
-            {"numbers": options.decimal, "dates": options.date_order},
+            options,
             self.source.delimiter,
             lambda name: (self._distinct(cells, name) for cells in self._batches()),
         )
@@ -89,6 +90,16 @@ class DataFile:
                 texts, symbols = listed(known.respelled, 3), listed(known.respelled.values(), 3)
                 notes.append(f"Column {name!r}: read {texts} as {symbols}.")
         return notes
+
+    @property
+    def habits(self) -> Habits:
+        """How the columns that have been read were written."""
+        return Habits(
+            delimiter=self.source.delimiter,
+            decimal=self.notation.common_style("numbers"),
+            date_order=self.notation.common_style("dates"),
+            missing=self._missing,
+        )
 
     def find(self, name: str) -> str:
         """The file's spelling of a column's name."""
@@ -113,8 +124,12 @@ class DataFile:
         with _naming_encoding():
             yield from self.source.batches()
 
-    def _given_kinds(self) -> dict[str, ColumnKind]:
-        options = self.options
+    def _find_all(self, entries: Iterable[str]) -> Iterator[str]:
+        """An entry is a name, or names with commas between them."""
+        for entry in entries:
+            yield from map(self.find, [entry] if entry in self.names else entry.split(","))
+
+    def _given_kinds(self, options: ReadOptions) -> dict[str, ColumnKind]:
         given: dict[ColumnKind, Iterable[str]] = {
             "text": options.text,
             "number": options.number,
@@ -123,7 +138,7 @@ class DataFile:
         }
         kinds: dict[str, ColumnKind] = {}
         for kind, names in given.items():
-            for name in map(self.find, names):
+            for name in self._find_all(names):
                 if kinds.setdefault(name, kind) != kind:
                     raise ValueError(f"Column {name!r} cannot be both {kinds[name]} and {kind}.")
         return dict.fromkeys(self.source.date_orders, "date") | kinds
@@ -138,7 +153,7 @@ class DataFile:
         return found
 
     def _distinct(self, cells: Cells, name: str) -> Distinct:
-        return Distinct(name, cells.columns[self._places[name]], cells.rows, self.options.missing)
+        return Distinct(name, cells.columns[self._places[name]], cells.rows, self._missing)
 
     def _frame(self, cells: Cells, fields: Mapping[str, Field | None]) -> pd.DataFrame:
         distinct = cache(lambda name: self._distinct(cells, name))
@@ -156,12 +171,12 @@ class DataFile:
     ) -> tuple[Any, Reading]:
         written = cells.columns[self._places[name]]
         own = columns.own_kind(written)
-        kind = _KINDS[field.kind] if field else self._kinds.get(name, own)
+        kind = _KINDS[field.kind] if field else self.given_kinds.get(name, own)
         if kind == "text" and field:
             return self._known_symbols(name, field.symbols).read(distinct(name)), Reading("text")
         if name in self._levels and not field:
             return self._ordered(distinct(name)), Reading("ordered")
-        if own and kind == own and not (self.options.missing and own in ("number", "text")):
+        if own and kind == own and not (self._missing and own in ("number", "text")):
             return columns.read_typed(written), Reading(own)
         if own == "number":
             self.notation.settled["numbers", name] = "."

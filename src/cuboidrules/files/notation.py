@@ -1,11 +1,12 @@
 """Settles what 1.234 and 01/02/2024 mean in a column, once for the whole file."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 from cuboidrules.files.dates import Dates
 from cuboidrules.files.distinct import Distinct
 from cuboidrules.files.numbers import Numbers
+from cuboidrules.files.options import ReadOptions
 
 Topic = Literal["numbers", "dates"]
 
@@ -14,16 +15,21 @@ class Notation:
     """Chooses a decimal mark or a date order from the best evidence that there is.
 
     In order: the user's word, the column's own cells, the other columns, the column's cells
-    further down the file, and custom. Without any, it asks.
+    further down the file, an earlier file, and custom. Without any, it asks.
     """
 
     def __init__(
         self,
-        given: Mapping[Topic, str | None],
+        options: ReadOptions,
         delimiter: str | None,
         whole_column: Callable[[str], Iterable[Distinct]],
     ) -> None:
-        self.given, self.delimiter, self.whole_column = given, delimiter, whole_column
+        self.delimiter, self.whole_column = delimiter, whole_column
+        self.given = {"numbers": options.decimal, "dates": options.date_order}
+        # Another delimiter shows another program or country, which may have another mark.
+        habits = options.habits
+        decimal = habits.decimal if habits.delimiter == delimiter else None
+        self.habitual = {"numbers": decimal, "dates": habits.date_order}
         self.settled: dict[tuple[Topic, str], str] = {}
 
     def style(self, topic: Topic, column: Distinct, others: Iterable[Distinct]) -> str:
@@ -35,6 +41,7 @@ class Notation:
             style = (
                 _shared_clue(others, topic)
                 or next(filter(None, (_clue(c, topic) for c in self.whole_column(column.name))), "")
+                or self.habitual[topic]
                 or texts.usual_style(self.delimiter)
             )
             if style is None:
@@ -43,8 +50,10 @@ class Notation:
         self.settled[topic, column.name] = style
         return style
 
-    def has_decimal_commas(self) -> bool:
-        return {style for (topic, _), style in self.settled.items() if topic == "numbers"} == {","}
+    def common_style(self, topic: Topic) -> str | None:
+        """The style of the columns so far, if they have shown one and agree."""
+        styles = {style for (about, _), style in self.settled.items() if about == topic}
+        return styles.pop() if len(styles) == 1 else None
 
 
 def _clue(column: Distinct, topic: Topic) -> str | None:

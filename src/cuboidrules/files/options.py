@@ -5,8 +5,18 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, kw_only=True)
+class Habits:
+    """How an earlier file was written. They settle what a later, shorter one leaves open."""
+
+    delimiter: str | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    missing: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """The keywords of `read_file`. Each is also a flag of the command line."""
+    """The keywords of `read_file`. All but `habits` are also flags of the command line."""
 
     delimiter: str | None = None
     encoding: str | None = None
@@ -20,6 +30,7 @@ class ReadOptions:
     date: Sequence[str] = ()
     ordered: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Levels, lowest first.
     ignore: Sequence[str] = ()
+    habits: Habits = Habits()
 
     def __post_init__(self) -> None:
         for name in ("missing", "text", "number", "date", "ignore"):

@@ -1,6 +1,5 @@
 """Text as people type it: stray spaces, marks for a gap, and near misses of a name."""
 
-import difflib
 import re
 import unicodedata
 from collections import Counter
@@ -11,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cuboidrules.files.source import text_bytes
+from cuboidrules.tables.naming import suggestion
 
 # These are gaps in any column.
 TEXT_GAPS = frozenset(
@@ -66,10 +66,8 @@ def find_name(wanted: str, names: Sequence[str], what: str = "column") -> str:
     for key in (_spacing_aside, lambda name: _spacing_aside(name).casefold()):
         if len(alike := [name for name in names if key(name) == key(wanted)]) == 1:
             return alike[0]
-    lowered = {name.casefold(): name for name in names}
-    if near := difflib.get_close_matches(wanted.casefold(), lowered, n=1):
-        raise ValueError(f"There is no {what} {wanted!r}. Did you mean {lowered[near[0]]!r}?")
-    raise ValueError(f"There is no {what} {wanted!r}. The {what}s are {listed(names, 12)}.")
+    hint = suggestion(wanted, names) or f" The {what}s are {listed(names, 12)}."
+    raise ValueError(f"There is no {what} {wanted!r}.{hint}")
 
 
 def listed(items: Iterable[object], limit: int = 5) -> str:

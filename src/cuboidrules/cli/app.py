@@ -1,0 +1,187 @@
+"""The commands and their flags. Each imports its work when it runs, so that help is quick."""
+
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+import typer
+
+import cuboidrules
+from cuboidrules.cli import flags
+from cuboidrules.cli.flags import Learning, column_flags, file_flags, with_flags
+from cuboidrules.files.options import ReadOptions
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"cuboidrules {cuboidrules.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def overview(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Learn short IF-THEN rules from a table, and use them.
+
+    Start with: cuboidrules fit customers.xlsx --target churn
+    """
+
+
+@app.command()
+@with_flags(learning=Learning, columns=column_flags, options=file_flags)
+def fit(
+    data: flags.Data,
+    *,
+    learning: Learning,
+    out: Annotated[
+        str | None, typer.Option("--out", "-o", metavar="FILE", help="Save the model as JSON.")
+    ] = None,
+    report: flags.Report = None,
+    cv: flags.Folds = None,
+    model: Annotated[
+        Literal["list", "nearest", "forest"],
+        typer.Option(
+            metavar="KIND", help="list (of rules), nearest (cuboid) or forest (of lists)."
+        ),
+    ] = "list",
+    lists: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="The number of lists in a forest.")
+    ] = None,
+    size_path: Annotated[
+        bool, typer.Option("--size-path", help="Also score shorter and longer lists.")
+    ] = False,
+    include_rows: Annotated[
+        bool,
+        typer.Option("--include-rows", help="Let a saved nearest model hold training rows."),
+    ] = False,
+    columns: dict[str, Any],
+    options: ReadOptions,
+) -> None:
+    """Learn rules, and print them with their scores on unseen rows."""
+    from cuboidrules.cli.fit import Wanted, run
+
+    wanted = Wanted(model, lists, cv, size_path, out, report, include_rows)
+    run(data, replace(options, **columns), learning, wanted)
+
+
+@app.command()
+@with_flags(options=file_flags)
+def predict(
+    model: flags.Model,
+    data: flags.Data,
+    out: flags.TableOut = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add each row's rule in words, with its values.")
+    ] = False,
+    *,
+    options: ReadOptions,
+) -> None:
+    """Add each row's prediction, its share and its rule to a table."""
+    from cuboidrules.cli.predict import run
+
+    run(model, data, options, out, explain)
+
+
+@app.command()
+@with_flags(options=file_flags)
+def evaluate(
+    model: flags.Model,
+    data: flags.Data,
+    target: Annotated[
+        str | None,
+        typer.Option(
+            "--target", "-t", metavar="COLUMN", help="The true values; by default, as in training."
+        ),
+    ] = None,
+    report: flags.Report = None,
+    recount: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Save the rules as JSON, with this table's counts."),
+    ] = None,
+    *,
+    options: ReadOptions,
+) -> None:
+    """Score a model, and each of its rules, on a table with known answers."""
+    from cuboidrules.cli.evaluate import run
+
+    run(model, data, options, target, report, recount)
+
+
+@app.command()
+def export(
+    model: flags.Model,
+    to: Annotated[
+        Literal["text", "sql", "python", "pmml"], typer.Option(help="The form.")
+    ] = "text",
+    dialect: Annotated[
+        Literal["sqlite", "duckdb", "postgres", "mysql"] | None,
+        typer.Option(metavar="NAME", help="For SQL: sqlite (default), duckdb, postgres or mysql."),
+    ] = None,
+    output: Annotated[
+        Literal["label", "proba", "rule"] | None,
+        typer.Option(help="For SQL and Python: what to compute; label by default."),
+    ] = None,
+    label: Annotated[
+        str | None, typer.Option(metavar="CLASS", help="The class whose share proba gives.")
+    ] = None,
+    out: Annotated[
+        str | None, typer.Option("--out", "-o", metavar="FILE", help="Write to a file.")
+    ] = None,
+) -> None:
+    """Print a model as text, SQL, Python or PMML."""
+    from cuboidrules.cli.export import run
+
+    run(model, to, out, dialect=dialect, output=output, label=label)
+
+
+@app.command()
+@with_flags(learning=Learning, columns=column_flags, options=file_flags)
+def compare(
+    data: flags.Data,
+    *,
+    learning: Learning,
+    cv: flags.Folds = None,
+    columns: dict[str, Any],
+    options: ReadOptions,
+) -> None:
+    """Table the cuboid learners and their rivals by score, size and time."""
+    from cuboidrules.cli.compare import run
+
+    run(data, replace(options, **columns), learning, cv)
+
+
+@app.command()
+@with_flags(columns=column_flags, options=file_flags)
+def cluster(
+    data: flags.Data,
+    method: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="kmeans, kmedoids, dbscan, agglomerative, divisive, zahn, cure or tvtree.",
+        ),
+    ],
+    clusters: Annotated[
+        int | None, typer.Option("--clusters", "-k", metavar="N", min=1, help="How many to find.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="A setting of the method: eps=0.4."),
+    ] = None,
+    out: flags.TableOut = None,
+    *,
+    columns: dict[str, Any],
+    options: ReadOptions,
+) -> None:
+    """Group a table's rows by a classical method, and add each row's cluster."""
+    from cuboidrules.cli.cluster import run
+
+    run(data, replace(options, **columns), method, clusters, settings or [], out)

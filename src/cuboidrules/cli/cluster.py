@@ -1,0 +1,76 @@
+"""`cuboidrules cluster`."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from cuboidrules.classical import Clustering, cluster_table
+from cuboidrules.cli.display import note, note_list, progress
+from cuboidrules.cli.inputs import note_reading, opened, require_finite, require_rows, usable_inputs
+from cuboidrules.cli.learners import clusterer
+from cuboidrules.cli.outputs import Added, check_table_output, save_table
+from cuboidrules.files.options import ReadOptions
+from cuboidrules.files.source import Cells
+from cuboidrules.files.words import counted, listed
+
+_MOST_LISTED = 30
+
+
+def run(
+    data: str,
+    options: ReadOptions,
+    method: str,
+    n_clusters: int | None,
+    settings: list[str],
+    out: str | None,
+) -> None:
+    check_table_output(out, data)
+    estimator = clusterer(method, n_clusters, **dict(map(_setting, settings)))
+    if n_clusters and not {"n_clusters", "max_clusters"} & set(estimator.get_params()):
+        raise ValueError(f"{method} finds the number of clusters itself. Try --set eps=VALUE.")
+    with opened(data, options) as file:
+        with progress("Reading"):
+            frame = file.read()
+        require_rows(frame)
+        require_finite(frame)
+        note_reading(file, data, len(frame))
+        frame = usable_inputs(frame, file)
+        with progress("Clustering"):
+            found = cluster_table(frame, estimator)
+
+        def labelled() -> Iterator[tuple[Cells, Added]]:
+            start = 0
+            for cells, _ in file.stream([]):
+                yield cells, {"cluster": pa.array(found.labels[start : start + len(cells)])}
+                start += len(cells)
+
+        _summarize(found)
+        save_table(file, labelled(), out)
+    if out not in (None, "-"):
+        note(f"Wrote {out}.")
+
+
+def _setting(entry: str) -> tuple[str, Any]:
+    name, equals, value = entry.partition("=")
+    if not equals:
+        raise ValueError(f"--set takes a form like linkage=single, not {entry!r}.")
+    try:
+        return name.replace("-", "_"), json.loads(value)
+    except ValueError:
+        return name.replace("-", "_"), value
+
+
+def _summarize(found: Clustering) -> None:
+    if found.ignored_columns:
+        note(f"Left out {listed(found.ignored_columns)}: constant, empty or ids.")
+    if found.n_sampled < len(found.labels):
+        note(f"Clustered a sample of {found.n_sampled:,} rows, and assigned the others.")
+    n_noise, *sizes = np.bincount(found.labels + 1).tolist()
+    noise = f", and {counted(n_noise, 'row')} of noise (-1)" if n_noise else ""
+    note(f"Found {counted(len(sizes), 'cluster')}{noise}.")
+    shown = [f"{size:,} in {number}" for number, size in enumerate(sizes[:_MOST_LISTED])]
+    if shown:
+        note_list("rows", shown + ["..."] * (len(sizes) > _MOST_LISTED))

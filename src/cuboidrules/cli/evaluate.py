@@ -1,0 +1,111 @@
+"""`cuboidrules evaluate`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cuboidrules.cli import scoring
+from cuboidrules.cli.display import figure, fixed, note, percent, progress, table_text
+from cuboidrules.cli.examples import Examples, with_targets
+from cuboidrules.cli.inputs import note_reading, opened, require_rows
+from cuboidrules.cli.models import (
+    has_shares,
+    is_list,
+    load_model,
+    model_json,
+    require_list,
+    used_fields,
+)
+from cuboidrules.cli.outputs import check_outputs, save_text
+from cuboidrules.cli.predict import Novelties
+from cuboidrules.files.options import ReadOptions
+from cuboidrules.files.words import counted, listed
+from cuboidrules.tables.schema import Field, Kind
+
+
+def run(
+    model: str,
+    data: str,
+    options: ReadOptions,
+    target: str | None,
+    report: str | None,
+    recount: str | None,
+) -> None:
+    check_outputs([report, recount], [model, data])
+    rules, options = load_model(model, options)
+    if report or recount:
+        require_list(rules, "--report" if report else "--recount")
+    examples = _read(rules, data, options, target or rules.target)
+
+    outcome = scoring.outcome_of(rules, examples, rules.classes if has_shares(rules) else None)
+    everything = np.arange(len(examples.y))
+    rows = [
+        ["rules" if is_list(rules) else "model", *scoring.scores([outcome])],
+        scoring.baseline_row(examples, [(everything, everything)]),
+    ]
+    names = scoring.score_names(examples.classifying)
+    print(table_text([counted(len(everything), "row"), *names], rows))
+    if is_list(rules):
+        print(f"\n{_rule_table(rules.evaluate(examples.X, examples.y))}")
+    if recount:
+        save_text(model_json(rules.recount(examples.X, examples.y), options.habits), recount)
+    if report:
+        with progress("Drawing the report"):
+            page = rules.to_html(examples.X, examples.y)
+        save_text(page, report)
+
+
+def _read(rules: Any, data: str, options: ReadOptions, target: str | None) -> Examples:
+    if target is None:
+        raise ValueError("These rules do not name their target. Pass --target COLUMN.")
+    classifying = rules.classes is not None
+    with opened(data, options) as file, progress("Reading"):
+        target = file.find(target)
+        fields = used_fields(rules)
+        if target in (file.find(field.name) for field in fields if field.name in file.names):
+            raise ValueError(f"The rules test {target!r}, so it cannot be their target.")
+        field = Field(target, Kind.NOMINAL if classifying else Kind.NUMBER, rules.classes or ())
+        frame = file.read([*fields, field])
+    require_rows(frame)
+    note_reading(file, data, len(frame))
+    novelties = Novelties(rules)
+    novelties.count(frame)
+    novelties.report()
+    examples = with_targets(Examples(frame.drop(columns=target), frame[target], None, classifying))
+    if classifying:
+        new = examples.y[examples.y.cat.codes >= len(rules.classes)]
+        if len(new) == len(examples.y):
+            raise ValueError(
+                f"The target {target!r} holds {listed(new.unique(), 3)}, but the rules predict "
+                f"{listed(rules.classes)}. Is it the right column?"
+            )
+        if len(new):
+            note(f"The rules never predict {listed(new.unique())}: {counted(len(new), 'row')}.")
+    return examples
+
+
+def _rule_table(frame: pd.DataFrame) -> str:
+    columns = {"rule": list(map(str, frame.index)), "then": list(map(str, frame["then"]))}
+
+    def add(heading: str, name: str, form: Callable[[float], str]) -> None:
+        if name in frame:
+            columns[heading] = list(map(form, frame[name]))
+
+    add("rows", "rows", lambda count: fixed(count, 0))
+    add("precision", "precision", percent)
+    if "precision" in frame:
+        columns["95% interval"] = [
+            "-" if np.isnan(low) else f"{low:.0%} to {high:.0%}"
+            for low, high in zip(frame["precision_low"], frame["precision_high"], strict=True)
+        ]
+    add("recall", "recall", percent)
+    if "rate" in frame:
+        add(f"rate of {frame['rate_of'].iloc[0]}", "rate", percent)
+    add("lift", "lift", lambda lift: fixed(lift, 2))
+    add("actual mean", "mean", figure)
+    add("mean absolute error", "mae", figure)
+    columns["conditions"] = list(frame["conditions"])
+    align = "><" + ">" * (len(columns) - 3) + "<"
+    return table_text(list(columns), list(zip(*columns.values(), strict=True)), align)

@@ -1,0 +1,104 @@
+"""A table split into inputs and a target, with the task that the target calls for."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from cuboidrules.cli.display import note, progress
+from cuboidrules.cli.flags import Learning
+from cuboidrules.cli.inputs import note_reading, opened, require_finite, require_rows, usable_inputs
+from cuboidrules.files.options import Habits, ReadOptions
+from cuboidrules.files.words import counted, listed
+
+_MOST_NUMBERED_CLASSES = 10
+
+
+@dataclass(frozen=True)
+class Examples:
+    X: pd.DataFrame
+    y: pd.Series
+    weights: np.ndarray | None
+    classifying: bool
+
+    def take(self, rows: np.ndarray) -> "Examples":
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, X=self.X.iloc[rows], y=self.y.iloc[rows], weights=weights)
+
+
+def read_examples(data: str, options: ReadOptions, learning: Learning) -> tuple[Examples, Habits]:
+    with opened(data, options) as file, progress("Reading"):
+        target = file.find(learning.target)
+        weight = learning.weight and file.find(learning.weight)
+        frame = file.read()
+    require_rows(frame)
+    for flag, name in (("--target", target), ("--weight", weight)):
+        if name and name not in frame:
+            raise ValueError(f"Column {name!r} cannot be both ignored and the {flag}.")
+    require_finite(frame)
+    note_reading(file, data, len(frame))
+    X = usable_inputs(frame.drop(columns=[target, weight] if weight else target), file)
+    weights = _weights(frame[weight]) if weight else None
+    examples = with_targets(Examples(X, frame[target], weights, classifying=False))
+    classifying = _choose_task(examples.y, learning.task)
+    y = _labels(examples.y) if classifying else examples.y.astype(float)
+    return replace(examples, y=y, classifying=classifying), file.habits
+
+
+def with_targets(examples: Examples) -> Examples:
+    """Skip the rows that have no target, and say how many."""
+    known = examples.y.notna().to_numpy()
+    if not known.any():
+        raise ValueError(f"The target {examples.y.name!r} is empty in every row.")
+    if known.all():
+        return examples
+    note(f"Skipped {counted(int((~known).sum()), 'row')} with no {examples.y.name!r}.")
+    return examples.take(np.flatnonzero(known))
+
+
+def _weights(column: pd.Series) -> np.ndarray:
+    if column.dtype.kind not in "iuf":
+        raise ValueError(f"The --weight column {column.name!r} must hold numbers.")
+    if (bad := ~(column >= 0)).any():
+        raise ValueError(f"Column {column.name!r}, row {bad.idxmax()}: a weight must be 0 or more.")
+    return column.to_numpy(float)
+
+
+def _choose_task(y: pd.Series, asked: str | None) -> bool:
+    """Whether to classify. Says which, and why."""
+    name, n_values = repr(y.name), y.nunique()
+    if y.dtype.kind in "mM":
+        raise ValueError(f"The target {name} holds dates. To treat them as classes, add --text.")
+    numeric = y.dtype.kind in "iuf"
+    if asked == "regression" and not numeric and y.dtype.kind != "b":
+        raise ValueError(f"Regression needs numbers, but {name} is text. Try --number {name}.")
+    if not numeric and not asked and n_values > max(len(y) / 2, 20):
+        raise ValueError(
+            f"The target {name} has {n_values:,} different texts in {len(y):,} rows. If they are "
+            f"numbers, pass --number {name}; if classes, --task classification."
+        )
+    few = n_values <= min(_MOST_NUMBERED_CLASSES, max(len(y) / 2, 2))
+    classifying = not numeric or (few and (y % 1 == 0).all())
+    if asked:
+        classifying = asked == "classification"
+    other = "regression" if classifying else "classification"
+    hint = f" (--task {other} overrules)" if numeric and not asked else ""
+    if classifying:
+        labels = _labels(y).value_counts().index[:n_values]
+        classes = f"{n_values:,} classes" if n_values > 1 else "one class"
+        note(f"Classification: {name} has {classes}: {listed(labels)}{hint}.")
+        if gaps := [
+            label for label in labels if str(label).lower() in ("na", "n/a", "nan", "null")
+        ]:
+            note(f"{listed(gaps)} counts as a class. If it marks a gap, pass --missing {gaps[0]}.")
+    else:
+        note(f"Regression: {name} has {counted(n_values, 'different number')}{hint}.")
+    return bool(classifying)
+
+
+def _labels(y: pd.Series) -> pd.Series:
+    if y.dtype.kind == "f":
+        return y.astype(np.int64) if (y % 1 == 0).all() else y.astype(str)
+    if y.dtype.kind == "b":
+        return y.astype(bool)
+    return y.cat.remove_unused_categories() if isinstance(y.dtype, pd.CategoricalDtype) else y

@@ -1,0 +1,27 @@
+"""`cuboidrules export`."""
+
+from typing import Any
+
+from cuboidrules.cli.models import load_model, require_list
+from cuboidrules.cli.outputs import check_outputs, save_text
+from cuboidrules.files.words import find_name
+
+_SETTINGS = {"sql": ("dialect", "output", "label"), "python": ("output", "label")}
+
+
+def run(model: str, form: str, out: str | None, **flags: Any) -> None:
+    settings = {name: value for name, value in flags.items() if value is not None}
+    for name in settings:
+        if name not in _SETTINGS.get(form, ()):
+            raise ValueError(f"--{name} does not apply to --to {form}.")
+    check_outputs([out], [model])
+    rules, _ = load_model(model)
+    if form != "text":
+        require_list(rules, f"--to {form}")
+    classes = {str(label): label for label in rules.classes or ()}
+    if "label" in settings and classes:
+        settings["label"] = classes[find_name(settings["label"], list(classes), "label")]
+        settings.setdefault("output", "proba")
+    elif settings.get("output") == "proba" and len(classes) > 2:
+        raise ValueError("With more than two classes, --output proba needs --label CLASS.")
+    save_text(getattr(rules, f"to_{form}")(**settings), out)

@@ -1,0 +1,65 @@
+"""Saved models: the rules, and the habits of the file that they were learned from."""
+
+import inspect
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import cuboidrules
+from cuboidrules.cli.inputs import require_file
+from cuboidrules.files.options import Habits, ReadOptions
+from cuboidrules.tables.schema import Field
+
+
+def model_json(rules: Any, habits: Habits, include_rows: bool = False) -> str:
+    settings = {}
+    if "include_rows" in inspect.signature(rules.to_json).parameters:
+        settings["include_rows"] = include_rows
+    try:
+        document = json.loads(rules.to_json(**settings))
+    except ValueError as error:
+        raise ValueError(str(error).replace("include_rows=True", "--include-rows")) from error
+    if noted := {name: value for name, value in asdict(habits).items() if value}:
+        document["file"] = noted
+    return json.dumps(document, indent=1 if is_list(rules) else None)
+
+
+def load_model(path: str, options: ReadOptions | None = None) -> tuple[Any, ReadOptions]:
+    """The rules from JSON or text, and the options for reading a file as they knew it."""
+    options = options or ReadOptions()
+    require_file(path)
+    if path == "-":
+        raise ValueError("The model must be a file. Only the table can come from standard input.")
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig")
+    except UnicodeError:
+        raise ValueError(f"{path} is no model: that is JSON or rules, as UTF-8 text.") from None
+    try:
+        if not (text.lstrip().startswith("{") or path.lower().endswith(".json")):
+            return cuboidrules.RuleList.from_text(text), options
+        rules = cuboidrules.from_json(text)
+    except ValueError as error:
+        raise ValueError(f"{path}: {str(error).splitlines()[0]}") from error
+    return rules, replace(options, habits=Habits(**json.loads(text).get("file", {})))
+
+
+def is_list(rules: Any) -> bool:
+    return isinstance(rules, cuboidrules.RuleList)
+
+
+def require_list(rules: Any, feature: str) -> None:
+    if not is_list(rules):
+        raise ValueError(f"{feature} needs a single list of rules: fit with --model list.")
+
+
+def used_fields(rules: Any) -> list[Field]:
+    used = set(rules.columns)
+    return [field for field in rules.schema.fields if field.name in used]
+
+
+def has_shares(rules: Any) -> bool:
+    """Regression has none, and neither have rules from text until they are counted."""
+    if rules.classes is None:
+        return False
+    return not is_list(rules) or all(rule.tally for rule in rules.all_rules)

@@ -1,0 +1,127 @@
+"""Where results are written."""
+
+import os
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cuboidrules.cli.display import note
+from cuboidrules.files import writing
+from cuboidrules.files.data_file import DataFile
+from cuboidrules.files.source import Cells
+
+_UNWRITTEN = {".xls", ".xlsm", ".xlsb", ".ods", ".arff", ".json", ".gz", ".bz2", ".zst", ".zip"}
+
+Added = Mapping[str, pa.Array]
+
+
+def check_outputs(outputs: Iterable[str | None], inputs: Sequence[str]) -> None:
+    """Refuse before the work starts, not after it."""
+    paths = [Path(output) for output in outputs if output not in (None, "-") and output]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise ValueError("Two outputs have the same path. Give each its own.")
+    for path in paths:
+        if path.is_dir():
+            raise ValueError(f"{path} is a folder. Name a file to write.")
+        if not path.resolve().parent.is_dir():
+            raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
+        if not os.access(path if path.exists() else path.resolve().parent, os.W_OK):
+            raise ValueError(f"Cannot write {path}: permission is denied.")
+        if path.is_file() and any(_is_same(path, given) for given in inputs):
+            raise ValueError(f"{path} is an input, and is never overwritten. Choose another name.")
+
+
+def check_table_output(out: str | None, data: str, *others: str) -> None:
+    check_outputs([out], [data, *others])
+    if (suffix := Path(out or "").suffix.lower()) in _UNWRITTEN:
+        raise ValueError(f"Cannot write {suffix} files. Choose .csv, .tsv, .xlsx or .parquet.")
+    _check_redirection(data)
+
+
+def _check_redirection(data: str) -> None:
+    """With `>> data.csv`, a command that streams would read its own output without end."""
+    try:
+        same = Path(data).is_file() and os.path.samestat(os.fstat(1), os.stat(data))
+    except OSError:
+        return
+    if same:
+        raise ValueError(f"Standard output goes to the input, {data}. Send it elsewhere.")
+
+
+def _is_same(path: Path, given: str) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.fstat(0) if given == "-" else os.stat(given))
+    except OSError:
+        return False
+
+
+def save_text(text: str, out: str | None) -> None:
+    text = text.rstrip("\n")
+    if out in (None, "-"):
+        print(text)
+        return
+    with writing.whole_file(Path(str(out))) as file:
+        file.write(f"{text}\n".encode())
+    note(f"Wrote {out}.")
+
+
+def save_table(file: DataFile, batches: Iterable[tuple[Cells, Added]], out: str | None) -> None:
+    """Write the input's own cells, with further columns on their right."""
+    batches = iter(batches)
+    first = next(batches)
+    suffix = Path(out or "").suffix.lower()
+    names = _beside(file.names, first[1])
+    header = [*file.source.header, *names]
+    batches = chain([first], batches)
+    if suffix in (".parquet", ".pq", ".xlsx"):
+        batches = ((cells, _spelled_out(added)) for cells, added in batches)
+    columns = ([*cells.columns, *added.values()] for cells, added in batches)
+    own = file.source.delimiter or ","
+    delimiter = {".tsv": "\t", ".csv": own.replace("\t", ",")}.get(suffix, own)
+    if file.habits.decimal == "," and file.source.delimiter:
+        texts = ([_with_decimal_comma(column) for column in batch] for batch in columns)
+    else:
+        texts = columns
+    if out in (None, "-"):
+        sys.stdout.flush()
+        writing.write_delimited(sys.stdout.buffer, header, texts, delimiter)
+        sys.stdout.buffer.flush()
+        return
+    with writing.whole_file(Path(str(out))) as stream:
+        if suffix in (".parquet", ".pq"):
+            writing.write_parquet(stream, [*file.names, *names], columns)
+        elif suffix == ".xlsx":
+            writing.write_workbook(stream, header, columns)
+        else:
+            writing.write_delimited(stream, header, texts, delimiter, file.source.marked_encoding)
+
+
+def _beside(taken: Sequence[str], names: Iterable[str]) -> list[str]:
+    """The new columns' names. If the input has one already, all get a number: rule_2."""
+    lowered = {name.lower() for name in taken}
+    renamed, number = list(names), 1
+    while lowered.intersection(renamed):
+        number += 1
+        renamed = [f"{name}_{number}" for name in names]
+    return renamed
+
+
+def _spelled_out(added: Added) -> Added:
+    return {
+        name: column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+        for name, column in added.items()
+    }
+
+
+def _with_decimal_comma(column: Any) -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        values = _with_decimal_comma(column.dictionary)
+        return pa.DictionaryArray.from_arrays(column.indices, values)
+    if pa.types.is_floating(column.type):
+        return pc.replace_substring(pc.cast(column, pa.string()), ".", ",")
+    return column
