@@ -83,7 +83,10 @@ def test_typed_conditions(conditions, rows, like):
 
 
 def test_layout_does_not_matter():
-    text = "\ufeff# Note\r\n\tif age>70  # why\r\n and\r\ncode=3 then\ryes\r\n\r\nIF age<30 THEN x eLsE no\r\n"
+    text = (
+        "\ufeff# Note\r\n\tif age>70  # why\r\n and\r\ncode=3 then\ryes\r\n\r\n"
+        "IF age<30 THEN x eLsE no\r\n"
+    )
     assert RuleList.from_text(text).predict(FRAME).tolist() == ["x", "no", "yes", "no"]
 
 
@@ -93,6 +96,11 @@ def test_tests_on_one_column_become_one_condition():
         Interval("age", 5, 9, True, True),
         SymbolSet("plan", ("a", "b"), negated=True),
     )
+
+
+def test_a_rule_that_cannot_fire_is_marked():
+    lines = RuleList.from_text("IF age > 3 THEN a IF age > 9 THEN b ELSE b").to_text().splitlines()
+    assert ["can never fire" in line for line in lines] == [False, True, False]
 
 
 def test_a_table_settles_whether_a_code_is_text():
@@ -136,6 +144,7 @@ def test_a_model_lends_its_columns_classes_and_weights(model):
     rules = RuleList.from_text('IF plan = "new" THEN yes ELSE yes', like=model)
     assert (rules.classes, rules.target) == (("no", "yes"), "churn")
     assert rules.class_weights == model.rules_.class_weights
+    assert RuleList.from_text(rules.to_text(), like=rules) == rules
     with pytest.raises(ValueError, match="fitted"):
         RuleList.from_text("ELSE no", like=CuboidClassifier())
 
@@ -219,7 +228,13 @@ def test_errors_say_where_and_why(text, line, column, message):
 
 @pytest.mark.filterwarnings("ignore:line")
 def test_damaged_text_is_refused_or_reads_as_it_prints():
-    sample = ['IF', '3', '<', 'age', '<=', '5.5', 'or', 'missing', 'AND', 'plan', 'not', 'in', '{', 'basic', ',', '"gold"', '}', 'THEN', 'a', '#', '3', 'rows', '\n', 'ELSE', 'IF', 'size', '>=', 'medium', 'AND', 'day', '<', '2024-01-01', '12:30', 'THEN', 'b', '\n', 'ELSE', 'IF', 'code', '=', '3', 'AND', 'seen', 'is', 'missing', 'THEN', 'a', '\n', 'ELSE', 'b', '\n', 'USING', 'levels', 'of', 'size', ':', 'small', '<', 'medium', '<', 'large', '\n', 'USING', 'classes', ':', 'b', ',', 'a']
+    text = (
+        'IF 3 < age <= 5.5 or missing AND plan not in { basic , "gold" } THEN a # 3 rows \n '
+        "ELSE IF size >= medium AND day < 2024-01-01 12:30 THEN b \n "
+        "ELSE IF code = 3 AND seen is missing THEN a \n ELSE b \n "
+        "USING levels of size : small < medium < large \n USING classes : b , a"
+    )
+    sample = text.split(" ")
     spare = [*sample, *"\0\\\"'()=", "1e999", "9" * 5000, "99999-01-01", "True", "nan", "-0.0"]
     rng, n_read = random.Random(0), 0
     for _ in range(1500):

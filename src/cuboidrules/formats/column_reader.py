@@ -4,32 +4,28 @@ import math
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from cuboidrules.formats.errors import excerpt, nearest
 from cuboidrules.formats.grammar import Test, Word
 from cuboidrules.formats.literals import GAP_WORDS, read_number, read_time, value_text
 from cuboidrules.rules.conditions import Condition, Interval, Missing, SymbolSet
 from cuboidrules.tables.cells import as_symbols, in_order
+from cuboidrules.tables.naming import suggestion
 from cuboidrules.tables.schema import Field, Kind, Symbol
+
+_MOST_COMPARED = 200  # Among more symbols, such as ids, some are always near.
 
 
 class ColumnReader:
     """Turns the tests on one column into conditions over `field`.
 
-    `known` is the column as a model or, if `from_sample`, a table has it. A table's rows need not
-    hold every symbol, so one that it lacks draws only a warning.
+    `known` is the column as a model or a table has it. `levels` are those that the text declares.
     """
 
-    def __init__(
-        self,
-        tests: Sequence[Test],
-        levels: Sequence[Word] = (),
-        known: Field | None = None,
-        from_sample: bool = False,
-    ) -> None:
+    def __init__(self, tests: Sequence[Test], levels: Sequence[Word], known: Field | None) -> None:
         self._name = tests[0].column.text
         self._title = f"column {excerpt(self._name)!r}"
-        self._from_sample = from_sample
         self._is_guessed = False
         self.field = self._choose_field(tests, levels, known)
         self._ranks = {symbol: rank for rank, symbol in enumerate(self.field.symbols)}
@@ -129,51 +125,56 @@ class ColumnReader:
         if word.text in self._by_text:  # `code = 3` on a column of text, or the reverse.
             return self._by_text[word.text]
 
-        problem = f"{self._title} has no symbol {excerpt(word.text)!r}."
+        typed = excerpt(word.text)
         if self.field.kind is Kind.ORDINAL:
-            raise word.error(problem.replace("no symbol", "no level") + self._nearest(word))
+            raise word.error(
+                f"{self._title} has no level {typed!r}.{nearest(typed, self._by_text)}"
+            )
         holds_text = all(isinstance(known, str) for known in self._ranks)
         if not word.quoted and (holds_text or isinstance(symbol, str)):
-            if not self._from_sample:
-                raise word.error(f"{problem}{self._nearest(word)} Put a new symbol in quotes.")
-            warnings.warn(str(word.error(problem + self._nearest(word))), stacklevel=2)
+            self._doubt_symbol(word)
         return word.text if holds_text else symbol
 
-    def _nearest(self, word: Word) -> str:
-        return nearest(word.text, self._by_text)
+    def _doubt_symbol(self, word: Word) -> None:
+        """An unknown symbol is an error if all are known; otherwise a near miss draws a warning."""
+        typed = excerpt(word.text)
+        problem = f"{self._title} has no symbol {typed!r}."
+        if not self.field.has_unlisted:
+            raise word.error(
+                f"{problem}{nearest(typed, self._by_text)} Put a new symbol in quotes."
+            )
+        if len(self._by_text) <= _MOST_COMPARED and (hint := suggestion(typed, self._by_text)):
+            warnings.warn(str(word.error(problem + hint)), stacklevel=2)
 
 
 def merged(conditions: Iterable[Condition], unordered: set[str]) -> tuple[Condition, ...]:
-    """One rule's conditions, with two bounds or two symbol sets on one column made into one."""
-    kept: dict[object, Condition] = {}
-    for index, condition in enumerate(conditions):
-        key = (condition.column, type(condition))
-        earlier = kept.get(key)
-        if earlier is None:
-            kept[key] = condition
-        elif condition.column not in unordered and (both := _both(earlier, condition)):
-            kept[key] = both
+    """One rule's conditions, with the bounds, or the symbol sets, on each column made into one."""
+    groups: dict[tuple[str, type], list[Any]] = {}
+    for condition in conditions:
+        groups.setdefault((condition.column, type(condition)), []).append(condition)
+    kept: list[Condition] = []
+    for (column, kind), group in groups.items():
+        if len(group) == 1 or kind is Missing or column in unordered:
+            kept += group
         else:
-            kept[index] = condition
-    return tuple(kept.values())
+            kept += _all_intervals(group) if kind is Interval else _all_sets(group)
+    return tuple(kept)
 
 
-def _both(a: Condition, b: Condition) -> Condition | None:
-    """The condition that holds when both do, if there is a way to write it."""
-    if isinstance(a, Interval) and isinstance(b, Interval):
-        lower, excluded = max((side.lower, not side.lower_inclusive) for side in (a, b))
-        upper, included = min((side.upper, side.upper_inclusive) for side in (a, b))
-        return Interval(
-            a.column, lower, upper, not excluded, included, a.or_missing and b.or_missing
-        )
-    if isinstance(a, SymbolSet) and isinstance(b, SymbolSet):
-        if a.negated and b.negated:
-            symbols = tuple(dict.fromkeys(a.symbols + b.symbols))
-        else:
-            listed, other = (b, a) if a.negated else (a, b)
-            others = set(other.symbols)
-            symbols = tuple(s for s in listed.symbols if (s in others) != other.negated)
-        if symbols:
-            negated = a.negated and b.negated
-            return SymbolSet(a.column, symbols, negated, a.or_missing and b.or_missing)
-    return None
+def _all_intervals(intervals: list[Interval]) -> list[Interval]:
+    lower, excluded = max((each.lower, not each.lower_inclusive) for each in intervals)
+    upper, included = min((each.upper, each.upper_inclusive) for each in intervals)
+    or_missing = all(each.or_missing for each in intervals)
+    return [Interval(intervals[0].column, lower, upper, not excluded, included, or_missing)]
+
+
+def _all_sets(sets: list[SymbolSet]) -> list[SymbolSet]:
+    column, or_missing = sets[0].column, all(each.or_missing for each in sets)
+    barred = dict.fromkeys(symbol for each in sets if each.negated for symbol in each.symbols)
+    required = [each.symbols for each in sets if not each.negated]
+    if not required:
+        return [SymbolSet(column, tuple(barred), True, or_missing)]
+    common = set(required[0]).intersection(*required).difference(barred)
+    symbols = tuple(symbol for symbol in required[0] if symbol in common)
+    # An empty set has no spelling, so a contradiction stays as it was written.
+    return [SymbolSet(column, symbols, False, or_missing)] if symbols else sets

@@ -38,9 +38,8 @@ def parse_list(text: str, like: Any = None) -> OrderedRules:
         known = describe_columns(like, tests)
     _require_columns(script, known)
 
-    from_sample = like is not None and model is None
     readers = {
-        name: ColumnReader(on_column, script.levels.get(name, ()), known[name], from_sample)
+        name: ColumnReader(on_column, script.levels.get(name, ()), known[name])
         for name, on_column in tests.items()
     }
     unordered = {name for name, reader in readers.items() if reader.field.order_unknown}
@@ -51,9 +50,9 @@ def parse_list(text: str, like: Any = None) -> OrderedRules:
     classes, outputs = _outputs(script, model)
     *rules, default = map(Rule, [*bodies, ()], outputs)
     fields = {name: reader.field for name, reader in readers.items()}
+    fields = _listing_named_symbols(fields, rules, keep_others=model is not None)
     if model is None:
-        schema = Schema(tuple(_listing_named_symbols(fields, rules)))
-        return OrderedRules(tuple(rules), default, schema, classes)
+        return OrderedRules(tuple(rules), default, Schema(tuple(fields.values())), classes)
 
     schema = replace(model.schema, fields=tuple(fields.get(f.name, f) for f in model.schema.fields))
     weights = getattr(model, "class_weights", None) if classes == model.classes else None
@@ -75,18 +74,23 @@ def _require_columns(script: Script, known: Collection[str]) -> None:
                 raise name.error(problem + nearest(name.text, known))
 
 
-def _listing_named_symbols(fields: dict[str, Field], rules: list[Rule]) -> list[Field]:
-    named: dict[str, dict[Any, None]] = {name: {} for name in fields}
+def _listing_named_symbols(
+    fields: dict[str, Field], rules: list[Rule], keep_others: bool
+) -> dict[str, Field]:
+    """A model's other symbols stay. A table's are its rows' data, and must not travel along."""
+    symbols = {
+        name: set(field.symbols if keep_others else ())
+        for name, field in fields.items()
+        if field.kind is Kind.NOMINAL
+    }
     for rule in rules:
         for condition in rule.conditions:
-            if isinstance(condition, SymbolSet):
-                named[condition.column] |= dict.fromkeys(condition.symbols)
-    return [
-        replace(field, symbols=tuple(in_order(named[name])))
-        if field.kind is Kind.NOMINAL
-        else field
-        for name, field in fields.items()
-    ]
+            if isinstance(condition, SymbolSet) and condition.column in symbols:
+                symbols[condition.column].update(condition.symbols)
+    return fields | {
+        name: replace(fields[name], symbols=tuple(in_order(listed)))
+        for name, listed in symbols.items()
+    }
 
 
 def _outputs(script: Script, model: Any) -> tuple[tuple[Any, ...] | None, list[Any]]:
