@@ -18,7 +18,7 @@ def run_pmml(document, frame):
     """JPMML's results, as a frame. It needs Java."""
     from jpmml_evaluator import make_evaluator
 
-    evaluator = make_evaluator(document.encode(), lax=True).verify()
+    evaluator = make_evaluator(document.encode()).verify()
     cells = {name: _cells(frame[name], _pmml_time) for name in frame}
     results, errors = evaluator.evaluateAll(
         pd.DataFrame(cells, dtype=object), nan_as_missing=False, error_col=None, parallelism=1

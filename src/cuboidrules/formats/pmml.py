@@ -60,7 +60,7 @@ def list_pmml(ordered: OrderedRules) -> str:
     shared = [_spelled(label, target_type) for label in classes] if counted else []
     _add_outputs(model, shared, taken={*inputs, target})
 
-    top = _add(model, "Node")
+    top = _add(model, "Node", id="root")
     _add(top, "True")
     shares = rule_shares(ordered) if counted else None
     for index, result in enumerate(rule_results(ordered, "label")):
