@@ -25,6 +25,10 @@ _HOMES = {
     "from_json": "rules.loading",
     "json_schema": "formats.json_document",
     "SymbolSet": "rules.conditions",
+    "plot_cuboids": "views.plots",
+    "plot_feature_weights": "views.plots",
+    "plot_rules": "views.plots",
+    "plot_size_path": "views.plots",
 }
 __all__ = list(_HOMES)
 

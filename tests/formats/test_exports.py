@@ -69,7 +69,8 @@ def test_awkward_lists_agree_with_predict(engine, example):
     assert exported(engine, rules, frame) == rules.predict(frame).tolist()
     if rules.classes:
         shares = exported(engine, rules, frame, "proba", rules.classes[0])
-        assert shares == rules.predict_proba(frame)[:, 0].tolist()
+        rounding = 1e-15 if engine == "pmml" else 0  # The scorer divides shares by their sum.
+        np.testing.assert_allclose(shares, rules.predict_proba(frame)[:, 0], rtol=rounding)
 
 
 @pytest.mark.parametrize("engine", ENGINES)

@@ -60,7 +60,7 @@ def rule_checks(ordered: OrderedRules) -> list[list[Check]]:
             symbols = tuple(dict.fromkeys(field.symbols + test.symbols))
             fields[test.column] = replace(field, symbols=symbols)
     return [
-        [_check(condition, fields[condition.column]) for condition in rule.conditions]
+        [as_check(condition, fields[condition.column]) for condition in rule.conditions]
         for rule in ordered.rules
     ]
 
@@ -126,7 +126,7 @@ def require_writable(text: str, forbidden: re.Pattern[str], format_name: str) ->
     return text
 
 
-def _check(condition: Condition, field: Field) -> Check:
+def as_check(condition: Condition, field: Field) -> Check:
     if isinstance(condition, Missing):
         return Check(field, negated=condition.negated, or_missing=not condition.negated)
     check = Check(field, or_missing=condition.or_missing)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -173,8 +173,17 @@ class _MySQL(_Writer):
         return exp.replace_placeholders(parse_one(template, "mysql"), column=self.column(field))
 
     def time_sides(self, field: Field, sign: str, time: datetime) -> tuple[Node, Node]:
-        text = f"{time}+00:00" if field.zoned else str(time)
-        return self.column(field), exp.Literal.string(text)
+        if not field.zoned:
+            return self.column(field), exp.Literal.string(str(time))
+        # MySQL turns an offset into the session's zone only within the range of its TIMESTAMP.
+        anchor = min(max(time, datetime(1970, 1, 2)), datetime(2038, 1, 1))
+        bound: Node = exp.Literal.string(f"{anchor}+00:00")
+        if anchor != time:
+            shift = _numeral(str((time - anchor) // timedelta(microseconds=1)))
+            bound = _call(
+                "TIMESTAMPADD", exp.var("MICROSECOND"), shift, exp.cast(bound, "DATETIME(6)")
+            )
+        return self.column(field), bound
 
 
 class _SQLite(_Writer):

@@ -63,7 +63,8 @@ def with_counts(ordered: Ordered, sums: Sums) -> Ordered:
     *rules, default = (
         replace(rule, tally=tally) for rule, tally in zip(ordered.all_rules, tallies, strict=True)
     )
-    return replace(ordered, rules=tuple(rules), default=default)
+    recounted = ordered.recounted or (*rules, default) != ordered.all_rules
+    return replace(ordered, rules=tuple(rules), default=default, recounted=recounted)
 
 
 def as_regression(ordered: Ordered) -> Ordered | None:

@@ -1,5 +1,6 @@
 """The plain data of a rule list, which formats and views read."""
 
+import dataclasses
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -18,6 +19,8 @@ class OrderedRules:
     classes: tuple[Any, ...] | None = None  # None for regression.
     target: str | None = None  # The name of the predicted column, if it had one.
     class_weights: tuple[float, ...] | None = None  # In the order of `classes`.
+    # True once the tallies are no longer those of the training rows.
+    recounted: bool = dataclasses.field(default=False, compare=False)
 
     @property
     def all_rules(self) -> tuple[Rule, ...]:

@@ -29,6 +29,7 @@ from cuboidrules.tables.naming import AbsentColumnError
 from cuboidrules.tables.partitions import map_rows, narrowed
 from cuboidrules.tables.schema import Field
 from cuboidrules.tables.targets import ContinuousTargetError, label_array
+from cuboidrules.views.summary import Rows, Summary, summarize
 
 
 class RuleList(OrderedRules):
@@ -242,3 +243,41 @@ class RuleList(OrderedRules):
     def to_pmml(self) -> str:
         """A PMML 4.4 document that gives the prediction, class shares and the deciding rule."""
         return list_pmml(self)
+
+    def to_html(
+        self,
+        X: Any = None,
+        y: Any = None,
+        *,
+        sample_weight: Any = None,
+        held_out: bool | None = None,
+        title: str | None = None,
+        feature_weights: Any = None,
+        size_path: pd.DataFrame | None = None,
+    ) -> str:
+        """A report as one HTML page that works offline and holds no rows of data.
+
+        Its figures are those of X and y, or else those that the rules carry. It knows the training
+        table by its counts; of any other, `held_out` tells it whether the rules were fitted on it.
+        Pass the estimator's `feature_weights_`, or the frame from `size_path`, to have it plotted.
+        """
+        from cuboidrules.views.report import report_html
+
+        summary = self._summary(X, y, sample_weight, held_out)
+        rows = None if X is None or is_dask(X) else Rows(X, y, sample_weight, self.apply(X))
+        return report_html(
+            summary, title, rows=rows, feature_weights=feature_weights, size_path=size_path
+        )
+
+    def _repr_html_(self) -> str:
+        from cuboidrules.views.display import notebook_html
+
+        return notebook_html(summarize(self))
+
+    def _summary(self, X: Any, y: Any, sample_weight: Any, held_out: bool | None) -> Summary:
+        if (X is None) != (y is None):
+            raise ValueError(
+                "Pass both X and y, or neither to use the counts that the rules carry."
+            )
+        rules, sums = (self, None) if X is None else self._sums(X, y, sample_weight)
+        return summarize(rules, sums, held_out)

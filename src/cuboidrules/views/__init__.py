@@ -1,0 +1,1 @@
+"""Rules to look at: plots, the notebook display and the HTML report."""

@@ -1,0 +1,90 @@
+"""Rules and clusters as boxes in two chosen columns."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cuboidrules.rules.conditions import Condition, Interval, Missing, SymbolSet
+from cuboidrules.rules.ordered import OrderedRules
+from cuboidrules.tables.naming import suggestion
+from cuboidrules.tables.reading import read_like, read_table
+from cuboidrules.tables.schema import Field, Kind, Schema
+
+MOST_BOXES = 500
+
+
+class Box(NamedTuple):
+    """A shadow on the plane of two columns."""
+
+    output: Any
+    sides: tuple[Condition | None, Condition | None]  # None: any value of that column.
+    label: str = ""
+    is_whole: bool = True  # False if the rule also tests columns that are not shown.
+
+
+def rule_boxes(ordered: OrderedRules, names: Sequence[str]) -> list[Box]:
+    """The rules that test either column."""
+    boxes = []
+    for index, rule in enumerate(ordered.rules):
+        tests = {condition.column: condition for condition in rule.conditions}
+        across, up = (*map(tests.get, names), None)[:2]
+        if across or up:
+            boxes.append(Box(rule.output, (across, up), str(index), set(tests) <= set(names)))
+    return boxes[:MOST_BOXES]
+
+
+def cluster_boxes(clusters: Sequence[Any], names: Sequence[str]) -> list[Box]:
+    """The clusters with most rows."""
+    boxes = []
+    for cluster in sorted(clusters, key=lambda cluster: -cluster.n_rows)[:MOST_BOXES]:
+        across, up = (*(_as_condition(name, cluster.cuboid[name]) for name in names), None)[:2]
+        boxes.append(Box(cluster.output, (across, up)))
+    return boxes
+
+
+def telling_columns(ordered: OrderedRules) -> list[str]:
+    """The two columns whose conditions bear on most rows, filled up with untested numbers."""
+    rows: Counter[str] = Counter()
+    for rule in ordered.rules:
+        for condition in rule.conditions:
+            rows[condition.column] += 1 + round(rule.tally.n_rows if rule.tally else 0)
+    spare = [field.name for field in ordered.schema.fields if field.kind is not Kind.NOMINAL]
+    return list(dict.fromkeys([*(name for name, _ in rows.most_common(2)), *spare]))[:2]
+
+
+def chosen_names(columns: Sequence[Any], schema: Schema) -> list[str]:
+    """The names of one or two columns, given by name or by position in training."""
+    columns = [columns] if isinstance(columns, str) else list(columns)
+    if len(columns) not in (1, 2):
+        raise ValueError(f"Choose two columns to plot, not {len(columns)}.")
+    known = [field.name for field in schema.fields]
+    return [
+        known[column]
+        if isinstance(column, int | np.integer) and str(column) not in known and column < len(known)
+        else str(column)
+        for column in columns
+    ]
+
+
+def read_columns(X: Any, schema: Schema, names: Sequence[str]) -> list[tuple[Field, np.ndarray]]:
+    """Each column as the model knows it or, if the model has kept nothing of it, afresh."""
+    known = {f.name for f in schema.fields if f.kind is not Kind.NOMINAL or f.symbols}
+    tables = [read_like(X, schema, [name for name in dict.fromkeys(names) if name in known])]
+    if not known.issuperset(names):
+        tables.insert(0, read_table(X))
+    read = {f.name: (f, c) for t in tables for f, c in zip(t.fields, t.columns, strict=True)}
+    for name in names:
+        if name not in read:
+            raise ValueError(f"X has no column {name!r} to plot.{suggestion(name, read)}")
+    return [read[name] for name in names]
+
+
+def _as_condition(name: str, component: Any) -> Condition:
+    if hasattr(component, "symbols"):
+        return SymbolSet(name, component.symbols, or_missing=component.missing)
+    if math.isnan(component.lower):
+        return Missing(name)
+    return Interval(name, component.lower, component.upper, True, True, component.missing)

@@ -1,0 +1,160 @@
+"""Draws boxes over the rows of a table, in two columns."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize, to_rgba, to_rgba_array
+from matplotlib.lines import Line2D
+from matplotlib.patches import Rectangle
+
+from cuboidrules.formats.literals import value_text
+from cuboidrules.tables.schema import Field, Kind
+from cuboidrules.tables.targets import label_tuple, read_labels, read_values
+from cuboidrules.views.boxes import Box
+from cuboidrules.views.scales import FEWEST_ROWS, Scale, scale_for
+from cuboidrules.views.style import AS_TEXT, GREY, class_colours, clipped, tidy
+
+_MOST_POINTS = 5000
+_MOST_IN_LEGEND = 12
+
+
+class _ClassColours:
+    def __init__(self, classes: Sequence[Any], y: Any, n_rows: int) -> None:
+        found, codes = ((), None) if y is None else read_labels(y, n_rows)
+        self._classes = list(dict.fromkeys([*classes, *label_tuple(found)]))
+        self._colours = to_rgba_array(class_colours(len(self._classes)))
+        own = np.array([self._classes.index(label) for label in label_tuple(found)])
+        self.targets = None if codes is None else own[codes]
+
+    def of_targets(self, targets: np.ndarray) -> np.ndarray:
+        return self._colours[targets.astype(np.intp)]
+
+    def of_output(self, output: Any) -> Any:
+        return self._colours[self._classes.index(output)]
+
+    def explain(self, ax: Any) -> None:
+        if len(self._classes) > _MOST_IN_LEGEND:
+            return
+        marks = [Line2D([], [], marker="o", linestyle="", color=c) for c in self._colours]
+        labels = [clipped(value_text(label), 18) for label in self._classes]
+        legend = ax.legend(
+            marks,
+            labels,
+            loc="lower left",
+            bbox_to_anchor=(0, 1),
+            ncols=max(1, 48 // (5 + max(map(len, labels)))),
+            frameon=False,
+            borderaxespad=0,
+            handletextpad=0.1,
+            columnspacing=0.8,
+        )
+        for text in legend.get_texts():
+            text.set(**AS_TEXT)
+
+
+class _ValueColours:
+    def __init__(self, outputs: Sequence[float], y: Any, n_rows: int) -> None:
+        self.targets = None if y is None else read_values(y, n_rows)
+        typical = [] if self.targets is None else np.quantile(self.targets, [0.05, 0.95])
+        ends = [*outputs, *typical] or [0.0]
+        self._map = ScalarMappable(Normalize(min(ends), max(ends)), "viridis")
+
+    def of_targets(self, targets: np.ndarray) -> np.ndarray:
+        return self._map.to_rgba(targets)
+
+    def of_output(self, output: Any) -> Any:
+        return self._map.to_rgba(np.array([output]))[0]
+
+    def explain(self, ax: Any) -> None:
+        ax.figure.colorbar(self._map, ax=ax, label="Output", aspect=30).outline.set_visible(False)
+
+
+_Colours = _ClassColours | _ValueColours
+
+
+def draw_plane(
+    ax: Any,
+    boxes: Sequence[Box],
+    columns: Sequence[tuple[Field, np.ndarray]],
+    y: Any,
+    classes: Sequence[Any] | None,
+    binned: bool = False,
+) -> None:
+    """With `binned`, circles stand for groups of rows, and no single row can be read off."""
+    n_rows = len(columns[0][1])
+    if not n_rows:
+        raise ValueError("X has no rows to plot.")
+    n_bins = int(np.clip(np.sqrt(n_rows / FEWEST_ROWS), 8, 20)) if binned else None
+    # A lone column is drawn as a strip.
+    strip = (Field("", Kind.NOMINAL, ("all rows",)), np.zeros(n_rows, np.intp))
+    across, up = (
+        scale_for(field, values, [s for box in boxes if (s := box.sides[side])], n_bins)
+        for side, (field, values) in enumerate([*columns, strip][:2])
+    )
+    colours: _Colours
+    if classes is None:
+        colours = _ValueColours([box.output for box in boxes], y, n_rows)
+    else:
+        colours = _ClassColours(classes, y, n_rows)
+
+    (_draw_groups if binned else _draw_rows)(ax, across, up, colours)
+    _draw_boxes(ax, boxes, across, up, colours)
+    colours.explain(ax)
+
+    places, labels = across.ticks()
+    is_crowded = len(labels) * max(map(len, labels), default=0) > 56
+    slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    ax.set_xticks(places, labels, **slant, **AS_TEXT)
+    ax.set_yticks(*up.ticks(), **AS_TEXT)
+    ax.set(xlim=across.limits, ylim=up.limits)
+    tidy(ax, *(clipped(value_text(field.name), 48) for field, _ in columns))
+
+
+def _draw_rows(ax: Any, across: Scale, up: Scale, colours: _Colours) -> None:
+    rng = np.random.default_rng(0)
+    rows = rng.choice(len(up.places), min(len(up.places), _MOST_POINTS), replace=False)
+    x, y = (s.places[rows] + s.jitter[rows] * rng.uniform(-1, 1, len(rows)) for s in (across, up))
+    colour = GREY if colours.targets is None else colours.of_targets(colours.targets[rows])
+    size = np.clip(8000 / len(rows), 4, 22)
+    ax.scatter(x, y, s=size, c=colour, alpha=0.7, linewidths=0, zorder=2)
+
+
+def _draw_groups(ax: Any, across: Scale, up: Scale, colours: _Colours) -> None:
+    rows = pd.DataFrame({"x": across.places, "y": up.places, "target": colours.targets})
+    keys = ["x", "y", "target"] if isinstance(colours, _ClassColours) else ["x", "y"]
+    groups = rows.groupby(keys)["target"].agg(["size", "mean"]).reset_index()
+    groups = groups[groups["size"] >= FEWEST_ROWS].sort_values("size", ascending=False)
+    if len(groups):
+        widest = min(220 / max(rows["x"].nunique(), rows["y"].nunique()), 28)
+        sizes = 5 + widest**2 * groups["size"] / groups["size"].max()
+        colour = colours.of_targets(groups["mean"].to_numpy())
+        ax.scatter(groups["x"], groups["y"], sizes, colour, edgecolors="white", linewidths=0.4)
+
+
+def _draw_boxes(ax: Any, boxes: Sequence[Box], across: Scale, up: Scale, colours: _Colours) -> None:
+    labels: dict[tuple[int, int], list[Any]] = {}
+    for box in boxes:
+        colour = colours.of_output(box.output)
+        parts = list(product(across.spans(box.sides[0]), up.spans(box.sides[1])))
+        for (left, right), (bottom, top) in parts:
+            tint = min(0.12, 1 / len(boxes)) if box.is_whole else 0
+            outline = Rectangle((left, bottom), right - left, top - bottom, zorder=1.5)
+            outline.set(facecolor=to_rgba(colour, tint), edgecolor=colour, linewidth=1.2)
+            outline.set_linestyle("solid" if box.is_whole else (0, (4, 2)))
+            ax.add_artist(outline)
+        if box.label and parts:
+            (left, _), (_, top) = max(parts, key=lambda part: np.ptp(part, axis=1).prod())
+            corner = (round(left / np.ptp(across.limits) * 16), round(top / np.ptp(up.limits) * 16))
+            labels.setdefault(corner, [(left, top)]).append((box.label, colour))
+    # Boxes that share a corner put their labels side by side.
+    for anchor, *tags in labels.values():
+        offset = 3.0
+        for label, colour in tags:
+            tag = {"boxstyle": "round,pad=0.18", "facecolor": "white", "edgecolor": colour}
+            text = ax.annotate(label, anchor, (offset, -4), textcoords="offset points", bbox=tag)
+            text.set(va="top", fontsize="small", in_layout=False, zorder=4)
+            offset += 6 + 5.5 * len(label)

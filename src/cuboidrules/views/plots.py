@@ -1,0 +1,131 @@
+"""The public plots. Each returns the matplotlib axes that it drew on."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cuboidrules.extras import needs_extra
+from cuboidrules.rules.ordered import OrderedRules
+from cuboidrules.tables.schema import Schema
+from cuboidrules.views import boxes
+
+with needs_extra("plot", "Plotting"):
+    from cuboidrules.views import charts, plane
+
+
+def plot_cuboids(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    columns: Sequence[str | int] | None = None,
+    *,
+    show: str | None = None,
+    ax: Any = None,
+) -> Any:
+    """Draw rules or merged clusters as boxes over the rows of X, in two columns of any kind.
+
+    A rule's box bears its index. It is dashed if the rule also tests other columns, and absent
+    if it tests neither of the two. At most 5,000 rows and 500 boxes are drawn.
+
+    Parameters
+    ----------
+    model : a fitted list or nearest-cuboid estimator, or a RuleList
+    X, y : the rows, and the targets that colour them
+    columns : two names or positions. By default those that matter most to the model.
+    show : "rules", or "clusters" for the estimator's `clusters_`. By default a list's rules.
+    ax : the matplotlib axes to draw on. By default a new figure's.
+    """
+    if show not in (None, "rules", "clusters"):
+        raise ValueError(f"show must be 'rules' or 'clusters', not {show!r}.")
+    has_clusters = hasattr(model, "clusters_")
+    is_list = isinstance(getattr(model, "rules_", model), OrderedRules)
+    if show == "clusters" or (show is None and has_clusters and not is_list):
+        if not has_clusters:
+            raise ValueError("Clusters are in `clusters_`: pass a fitted list or nearest model.")
+        schema: Schema = model.metric_.schema_
+        classes = getattr(model.rules_, "classes", None)
+        heaviest = named_weights(model).nlargest(2).index
+        names = boxes.chosen_names(heaviest if columns is None else columns, schema)
+        read = boxes.read_columns(X, schema, names)
+        drawn = boxes.cluster_boxes(model.clusters_, names)
+    else:
+        rules = _rule_list(model)
+        schema, classes = rules.schema, rules.classes
+        telling = boxes.telling_columns(rules) or [field.name for field in schema.fields[:2]]
+        names = boxes.chosen_names(telling if columns is None else columns, schema)
+        read = boxes.read_columns(X, schema, names)
+        drawn = boxes.rule_boxes(rules, names)
+    ax = _axes(ax, (6.4, 4.8))
+    plane.draw_plane(ax, drawn, read, y, classes)
+    return ax
+
+
+def plot_rules(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    sample_weight: Any = None,
+    held_out: bool | None = None,
+    ax: Any = None,
+) -> Any:
+    """Draw each rule's coverage beside its precision (regression: its error), on a pair of axes.
+
+    The figures are those of X and y, or else those that the rules carry. `held_out` names their
+    source, as in `RuleList.to_html`. Of a longer list, the 40 largest rules are drawn.
+    """
+    summary = _rule_list(model)._summary(X, y, sample_weight, held_out)
+    if ax is not None and np.size(ax) != 2:
+        raise ValueError("plot_rules draws two panels. Pass a pair of axes, or none.")
+    height = 1.1 + 0.3 * min(len(summary.figures), charts.MOST_RULES)
+    ax = _axes(ax, (9.5, height), ncols=2)
+    charts.draw_rules(ax, summary, wording=48)
+    return ax
+
+
+def plot_feature_weights(model: Any, *, top: int = 20, ax: Any = None) -> Any:
+    """Draw the `top` columns by weight in the metric of a fitted estimator or `CuboidMetric`."""
+    weights = named_weights(model)
+    ax = _axes(ax, (6.4, 0.9 + 0.3 * min(top, len(weights))))
+    charts.draw_weights(ax, weights, top)
+    return ax
+
+
+def plot_size_path(path: pd.DataFrame, *, ax: Any = None) -> Any:
+    """Draw the frame that `size_path` gives: score against conditions, one deviation either way."""
+    ax = _axes(ax, (6.4, 4))
+    charts.draw_size_path(ax, path)
+    return ax
+
+
+def named_weights(source: Any, schema: Schema | None = None) -> pd.Series:
+    """Weights by column name, from an estimator, a metric, a mapping or an array."""
+    metric = getattr(source, "metric_", source)
+    if hasattr(metric, "feature_weights_"):
+        source, schema = metric.feature_weights_, metric.schema_
+    if isinstance(source, Mapping | pd.Series):
+        return pd.Series(source, dtype=float)
+    if schema is None or np.shape(source) != (len(schema.fields),):
+        raise ValueError("Feature weights come from a fitted estimator, or are one per column.")
+    return pd.Series(source, [field.name for field in schema.fields], dtype=float)
+
+
+def _rule_list(model: Any) -> Any:
+    rules = getattr(model, "rules_", model)
+    if not isinstance(rules, OrderedRules):
+        raise ValueError(
+            f"This plot needs a RuleList or a fitted list estimator, not this "
+            f"{type(model).__name__}. Fit it first or, of a forest, pass one of `estimators_`."
+        )
+    return rules
+
+
+def _axes(ax: Any, size: tuple[float, float], **grid: Any) -> Any:
+    """The given axes, or those of a new pyplot figure, which notebooks will display."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=size, layout="constrained", **grid)[1]

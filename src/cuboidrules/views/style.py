@@ -1,0 +1,42 @@
+"""What all plots share: colours, axis styling, and a way to keep users' text as text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
+
+# Without these, a name with two dollar signs would be set as a formula, or fail to draw.
+AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
+BLUE, ORANGE, GREY = "#2f7fc1", "#e67e22", "#8a94a0"
+# Okabe and Ito's colours come first, as colour-blind readers can tell them apart.
+_PALETTE = [
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444"),
+    *map(to_hex, colormaps["tab20b"](range(20))),
+]
+
+
+def class_colours(n_classes: int) -> list[str]:
+    return [_PALETTE[index % len(_PALETTE)] for index in range(n_classes)]
+
+
+def tidy(ax: Any, x_label: str = "", y_label: str = "", grid: str | None = None) -> None:
+    ax.set_xlabel(x_label, **AS_TEXT)
+    ax.set_ylabel(y_label, **AS_TEXT)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(GREY)
+    ax.tick_params(color=GREY)
+    if grid:
+        ax.grid(axis=grid, color=GREY, alpha=0.25)
+        ax.set_axisbelow(True)
+
+
+def label_rows(ax: Any, labels: Sequence[str]) -> None:
+    """Name the bars of a horizontal chart, the first on top."""
+    ax.set_yticks(range(len(labels)), labels, **AS_TEXT)
+    ax.set_ylim(len(labels) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)
+
+
+def clipped(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "\N{HORIZONTAL ELLIPSIS}"

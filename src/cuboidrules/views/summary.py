@@ -1,0 +1,105 @@
+"""The figures that every view shows, and an honest account of where they come from."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cuboidrules.formats.literals import value_text
+from cuboidrules.rules.editing import with_counts
+from cuboidrules.rules.figures import evaluation_frame, rules_frame
+from cuboidrules.rules.ordered import OrderedRules
+from cuboidrules.rules.rule import ClassTally, ValueTally
+from cuboidrules.rules.sums import ClassSums, Sums, ValueSums
+
+SOURCES = {
+    "training": (
+        "Training data",
+        "The figures come from the rows that the rules were fitted on, so they flatter the rules. "
+        "Expect less on new rows.",
+    ),
+    "held out": (
+        "Held-out data",
+        "The figures come from rows that were not used to fit the rules.",
+    ),
+    "other": (
+        "Other data",
+        "The figures come from a table given after fitting. They count as held-out figures only "
+        "if none of its rows were used to make the rules.",
+    ),
+    "none": ("Not counted", "These rules have no figures. Call recount(X, y) to get them."),
+}
+
+
+class Rows(NamedTuple):
+    """The table that the report's figures come from."""
+
+    X: Any
+    y: Any
+    sample_weight: Any
+    deciding: np.ndarray
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Rules with the counts of one table."""
+
+    ordered: OrderedRules
+    sums: Sums | None  # None if the rules have not been counted.
+    figures: pd.DataFrame  # By rule: the columns of `to_frame` and, if counted, of `evaluate`.
+    source: str  # A key of SOURCES.
+
+    @property
+    def labels(self) -> list[str]:
+        """What each rule is called: its index as `apply` gives it, or ELSE."""
+        return [*map(str, range(len(self.ordered.rules))), "ELSE"]
+
+    @property
+    def thens(self) -> list[str]:
+        return [value_text(rule.output) for rule in self.ordered.all_rules]
+
+
+def summarize(
+    ordered: OrderedRules, sums: Sums | None = None, held_out: bool | None = None
+) -> Summary:
+    """Summarize the sums of a new table or, without them, the counts that the rules carry."""
+    own = _own_sums(ordered)
+    is_training = own is not None and not ordered.recounted
+    if sums is not None and own is not None:
+        is_training = is_training and _same_counts(sums, own)
+    if held_out and is_training and sums is None:
+        raise ValueError("These are the training counts. For held-out figures, pass X and y.")
+
+    counted = ordered if sums is None else with_counts(ordered, sums)
+    figures = rules_frame(counted)
+    chosen = own if sums is None else sums
+    if chosen is None:
+        return Summary(ordered, None, figures, "none")
+    # The uncounted list decides which class is the rarer, as it does in `evaluate`.
+    figures = figures.assign(**evaluation_frame(ordered, chosen))
+    if sums is None:
+        figures = figures.drop(columns="mae", errors="ignore")  # Stored counts do not hold it.
+    stated = {True: "held out", False: "training", None: "training" if is_training else "other"}
+    return Summary(counted, chosen, figures, stated[None if held_out is None else bool(held_out)])
+
+
+def _own_sums(ordered: OrderedRules) -> Sums | None:
+    tallies: list[Any] = [rule.tally for rule in ordered.all_rules]
+    if all(isinstance(tally, ClassTally) for tally in tallies):
+        return ClassSums(ordered.classes or (), np.array([tally.counts for tally in tallies]))
+    if all(isinstance(tally, ValueTally) for tally in tallies):
+        n_rows, means, stds = np.array([(t.n_rows, t.mean, t.std) for t in tallies]).T
+        return ValueSums(n_rows, means, n_rows * stds**2, np.zeros(len(tallies)))
+    return None
+
+
+def _same_counts(new: Sums, own: Sums) -> bool:
+    """Equal counts under every rule are the training table's fingerprint."""
+    if isinstance(new, ClassSums) and isinstance(own, ClassSums):
+        return new.classes == own.classes and np.allclose(new.counts, own.counts, 1e-9, 0)
+    return (
+        isinstance(new, ValueSums)
+        and isinstance(own, ValueSums)
+        and np.allclose([new.n_rows, new.means], [own.n_rows, own.means], 1e-9, 0)
+    )
