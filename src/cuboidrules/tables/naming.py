@@ -23,15 +23,17 @@ def column_names(frame: Frame) -> tuple[list[str], bool]:
     return names, True
 
 
-def chosen_positions(chosen: Any, frame: Frame, names: list[str]) -> set[int]:
-    """The positions of `categorical_features`: names, positions or a boolean mask."""
+def chosen_positions(
+    chosen: Any, frame: Frame, names: list[str], option: str = "categorical_features"
+) -> set[int]:
+    """The positions of the columns that an option chooses: names, positions or a boolean mask."""
     if chosen is None:
         return set()
     chosen = [chosen] if isinstance(chosen, str | int) else list(chosen)
     if chosen and all(isinstance(choice, bool | np.bool_) for choice in chosen):
         if len(chosen) != len(names):
             raise ValueError(
-                f"categorical_features is a mask of {len(chosen)} values, "
+                f"{option} is a mask of {len(chosen)} values, "
                 f"but X has {len(names)} columns. Give one value for each."
             )
         return {position for position, choice in enumerate(chosen) if choice}
@@ -45,7 +47,7 @@ def chosen_positions(chosen: Any, frame: Frame, names: list[str]) -> set[int]:
             positions.add(int(choice) % len(names))
         else:
             raise ValueError(
-                f"categorical_features lists {choice!r}, which is none of the {len(names)} "
+                f"{option} lists {choice!r}, which is none of the {len(names)} "
                 f"columns of X.{suggestion(str(choice), names)}"
             )
     return positions
