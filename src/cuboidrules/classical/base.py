@@ -1,0 +1,93 @@
+"""What the clusterers share: reading their input, and counting and numbering clusters."""
+
+import math
+import numbers
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags, check_scalar
+from sklearn.utils.validation import validate_data
+
+from cuboidrules.classical.distances import check_matrix, check_points, distance_matrix
+from cuboidrules.cuboids.sampled_clustering import count_distinct
+
+DEFAULT_CLUSTERS = 8
+
+
+class Clusterer(ClusterMixin, BaseEstimator):
+    """A clusterer of numeric rows."""
+
+    def _read(self, X: Any, reset: bool = True) -> np.ndarray:
+        points = validate_data(
+            self, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False
+        )
+        return check_points(points)
+
+    def _store_labels(self, labels: np.ndarray) -> np.ndarray:
+        """Number clusters by first row. Gives the old label of each new one."""
+        self.labels_, old_labels = number_by_first_row(labels)
+        self.n_clusters_ = len(old_labels)
+        return old_labels
+
+
+class MetricClusterer(Clusterer):
+    """A clusterer that needs only dissimilarities, and so can take them precomputed."""
+
+    metric: Any
+    p: float
+
+    @property
+    def _is_precomputed(self) -> bool:
+        return self.metric == "precomputed"
+
+    def _read(self, X: Any, reset: bool = True) -> np.ndarray:
+        if not (self._is_precomputed and reset):
+            return super()._read(X, reset)
+        matrix = validate_data(self, X, dtype=np.float64, order="C", ensure_all_finite=False)
+        return check_matrix(matrix)
+
+    def _matrix(self, data: np.ndarray) -> np.ndarray:
+        return data if self._is_precomputed else distance_matrix(data, self.metric, self.p)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self._is_precomputed
+        return tags
+
+
+def check_count(value: Any, name: str, least: int = 1) -> int:
+    return int(check_scalar(value, name, numbers.Integral, min_val=least))
+
+
+def check_number(value: Any, name: str, least: float = 0.0, most: float = math.inf) -> float:
+    if not least <= check_scalar(value, name, numbers.Real) <= most:  # Also refuses NaN.
+        raise ValueError(f"{name} must be between {least:g} and {most:g}, not {value!r}.")
+    return float(value)
+
+
+def cluster_count(n_clusters: Any, data: np.ndarray) -> int:
+    """The number of clusters to make. None means 8, or as many as there are distinct rows."""
+    if n_clusters is None:
+        return count_distinct(data, DEFAULT_CLUSTERS)
+    if not isinstance(n_clusters, numbers.Integral) or not 1 <= int(n_clusters) <= len(data):
+        raise ValueError(
+            f"n_clusters must be a whole number from 1 to the number of rows "
+            f"(n_samples={len(data)}), not {n_clusters!r}."
+        )
+    return int(n_clusters)
+
+
+def warn_of_few_clusters(reason: str) -> None:
+    warnings.warn(f"{reason} Lower n_clusters.", ConvergenceWarning, stacklevel=3)
+
+
+def number_by_first_row(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """New labels, in which noise stays -1, and the old label of each new one."""
+    found, first_rows = np.unique(labels, return_index=True)
+    old_labels = labels[np.sort(first_rows[found >= 0])]
+    new_label = np.full(found[-1] + 2, -1, dtype=np.int64)  # Noise indexes the last entry.
+    new_label[old_labels] = np.arange(len(old_labels))
+    return new_label[labels], old_labels

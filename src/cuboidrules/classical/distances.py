@@ -1,0 +1,139 @@
+"""Distances between numeric rows, and the checks on rows and on precomputed matrices."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy.spatial import distance
+
+from cuboidrules.classical.kernels.minkowski import fill_matrix
+from cuboidrules.classical.kernels.symmetry import survey_matrix
+from cuboidrules.tables.memory import check_memory
+
+FEWER_ROWS = (
+    "Cluster a sample, as cluster_table does, or use a method whose memory is linear in the "
+    "rows: KMeans, ZahnMST, CURE or TVTree."
+)
+_LARGEST_VALUE = 1e150  # Sums of squares must stay finite.
+_ROUNDING = 1e-6  # Matrices made in float32, or through dot products, are only nearly symmetric.
+_STEP_WORK = 1 << 27
+_EXPONENTS = {
+    "manhattan": 1.0, "cityblock": 1.0, "l1": 1.0, "euclidean": 2.0, "l2": 2.0,
+    "chebyshev": math.inf,
+}  # fmt: skip
+_SCIPY_NAMES = {
+    "symmetric_binary": "hamming",
+    "asymmetric_binary": "jaccard",
+    "nominal": "hamming",
+}
+
+
+def steps(count: int, work_each: int) -> list[tuple[int, int]]:
+    """Split range(count) into short kernel calls, between which Ctrl-C works."""
+    size = max(1, _STEP_WORK // max(1, work_each))
+    return [(start, min(count, start + size)) for start in range(0, count, size)]
+
+
+def by_column(points: np.ndarray) -> np.ndarray:
+    """A writable (n_columns, n_rows) copy: the layout over which the kernels vectorize."""
+    return np.array(points.T, order="C")
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A read-only view, so that a kernel compiles once whether or not the input was writable."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def check_points(points: np.ndarray) -> np.ndarray:
+    if not -_LARGEST_VALUE <= points.min() <= points.max() <= _LARGEST_VALUE:
+        row, column = np.argwhere(~(abs(points) <= _LARGEST_VALUE))[0]
+        if np.isnan(points[row, column]):
+            raise ValueError(
+                f"Column {column} holds NaN, first in row {row}. For a table with gaps, use "
+                "cluster_table, or dissimilarity_matrix with metric='precomputed'."
+            )
+        raise ValueError(
+            f"Column {column} holds infinity or a value beyond {_LARGEST_VALUE:g}, first in row "
+            f"{row}. Replace it, or rescale the column."
+        )
+    return points
+
+
+def check_matrix(matrix: np.ndarray) -> np.ndarray:
+    """Accept any symmetric, non-negative matrix with a zero diagonal, metric or not."""
+    if matrix.shape[0] != matrix.shape[1]:
+        check_points(matrix)
+        raise ValueError(
+            f"metric='precomputed' needs a square matrix of dissimilarities, not {matrix.shape}."
+        )
+    matrix = read_only(matrix)
+    n_invalid, n_asymmetric = survey_matrix(matrix, _ROUNDING)
+    if n_invalid:
+        if not np.isfinite(matrix).all():
+            raise ValueError("The precomputed matrix holds NaN or infinity. Fill in every pair.")
+        raise ValueError("Negative values in data: a precomputed dissimilarity is at least 0.")
+    if n_asymmetric:
+        raise ValueError("The precomputed matrix is not symmetric. Pass (D + D.T) / 2.")
+    if matrix.diagonal().any() and matrix.diagonal().max() > _ROUNDING * matrix.max():
+        raise ValueError(
+            "The precomputed matrix has a diagonal that is not zero. Pass dissimilarities, "
+            "not similarities."
+        )
+    return matrix
+
+
+def minkowski_exponent(metric: Any, p: float) -> float | None:
+    """The exponent of a metric of the Minkowski family, and None for any other."""
+    if metric != "minkowski":
+        return _EXPONENTS.get(metric) if isinstance(metric, str) else None
+    if not p >= 1:
+        raise ValueError(f"The Minkowski exponent p must be at least 1, not {p!r}.")
+    return float(p)
+
+
+def distance_matrix(points: np.ndarray, metric: Any, p: float) -> np.ndarray:
+    """The square matrix of distances, read-only."""
+    n_rows, exponent = len(points), minkowski_exponent(metric, p)
+    if exponent is None:
+        check_memory(12 * n_rows**2, n_rows, FEWER_ROWS)
+        return read_only(distance.squareform(condensed_distances(points, metric, p)))
+    check_memory(8 * n_rows**2, n_rows, FEWER_ROWS)
+    matrix, columns = np.empty((n_rows, n_rows)), by_column(points)
+    for start, stop in steps(n_rows, points.size):
+        fill_matrix(columns, exponent, start, stop, matrix)
+    return read_only(matrix)
+
+
+def condensed_distances(points: np.ndarray, metric: Any, p: float) -> np.ndarray:
+    """The upper triangle, in SciPy's layout. The caller checks the memory."""
+    return _defined(distance.pdist(points, **_scipy_options(metric, p, points)), metric)
+
+
+def cross_distances(points: np.ndarray, others: np.ndarray, metric: Any, p: float) -> np.ndarray:
+    return _defined(distance.cdist(points, others, **_scipy_options(metric, p, points)), metric)
+
+
+def _scipy_options(metric: Any, p: float, points: np.ndarray) -> dict[str, Any]:
+    exponent = minkowski_exponent(metric, p)
+    if exponent is not None:
+        return {"metric": "minkowski", "p": exponent}
+    if metric in ("symmetric_binary", "asymmetric_binary"):
+        strays = np.argwhere((points != 0) & (points != 1))
+        if len(strays):
+            row, column = strays[0]
+            raise ValueError(
+                f"metric={metric!r} needs 0 or 1, but column {column} holds "
+                f"{points[row, column]:g}. Use the nominal or the mixed dissimilarity."
+            )
+    return {"metric": _SCIPY_NAMES.get(metric, metric)}
+
+
+def _defined(distances: np.ndarray, metric: Any) -> np.ndarray:
+    if distances.size and not 0 <= distances.min() <= distances.max() < math.inf:
+        raise ValueError(
+            f"metric={metric!r} is negative, infinite or undefined for some pair of rows. "
+            "Rescale the columns, or choose another metric."
+        )
+    return distances

@@ -1,0 +1,81 @@
+"""The cuts of the TV-tree. A part is a stretch of `order`, which sorts its rows by each column."""
+
+import numpy as np
+
+from cuboidrules.kernels.compiling import helper, kernel
+
+
+@helper
+def _active_length(values: np.ndarray, rows: np.ndarray, tolerance: float) -> int:
+    """How many of the rows, from the first on, stay within the tolerance of each other."""
+    low = high = values[rows[0]]
+    for length in range(1, len(rows)):
+        low, high = min(low, values[rows[length]]), max(high, values[rows[length]])
+        if high - low > tolerance:
+            return length
+    return len(rows)
+
+
+@kernel
+def best_cut(
+    columns: np.ndarray,
+    order: np.ndarray,
+    tolerances: np.ndarray,
+    start: int,
+    stop: int,
+    fewest: int,
+) -> tuple[int, int]:
+    """The column to cut a part on and the size of its left side, or -1 if all columns are active.
+
+    Cuts that leave `fewest` rows on each side beat all others.
+    """
+    size, n_columns = stop - start, len(columns)
+    inactive, n_inactive = np.empty(n_columns, np.int64), 0
+    for column in range(n_columns):
+        values = columns[column]
+        if values[order[column, stop - 1]] - values[order[column, start]] > tolerances[column]:
+            inactive[n_inactive] = column
+            n_inactive += 1
+    # How the number of active columns changes as the left side grows to each size.
+    changes = np.empty(size + 1, np.int64)
+    best, best_column, best_size = -1, -1, 0
+    for column in inactive[:n_inactive]:
+        rows, values = order[column, start:stop], columns[column]
+        for n_left in range(size + 1):
+            changes[n_left] = 0
+        for other in inactive[:n_inactive]:
+            changes[_active_length(columns[other], rows, tolerances[other]) + 1] -= 1
+            changes[size - _active_length(columns[other], rows[::-1], tolerances[other])] += 1
+        n_active = n_inactive  # Columns that were active already count alike for every cut.
+        for n_left in range(1, size):
+            n_active += changes[n_left]
+            if values[rows[n_left - 1]] < values[rows[n_left]]:
+                smaller = min(n_left, size - n_left)
+                merit = ((smaller >= fewest) * (2 * n_columns + 1) + n_active) * size + smaller
+                if merit > best:
+                    best, best_column, best_size = merit, column, n_left
+    return best_column, best_size
+
+
+@kernel
+def apply_cut(
+    order: np.ndarray, start: int, stop: int, column: int, n_left: int, goes_left: np.ndarray
+) -> tuple[int, int]:
+    """Move the left rows to the front in every sorting. Gives each side's first row."""
+    first_left = first_right = len(goes_left)
+    for position, row in enumerate(order[column, start:stop]):
+        goes_left[row] = position < n_left
+        if position < n_left:
+            first_left = min(first_left, row)
+        else:
+            first_right = min(first_right, row)
+    right = np.empty(stop - start, np.int64)
+    for rows in order:
+        front, n_right = start, 0
+        for row in rows[start:stop]:
+            rows[front] = right[n_right] = row
+            front += goes_left[row]
+            n_right += not goes_left[row]
+        for position in range(n_right):
+            rows[front + position] = right[position]
+    return first_left, first_right

@@ -1,0 +1,98 @@
+"""The steps of CURE (Guha, Rastogi and Shim, 1998). A cluster is named by its first row."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cuboidrules.classical.kernels.minkowski import squared_distances
+from cuboidrules.kernels.compiling import helper, kernel
+
+_TIE = 1.0 + 1e-12  # Squared distances within this factor tie: a centroid is rounded.
+
+
+class Clusters(NamedTuple):
+    """The current clusters. They never have more representatives than there are rows."""
+
+    points: np.ndarray  # (n_columns, n_rows)
+    cluster_of: np.ndarray  # By row.
+    representatives: np.ndarray  # (n_columns, n_rows); the first `count` slots are in use.
+    owners: np.ndarray  # By slot.
+
+
+@kernel
+def nearest_cluster(clusters: Clusters, count: int, cluster: int) -> tuple[float, int]:
+    """The squared distance to the nearest other cluster, and that cluster."""
+    representatives, owners = clusters.representatives, clusters.owners
+    distances = np.empty(count)
+    least, nearest = math.inf, -1
+    for own in range(count):
+        if owners[own] == cluster:
+            squared_distances(representatives, representatives[:, own], count, distances)
+            for slot in range(count):
+                if distances[slot] <= least:
+                    owner = owners[slot]
+                    if owner != cluster and (distances[slot] < least or owner < nearest):
+                        least, nearest = distances[slot], owner
+    return least, nearest
+
+
+@helper
+def _free_slots(clusters: Clusters, count: int, one: int, other: int) -> int:
+    """Fill the slots of two clusters from the end. Gives the new count."""
+    for slot in range(count - 1, -1, -1):
+        if clusters.owners[slot] == one or clusters.owners[slot] == other:
+            count -= 1
+            clusters.owners[slot] = clusters.owners[count]
+            for values in clusters.representatives:
+                values[slot] = values[count]
+    return count
+
+
+@helper
+def _farthest(distances: np.ndarray) -> int:
+    farthest, bar = 0, -1.0
+    for member in range(len(distances)):
+        if distances[member] > bar:
+            farthest, bar = member, distances[member] * _TIE
+    return farthest
+
+
+@kernel
+def merge_clusters(
+    clusters: Clusters, count: int, one: int, other: int, n_representatives: int, shrink: float
+) -> int:
+    """Merge `other` into `one`, the lower, and choose its representatives. Gives the new count."""
+    count = _free_slots(clusters, count, one, other)
+    n_columns, n_rows = clusters.points.shape
+    rows, size = np.empty(n_rows, np.int64), np.int64(0)
+    for row in range(one, n_rows):
+        rows[size] = row
+        size += (clusters.cluster_of[row] == one) | (clusters.cluster_of[row] == other)
+    for row in rows[:size]:
+        clusters.cluster_of[row] = one
+
+    members, centroid = np.empty((n_columns, size)), np.empty(n_columns)
+    for column in range(n_columns):
+        values, total, is_constant = clusters.points[column], 0.0, True
+        for member in range(size):
+            members[column, member] = value = values[rows[member]]
+            total += value
+            is_constant &= value == values[one]
+        centroid[column] = values[one] if is_constant else total / size
+
+    to_chosen, to_last = np.empty(size), np.empty(size)
+    squared_distances(members, centroid, size, to_chosen)
+    for turn in range(min(size, n_representatives)):
+        chosen = _farthest(to_chosen)
+        for column in range(n_columns):
+            value, middle = members[column, chosen], centroid[column]
+            moved = middle if shrink == 1.0 else value + shrink * (middle - value)
+            clusters.representatives[column, count] = moved
+        clusters.owners[count] = one
+        count += 1
+        squared_distances(members, members[:, chosen], size, to_last)
+        for member in range(size):
+            to_chosen[member] = min(to_chosen[member], to_last[member]) if turn else to_last[member]
+        to_chosen[chosen] = -1.0
+    return count

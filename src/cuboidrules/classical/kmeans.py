@@ -1,0 +1,61 @@
+"""k-means, on scikit-learn."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn import cluster
+from sklearn.metrics import pairwise_distances_argmin
+from sklearn.utils.validation import check_is_fitted
+
+from cuboidrules.classical.base import Clusterer, cluster_count
+
+
+class KMeans(Clusterer):
+    """Assigns rows to the nearest mean and recomputes the means, until no row moves.
+
+    `init` is "k-means++", "random", or the starting means, which are then run once.
+
+    Fitted: `labels_`, `n_clusters_`, `cluster_centers_`, `inertia_` (the summed squared distance)
+    and `n_iter_`.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        init: Any = "k-means++",
+        n_init: int = 10,
+        max_iter: int = 300,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        points = self._read(X)
+        n_clusters, init, n_init = self.n_clusters, self.init, self.n_init
+        if not isinstance(init, str) and not callable(init):
+            init, n_init = np.array(init, dtype=np.float64).reshape(len(init), -1), 1
+            n_clusters = len(init) if n_clusters is None else n_clusters
+        means = cluster.KMeans(
+            cluster_count(n_clusters, points),
+            init=init,
+            n_init=n_init,
+            max_iter=self.max_iter,
+            tol=0,
+            random_state=self.random_state,
+        ).fit(points)
+        self.cluster_centers_ = means.cluster_centers_[self._store_labels(means.labels_)]
+        self.inertia_, self.n_iter_ = means.inertia_, means.n_iter_
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The nearest mean's cluster."""
+        check_is_fitted(self)
+        # Distances come from dot products, which lose precision far from the origin.
+        origin = self.cluster_centers_.mean(axis=0)
+        points = self._read(X, reset=False) - origin
+        return pairwise_distances_argmin(points, self.cluster_centers_ - origin)

@@ -1,0 +1,148 @@
+"""Clustering by a telescopic-vector tree: cuts that make columns nearly constant."""
+
+import heapq
+import math
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from cuboidrules.classical.base import (
+    Clusterer,
+    check_count,
+    check_number,
+    cluster_count,
+    warn_of_few_clusters,
+)
+from cuboidrules.classical.distances import by_column
+from cuboidrules.classical.kernels.cuts import apply_cut, best_cut
+
+_DEFAULT_TOLERANCE = 0.1  # Of each column's range.
+_CUT = np.dtype([("part", np.int64), ("column", np.int64), ("value", np.float64)])
+
+
+class TVTree(Clusterer):
+    """Cuts the rows until every column of a part is active: its values lie within `tol`.
+
+    `tol` is one number or one per column, by default a tenth of each range. A node gets up to
+    `order` children, by the cuts that leave the most active columns and, if possible, `min_share`
+    of the rows on each side. Cutting stops at `max_clusters` parts. It also stops at `n_clusters`,
+    which warns if the tree has fewer leaves.
+
+    Fitted: `labels_`, `n_clusters_`, `tol_`, `active_` (clusters by columns) and `cuts_`, with the
+    fields part, column and value. Part 0 is the root; cut i sends values up to its own to part
+    2i + 1, and the others to part 2i + 2.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | None = None,
+        *,
+        order: int = 2,
+        tol: Any = None,
+        min_share: float = 0.1,
+        max_clusters: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.order = order
+        self.tol = tol
+        self.min_share = min_share
+        self.max_clusters = max_clusters
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        points = self._read(X)
+        limit = len(points) if self.n_clusters is None else cluster_count(self.n_clusters, points)
+        if self.max_clusters is not None:
+            limit = min(limit, check_count(self.max_clusters, "max_clusters"))
+        self.tol_ = self._tolerances(points)
+        cutting = _Cutting(points, self.tol_, check_number(self.min_share, "min_share", most=1.0))
+        cutting.grow(check_count(self.order, "order", least=2), limit)
+        self.cuts_ = np.array(cutting.cuts, dtype=_CUT)
+        self._leaves = self._store_labels(self._descend(points))
+        self.active_ = self._spans(points) <= self.tol_
+        if self.n_clusters is not None and self.n_clusters_ < limit:
+            warn_of_few_clusters(f"With this tol the tree has only {self.n_clusters_} leaves.")
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The leaf that each row reaches by following the cuts."""
+        check_is_fitted(self)
+        label_of = np.empty(2 * len(self.cuts_) + 1, dtype=np.int64)
+        label_of[self._leaves] = np.arange(self.n_clusters_)
+        return label_of[self._descend(self._read(X, reset=False))]
+
+    def _tolerances(self, points: np.ndarray) -> np.ndarray:
+        if self.tol is None:
+            return _DEFAULT_TOLERANCE * np.ptp(points, axis=0)
+        given, n_columns = np.asarray(self.tol, dtype=np.float64), points.shape[1]
+        if given.shape not in ((), (n_columns,)) or not (given >= 0).all():
+            raise ValueError(
+                f"tol must be at least 0, given once or for each of the {n_columns} columns, "
+                f"not {self.tol!r}."
+            )
+        return np.full(n_columns, given)
+
+    def _descend(self, points: np.ndarray) -> np.ndarray:
+        cut_of = np.full(2 * len(self.cuts_) + 1, -1)
+        cut_of[self.cuts_["part"]] = np.arange(len(self.cuts_))
+        parts, rows = np.zeros(len(points), dtype=np.int64), np.arange(len(points))
+        while len(rows := rows[cut_of[parts[rows]] >= 0]):
+            cuts = cut_of[parts[rows]]
+            goes_right = points[rows, self.cuts_["column"][cuts]] > self.cuts_["value"][cuts]
+            parts[rows] = 2 * cuts + 1 + goes_right
+        return parts
+
+    def _spans(self, points: np.ndarray) -> np.ndarray:
+        by_label = np.argsort(self.labels_)
+        starts = self.labels_[by_label].searchsorted(np.arange(self.n_clusters_))
+        points = points[by_label]
+        return np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts)
+
+
+class _Part(NamedTuple):
+    """A stretch of the sorted rows. Parts sort largest first, then by first row."""
+
+    minus_size: int
+    first_row: int
+    start: int
+    number: int
+
+
+class _Cutting:
+    def __init__(self, points: np.ndarray, tolerances: np.ndarray, min_share: float) -> None:
+        self.columns = by_column(points)
+        self.order = np.argsort(self.columns, axis=1)
+        self.tolerances, self.min_share = tolerances, min_share
+        self.goes_left = np.empty(len(points), dtype=np.bool_)
+        self.cuts: list[tuple[int, int, float]] = []
+
+    def grow(self, n_children: int, limit: int) -> None:
+        nodes = [_Part(-len(self.goes_left), 0, 0, 0)]
+        while nodes and len(self.cuts) + 1 < limit:
+            children = [heapq.heappop(nodes)]
+            n_cuts = min(len(self.cuts) + n_children, limit) - 1
+            while children and len(self.cuts) < n_cuts:
+                for side in self._cut(heapq.heappop(children)):
+                    if side.minus_size < -1:
+                        heapq.heappush(children, side)
+            for child in children:
+                heapq.heappush(nodes, child)
+
+    def _cut(self, part: _Part) -> tuple[_Part, ...]:
+        """The two sides of the best cut, or nothing for a leaf."""
+        size, start = -part.minus_size, part.start
+        stop = start + size
+        fewest = math.ceil(self.min_share * size - 1e-9)  # A tenth of 30 is not above 3.
+        column, n_left = best_cut(self.columns, self.order, self.tolerances, start, stop, fewest)
+        if column < 0:
+            return ()
+        middle = start + n_left
+        below = self.columns[column, self.order[column, middle - 1]]
+        above = self.columns[column, self.order[column, middle]]
+        value = (below + above) / 2  # Between neighbouring floats, this may round up.
+        self.cuts.append((part.number, column, value if value < above else below))
+        first_left, first_right = apply_cut(self.order, start, stop, column, n_left, self.goes_left)
+        return (
+            _Part(-n_left, first_left, start, 2 * len(self.cuts) - 1),
+            _Part(n_left - size, first_right, middle, 2 * len(self.cuts)),
+        )
