@@ -5,6 +5,7 @@ import math
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from sklearn import cluster
 from sklearn.utils.validation import check_is_fitted
 
 from cuboidrules.classical.base import (
@@ -26,8 +27,8 @@ class TVTree(Clusterer):
 
     `tol` is one number or one per column, by default a tenth of each range. A node gets up to
     `order` children, by the cuts that leave the most active columns and, if possible, `min_share`
-    of the rows on each side. Cutting stops at `max_clusters` parts. It also stops at `n_clusters`,
-    which warns if the tree has fewer leaves.
+    of the rows on each side. Cutting stops at `max_clusters` parts. The leaves are the clusters;
+    `n_clusters` gathers whole leaves into that many, as it does in BIRCH.
 
     Fitted: `labels_`, `n_clusters_`, `tol_`, `active_` (clusters by columns) and `cuts_`, with the
     fields part, column and value. Part 0 is the root; cut i sends values up to its own to part
@@ -51,25 +52,26 @@ class TVTree(Clusterer):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         points = self._read(X)
-        limit = len(points) if self.n_clusters is None else cluster_count(self.n_clusters, points)
-        if self.max_clusters is not None:
-            limit = min(limit, check_count(self.max_clusters, "max_clusters"))
+        n_clusters = None if self.n_clusters is None else cluster_count(self.n_clusters, points)
+        limit = len(points) if self.max_clusters is None else self.max_clusters
         self.tol_ = self._tolerances(points)
         cutting = _Cutting(points, self.tol_, check_number(self.min_share, "min_share", most=1.0))
-        cutting.grow(check_count(self.order, "order", least=2), limit)
+        cutting.grow(check_count(self.order, "order", least=2), check_count(limit, "max_clusters"))
         self.cuts_ = np.array(cutting.cuts, dtype=_CUT)
-        self._leaves = self._store_labels(self._descend(points))
+        leaves, leaf_of = np.unique(self._descend(points), return_inverse=True)
+        if n_clusters is not None and n_clusters > len(leaves):
+            warn_of_few_clusters(f"The tree has only {len(leaves)} leaves.")
+        gathers = n_clusters is not None and n_clusters < len(leaves)
+        self._store_labels(_gather(points, leaf_of, n_clusters) if gathers else leaf_of)
+        self._label_of_part = np.full(2 * len(self.cuts_) + 1, -1)
+        self._label_of_part[leaves[leaf_of]] = self.labels_
         self.active_ = self._spans(points) <= self.tol_
-        if self.n_clusters is not None and self.n_clusters_ < limit:
-            warn_of_few_clusters(f"With this tol the tree has only {self.n_clusters_} leaves.")
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """The leaf that each row reaches by following the cuts."""
+        """The cluster of the leaf that each row reaches by following the cuts."""
         check_is_fitted(self)
-        label_of = np.empty(2 * len(self.cuts_) + 1, dtype=np.int64)
-        label_of[self._leaves] = np.arange(self.n_clusters_)
-        return label_of[self._descend(self._read(X, reset=False))]
+        return self._label_of_part[self._descend(self._read(X, reset=False))]
 
     def _tolerances(self, points: np.ndarray) -> np.ndarray:
         if self.tol is None:
@@ -97,6 +99,14 @@ class TVTree(Clusterer):
         starts = self.labels_[by_label].searchsorted(np.arange(self.n_clusters_))
         points = points[by_label]
         return np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts)
+
+
+def _gather(points: np.ndarray, leaf_of: np.ndarray, n_clusters: int | None) -> np.ndarray:
+    """Each row's cluster, by k-means on the leaves' centroids, weighted by their sizes."""
+    sizes = np.bincount(leaf_of)
+    centroids = np.column_stack([np.bincount(leaf_of, column) / sizes for column in points.T])
+    means = cluster.KMeans(n_clusters, n_init=10, random_state=0)
+    return means.fit_predict(centroids, sample_weight=sizes)[leaf_of]
 
 
 class _Part(NamedTuple):
