@@ -175,3 +175,11 @@ def test_unnamed_columns_are_found_by_number():
     again = RuleList.from_text(RuleList((rule,), Rule((), 0), schema, (0, 1)).to_text())
     X = np.array([[-1, 1, 9], [1, -1, 9]])
     assert again.predict(X).tolist() == again.predict(X[:, :2]).tolist() == [1, 0]
+
+
+def test_a_column_of_text_and_numbers_reads_back_row_by_row():
+    schema = Schema((Field("code", Kind.NOMINAL, (1, 2, "?")),))
+    rules = RuleList((Rule((SymbolSet("code", (1,)),), "a"),), Rule((), "b"), schema, ("a", "b"))
+    again = RuleList.from_text(rules.to_text())
+    rows = [pd.DataFrame({"code": [code]}) for code in (1, 2, "?")]
+    assert [again.predict(row)[0] for row in rows] == ["a", "b", "b"]

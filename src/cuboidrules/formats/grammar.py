@@ -36,11 +36,13 @@ _listed: word ("," word)* ","?
 word: BARE | QUOTED
 
 declaration: _LEVELS word ":" word (COMPARE word)*  -> levels
+    | _SYMBOLS word ":" word ("," word)*            -> symbols
     | CLASSES ":" word ("," word)*                  -> classes
     | NUMERIC                                       -> numeric
 
 COMPARE: /[<>=!]=|<>|[<>=≠≤≥]/
 _LEVELS: /levels\s+of\b/i
+_SYMBOLS: /other\s+symbols\s+of\b/i
 CLASSES: /classes\b/i
 NUMERIC: /numeric\s+output\b/i
 BARE: /bare/
@@ -58,6 +60,7 @@ _DESCRIPTIONS = {
     "QUOTED": "a name or value",
     "COMPARE": "a comparison such as > or =",
     "_LEVELS": "'levels of'",
+    "_SYMBOLS": "'other symbols of'",
     "CLASSES": "'classes'",
     "NUMERIC": "'numeric output'",
     "_OR": "'or missing'",
@@ -103,6 +106,7 @@ class Script:
     bodies: list[list[Test]] = field(default_factory=list)
     outputs: list[Word] = field(default_factory=list)
     levels: dict[str, tuple[Word, ...]] = field(default_factory=dict)
+    symbols: dict[str, tuple[Word, ...]] = field(default_factory=dict)
     classes: tuple[Word, ...] = ()
     numeric: bool = False
 
@@ -144,12 +148,14 @@ class _ScriptBuilder(Transformer):
                     script.bodies.append(body)
                     script.outputs.append(output)
                 case (what, subject, words):
-                    key = subject.text if what == "levels" else None
+                    key = None if what == "output" else subject.text
                     if key in declared:
                         raise subject.error("this is declared twice. Keep one USING line for it.")
                     declared.add(key)
                     if what == "levels":
                         script.levels[subject.text] = words
+                    elif what == "symbols":
+                        script.symbols[subject.text] = words
                     else:
                         script.classes, script.numeric = words, not words
         return script
@@ -207,6 +213,9 @@ class _ScriptBuilder(Transformer):
         if any(sign != "<" for sign in chain[1::2]):
             raise name.error("list the levels from lowest to highest, as in low < mid < high.")
         return "levels", name, chain[::2]
+
+    def symbols(self, name: Word, *symbols: Word) -> tuple[str, Word, tuple[Word, ...]]:
+        return "symbols", name, symbols
 
     def classes(self, keyword: Token, *labels: Word) -> tuple[str, Word, tuple[Word, ...]]:
         return "output", self.word(keyword), labels

@@ -38,7 +38,7 @@ def _encode_list(ordered: OrderedRules) -> dict[str, Any]:
         _encode_rule(rule, stored[rule.output] if classes else float(rule.output))
         for rule in ordered.all_rules
     )
-    model = {"rules": rules, "else": default}
+    model: dict[str, Any] = {"rules": rules, "else": default}
     if ordered.class_weights is not None:
         model["class_weights"] = list(ordered.class_weights)
     return model

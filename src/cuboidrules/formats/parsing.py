@@ -17,7 +17,7 @@ from cuboidrules.formats.text import implied_classes
 from cuboidrules.rules.conditions import SymbolSet
 from cuboidrules.rules.ordered import OrderedRules
 from cuboidrules.rules.rule import Rule
-from cuboidrules.tables.cells import in_order
+from cuboidrules.tables.cells import as_symbols, in_order
 from cuboidrules.tables.describing import describe_columns
 from cuboidrules.tables.schema import Field, Kind, Schema
 
@@ -50,7 +50,7 @@ def parse_list(text: str, like: Any = None) -> OrderedRules:
     classes, outputs = _outputs(script, model)
     *rules, default = map(Rule, [*bodies, ()], outputs)
     fields = {name: reader.field for name, reader in readers.items()}
-    fields = _listing_named_symbols(fields, rules, keep_others=model is not None)
+    fields = _listing_named_symbols(fields, rules, script, keep_others=model is not None)
     if model is None:
         return OrderedRules(tuple(rules), default, Schema(tuple(fields.values())), classes)
 
@@ -75,7 +75,7 @@ def _require_columns(script: Script, known: Collection[str]) -> None:
 
 
 def _listing_named_symbols(
-    fields: dict[str, Field], rules: list[Rule], keep_others: bool
+    fields: dict[str, Field], rules: list[Rule], script: Script, keep_others: bool
 ) -> dict[str, Field]:
     """A model's other symbols stay. A table's are its rows' data, and must not travel along."""
     symbols = {
@@ -83,6 +83,8 @@ def _listing_named_symbols(
         for name, field in fields.items()
         if field.kind is Kind.NOMINAL
     }
+    for name in symbols.keys() & script.symbols.keys():
+        symbols[name].update(as_symbols([word.symbol for word in script.symbols[name]]))
     for rule in rules:
         for condition in rule.conditions:
             if isinstance(condition, SymbolSet) and condition.column in symbols:

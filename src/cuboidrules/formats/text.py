@@ -7,14 +7,14 @@ import numpy as np
 
 from cuboidrules.formats.literals import value_text
 from cuboidrules.formats.wording import count_text, figure_text, percent_text, rule_text
-from cuboidrules.rules.conditions import Interval
+from cuboidrules.rules.conditions import Interval, SymbolSet
 from cuboidrules.rules.ordered import OrderedRules
 from cuboidrules.rules.rule import ClassTally, Rule, ValueTally
 from cuboidrules.tables.cells import in_order
 from cuboidrules.tables.schema import Kind
 
 # Figures line up in a column, but one long rule does not push the others' off the screen.
-_WIDEST_ALIGNED = 72
+_WIDEST_ALIGNED = 88
 
 
 def list_text(ordered: OrderedRules, unreachable: Collection[int] = ()) -> str:
@@ -72,16 +72,23 @@ def implied_classes(outputs: Sequence[Any]) -> tuple[Any, ...] | None:
 
 
 def _declarations(ordered: OrderedRules) -> Iterator[str]:
-    bounded = {
-        condition.column
-        for rule in ordered.rules
-        for condition in rule.conditions
-        if isinstance(condition, Interval)
-    }
+    tests = [condition for rule in ordered.rules for condition in rule.conditions]
+    bounded = {test.column for test in tests if isinstance(test, Interval)}
+    named_are_text: dict[str, set[bool]] = {}
+    for test in tests:
+        if isinstance(test, SymbolSet):
+            are_text = named_are_text.setdefault(test.column, set())
+            are_text.update(isinstance(symbol, str) for symbol in test.symbols)
     for field in ordered.schema.fields:
         if field.kind is Kind.ORDINAL and field.name in bounded and not field.order_unknown:
             levels = " < ".join(map(value_text, field.symbols))
             yield f"USING levels of {value_text(field.name)}: {levels}"
+        elif field.name in named_are_text:
+            # If a column mixes text and numbers, rows of the unnamed sort must not seem a mistake.
+            are_text = named_are_text[field.name]
+            other = next((s for s in field.symbols if isinstance(s, str) not in are_text), None)
+            if other is not None:
+                yield f"USING other symbols of {value_text(field.name)}: {value_text(other)}"
     implied = implied_classes([rule.output for rule in ordered.all_rules])
     if ordered.classes is None:
         if implied is not None:
