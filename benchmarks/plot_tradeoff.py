@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 from accuracy import measure
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter, ScalarFormatter
+from matplotlib.ticker import LogLocator, PercentFormatter
 from suite import load_suite, mean_conditions, peer_scores, print_table, suite_parser
 
 from cuboidrules import CuboidClassifier
@@ -41,13 +41,14 @@ def draw(ours: dict[float, Point], peers: dict[str, Point], forest: float, n_tab
         )
     for name, point in peers.items():
         axes.plot(*point, "s", color=THEIRS)
-        axes.annotate(name, point, (0, -14), textcoords="offset points", ha="center", size=9)
+        axes.annotate(name, point, (7, 0), textcoords="offset points", va="center", size=9)
     axes.axhline(forest, linestyle=":", color=THEIRS, label="Random forest (no rules)")
     axes.set_xscale("log")
-    axes.margins(0.12)
+    axes.margins(0.2, 0.1)
     axes.set(xlabel="Conditions to read (geometric mean)", ylabel="Cross-validated accuracy")
     axes.set_title(f"Accuracy against size on {n_tables} public tables", loc="left")
-    axes.xaxis.set_major_formatter(ScalarFormatter())
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter("{x:,g}")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(loc="lower right", frameon=False)
@@ -58,7 +59,7 @@ def main() -> None:
     parser = suite_parser(__doc__)
     add = parser.add_argument
     add("--out", type=Path, default=Path("tradeoff.png"))
-    add("--penalty", type=float, nargs="+", default=[0.5, 1, 2, 4, 8])
+    add("--penalty", type=float, nargs="+", default=[0.5, 0.7, 1, 1.5, 2, 3])
     add("--seeds", type=int, default=1, help="average over this many seeds")
     add("--jobs", type=int, default=1, help="processes that share the fits")
     options = parser.parse_args()
