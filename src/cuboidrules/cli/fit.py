@@ -70,7 +70,11 @@ def run(data: str, options: ReadOptions, learning: Learning, wanted: Wanted) -> 
     if wanted.report:
         with progress("Drawing the report"):
             page = rules.to_html(
-                examples.X, examples.y, sample_weight=examples.weights, held_out=False, path=path
+                examples.X,
+                examples.y,
+                sample_weight=examples.weights,
+                held_out=False,
+                size_path=path,
             )
         save_text(page, wanted.report)
 
