@@ -41,6 +41,8 @@ def _encode_list(ordered: OrderedRules) -> dict[str, Any]:
     model: dict[str, Any] = {"rules": rules, "else": default}
     if ordered.class_weights is not None:
         model["class_weights"] = list(ordered.class_weights)
+    if ordered.recounted:
+        model["recounted"] = True
     return model
 
 
@@ -98,6 +100,7 @@ class ListReader:
             document.classes,
             document.target,
             None if weights is None else self._per_class(weights, "class_weights"),
+            stored.get("recounted", False),
         )
 
     def _rule(self, stored: dict[str, Any]) -> Rule:
