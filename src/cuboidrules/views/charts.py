@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from cuboidrules.formats.literals import value_text
 from cuboidrules.formats.wording import figure_text
@@ -33,7 +33,7 @@ def draw_rules(axes: Sequence[Any], summary: Summary, wording: int) -> None:
 
     left.barh(places, figures["coverage"], height=0.65, color=colours)
     left.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
-    left.xaxis.set_major_formatter(PercentFormatter(1))
+    left.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     label_rows(left, _rule_labels(summary, kept, wording))
     tidy(left, f"Coverage of\n{SOURCES[summary.source][0].lower()}", grid="x")
     if len(kept) < len(summary.figures):
@@ -58,6 +58,7 @@ def draw_weights(ax: Any, weights: pd.Series, top: int) -> None:
     bars = ax.barh(np.arange(len(largest)), largest, height=0.65, color=BLUE)
     ax.bar_label(bars, [f"{weight:.3f}" for weight in largest], padding=3, fontsize="small")
     ax.margins(x=0.15)
+    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     label_rows(ax, [clipped(value_text(name), 28) for name in largest.index])
     part = f" (largest {len(largest)} of {len(weights):,})" if len(largest) < len(weights) else ""
     tidy(ax, f"Weight in the metric{part}", grid="x")

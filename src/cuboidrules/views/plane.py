@@ -146,8 +146,7 @@ def _draw_boxes(ax: Any, boxes: Sequence[Box], across: Scale, up: Scale, colours
             outline.set(facecolor=to_rgba(colour, tint), edgecolor=colour, linewidth=1.2)
             outline.set_linestyle("solid" if box.is_whole else (0, (4, 2)))
             ax.add_artist(outline)
-        if box.label and parts:
-            (left, _), (_, top) = max(parts, key=lambda part: np.ptp(part, axis=1).prod())
+        for (left, _), (_, top) in parts[:4] if box.label else ():
             corner = (round(left / np.ptp(across.limits) * 16), round(top / np.ptp(up.limits) * 16))
             labels.setdefault(corner, [(left, top)]).append((box.label, colour))
     # Boxes that share a corner put their labels side by side.

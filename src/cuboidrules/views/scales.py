@@ -27,7 +27,7 @@ class LineScale:
     """Numbers and times. Gaps, if there are any, get a strip before the lowest value."""
 
     def __init__(self, field: Field, values: np.ndarray, n_bins: int | None) -> None:
-        """With `n_bins`, rows move to the middles of round bins, and the tails to the outer two."""
+        """With `n_bins`, each row moves to the mean of its bin. The outer bins hold the tails."""
         self.field = field
         values = values.astype(np.float64)
         finite = values[np.isfinite(values)]
@@ -39,9 +39,9 @@ class LineScale:
         if n_bins:
             edges = MaxNLocator(n_bins).tick_values(low, high)
             low, high = edges[0], edges[-1]
-            middles = (edges[1:] + edges[:-1]) / 2
-            binned = middles[np.searchsorted(edges[1:-1], values)]
-            values = np.where(np.isnan(values), np.nan, binned)
+            bins = np.where(np.isnan(values), len(edges), np.searchsorted(edges[1:-1], values))
+            means = np.bincount(bins, np.clip(values, low, high)) / np.bincount(bins).clip(1)
+            values = means[bins]
         margin = 0.04 * (high - low)
         self._present = (low - margin, high + margin)
         self._gap = (low - 5 * margin, low - 2 * margin) if np.isnan(values).any() else None
@@ -65,7 +65,9 @@ class LineScale:
                 else [(float(s),) * 2 for s in condition.symbols]
             )
         inside = [(max(start, low), min(stop, high)) for start, stop in ends]
-        return [span for span in inside if span[0] <= span[1]] + gap * condition.or_missing
+        hair = (high - low) / 150  # A box around a single value must still show.
+        shown = [(a - hair, b + hair) if a == b else (a, b) for a, b in inside if a <= b]
+        return shown + gap * condition.or_missing
 
     def ticks(self) -> tuple[list[float], list[str]]:
         low, high = self._present

@@ -23,6 +23,10 @@ SOURCES = {
         "Held-out data",
         "The figures come from rows that were not used to fit the rules.",
     ),
+    "doubtful": (
+        "Probably training data",
+        "The table was given as unseen, but under every rule its counts are the training table's.",
+    ),
     "other": (
         "Other data",
         "The figures come from a table given after fitting. They count as held-out figures only "
@@ -68,20 +72,21 @@ def summarize(
     is_training = own is not None and not ordered.recounted
     if sums is not None and own is not None:
         is_training = is_training and _same_counts(sums, own)
-    if held_out and is_training and sums is None:
-        raise ValueError("These are the training counts. For held-out figures, pass X and y.")
 
     counted = ordered if sums is None else with_counts(ordered, sums)
     figures = rules_frame(counted)
     chosen = own if sums is None else sums
     if chosen is None:
         return Summary(ordered, None, figures, "none")
-    # The uncounted list decides which class is the rarer, as it does in `evaluate`.
+    # The list's own counts decide which class is the rarer, as they do in `evaluate`.
     figures = figures.assign(**evaluation_frame(ordered, chosen))
     if sums is None:
         figures = figures.drop(columns="mae", errors="ignore")  # Stored counts do not hold it.
-    stated = {True: "held out", False: "training", None: "training" if is_training else "other"}
-    return Summary(counted, chosen, figures, stated[None if held_out is None else bool(held_out)])
+    if held_out:
+        source = "doubtful" if is_training else "held out"
+    else:
+        source = "other" if held_out is None and not is_training else "training"
+    return Summary(counted, chosen, figures, source)
 
 
 def _own_sums(ordered: OrderedRules) -> Sums | None:
