@@ -9,7 +9,8 @@ import numpy as np
 from cuboidrules.kernels.compiling import helper, kernel
 
 TILE_ROWS = 256
-_MOST_SCANNED = 24  # Up to here, comparing with every cut in SIMD beats a binary search.
+CUTS_AT_ONCE = 4  # A column's cuts are padded with infinity to a multiple of this.
+_MOST_SCANNED = 64  # Up to here, comparing with every cut in SIMD beats a binary search.
 
 # The 64 powers of two leave distinct remainders by 67.
 _BIT_AT = np.zeros(67, dtype=np.int32)
@@ -21,10 +22,12 @@ def _count_cuts_below(values: np.ndarray, cuts: np.ndarray, slots: np.ndarray) -
     for row in range(len(values)):
         slots[row] = 0
     if len(cuts) <= _MOST_SCANNED:
-        for index in range(len(cuts)):
-            cut = cuts[index]
+        for start in range(0, len(cuts), CUTS_AT_ONCE):
             for row in range(len(values)):
-                slots[row] += np.uint64(values[row] > cut)
+                below = np.uint64(0)
+                for index in range(CUTS_AT_ONCE):
+                    below += np.uint64(values[row] > cuts[np.uint64(start + index)])
+                slots[row] += below
         return
     # All rows take each step of the search together, so that no step waits or branches.
     remaining = len(cuts) + 1

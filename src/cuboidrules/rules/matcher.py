@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cuboidrules.kernels.matching import TILE_ROWS, first_matches
+from cuboidrules.kernels.matching import CUTS_AT_ONCE, TILE_ROWS, first_matches
 from cuboidrules.rules.slots import Body, cut_into_slots
 from cuboidrules.tables.reading import read_like
 from cuboidrules.tables.schema import Schema
@@ -28,10 +28,10 @@ class Matcher:
         layout = []
         cuts: list[float] = []
         for column in slots.columns:
-            layout.append(
-                (column.first, len(cuts), -1 if column.cuts is None else len(column.cuts))
-            )
-            cuts += column.cuts or ()
+            own = column.cuts or []
+            own = own + [np.inf] * (-len(own) % CUTS_AT_ONCE)
+            layout.append((column.first, len(cuts), -1 if column.cuts is None else len(own)))
+            cuts += own
         self._layout = np.array(layout, dtype=np.int64).reshape(-1, 3)
         self._cuts = np.array(cuts, dtype=np.float64)
         self._passing = _rules_by_slot(slots.passing, slots.size)
