@@ -200,3 +200,22 @@ def test_unreachable_rules_are_those_that_no_possible_row_reaches(seed):
     written = tuple(Rule((condition(), condition()), 1.0) for _ in range(15))
     rules = RuleList(written, Rule((), 0.0), read_table(every_row).schema)
     assert rules.unreachable() == sorted(set(range(16)) - set(rules.apply(every_row).tolist()))
+
+
+def test_a_rule_can_be_added_as_text(rules, regression):
+    edited = rules.replace(0, "if age > 61 then churn").add("IF plan = a THEN stay", at=0)
+    assert edited.to_frame()["conditions"].tolist() == ["plan = a", "age > 61", "plan = b", "ELSE"]
+    assert [rule.cluster for rule in edited] == [None, None, 2]
+    assert regression.add("IF age < 23 THEN 7").predict(X)[6] == 7
+    assert rules.drop(0, 1).add("IF age > 61 THEN churn").apply(X).sum() == 8
+    with pytest.raises(ValueError, match=r"(?i)line 1.*Did you mean 'age'"):
+        rules.add("IF agee > 1 THEN stay")
+    with pytest.raises(ValueError, match="one rule at a time"):
+        rules.add("IF age > 1 THEN stay\nIF age > 2 THEN stay")
+
+
+def test_a_typed_list_takes_new_columns_and_forgets_dropped_ones():
+    typed = RuleList.from_text("IF height > 2 THEN churn\nELSE stay")
+    edited = typed.add("IF age > 50 THEN churn").drop(0).add("IF plan = b THEN moved")
+    assert {field.name for field in edited.schema.fields} == {"age", "plan"}
+    assert edited.predict(X[3:7]).tolist() == ["churn", "moved", "moved", "stay"]

@@ -278,3 +278,11 @@ def test_a_table_is_recoded_only_where_its_symbols_differ():
     assert read_like(table, table.schema).columns[0] is table.columns[0]
     other = read_table({"c": ["b", "z"]}).schema
     assert read_like(table, other).columns[0].tolist() == [UNLISTED, 0, MISSING]
+
+
+@pytest.mark.parametrize("n_symbols", [3, 300_000])  # Among so many, some hashes collide.
+def test_long_arrays_of_fixed_width_text(n_symbols):
+    rng = np.random.default_rng(0)
+    cells = rng.choice(rng.integers(10**12, size=n_symbols).astype("U12"), max(n_symbols, 10_000))
+    table = read_table(np.column_stack([cells, cells])[:, :1])
+    assert (np.array(table.fields[0].symbols)[table.columns[0]] == cells).all()

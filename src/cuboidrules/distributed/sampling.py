@@ -11,7 +11,7 @@ from cuboidrules.tables.partitions import check_frame, summarize
 from cuboidrules.tables.targets import label_tuple, read_labels, read_raw_weights, read_values
 
 MOST_ROWS = 500_000
-MOST_CELLS = 10_000_000
+MOST_CELLS = 5_000_000  # The workers hold the sample until all of it is drawn.
 _FEWEST_ROWS = 10_000
 # At its true share of a huge table, a rare class would weigh too little to pay for any rule.
 _LEAST_CLASS_WEIGHT = 200

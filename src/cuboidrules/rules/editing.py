@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from cuboidrules.formats.text import list_text
 from cuboidrules.rules.conditions import Condition, Interval, SymbolSet
 from cuboidrules.rules.ordered import OrderedRules
 from cuboidrules.rules.rule import Rule
@@ -28,11 +29,22 @@ def position_of(index: int, n_places: int) -> int:
 def with_rules(ordered: Ordered, rules: Sequence[Rule]) -> Ordered:
     """One change can send rows to any later rule, so no count survives it."""
     uncounted = tuple(replace(rule, tally=None) for rule in rules)
-    return replace(ordered, rules=uncounted, default=replace(ordered.default, tally=None))
+    edited = replace(ordered, rules=uncounted, default=replace(ordered.default, tally=None))
+    if ordered.knows_column_order:
+        return edited
+    # A typed list's schema stays what its text would give.
+    tested = set(edited.columns)
+    return replace(
+        edited, schema=Schema(tuple(f for f in edited.schema.fields if f.name in tested))
+    )
 
 
-def admit(ordered: Ordered, rule: Rule) -> tuple[Ordered, Rule]:
-    """The list with any column or symbol that the rule brings, and the rule in the list's terms."""
+def with_rule_first(ordered: Ordered, rule: Rule | str) -> Ordered:
+    """The list with a new first rule, and with any column or symbol that the rule brings."""
+    if isinstance(rule, str):
+        return _with_text_first(ordered, rule)
+    if not isinstance(rule, Rule):
+        raise TypeError(f"A rule is a Rule, or text such as 'IF age > 70 THEN stay', not {rule!r}.")
     if not rule.conditions:
         raise ValueError("A rule needs at least one condition: only ELSE has none.")
     fields = {field.name: field for field in ordered.schema.fields}
@@ -45,7 +57,26 @@ def admit(ordered: Ordered, rule: Rule) -> tuple[Ordered, Rule]:
         fields[condition.column] = _field_for(condition, fields.get(condition.column))
     schema = Schema(tuple(fields.values()), ordered.schema.named)
     rule = Rule(tuple(rule.conditions), _own_output(ordered, rule.output))
-    return replace(ordered, schema=schema), rule
+    return replace(ordered, rules=(rule, *ordered.rules), schema=schema)
+
+
+def _with_text_first(ordered: Ordered, text: str) -> Ordered:
+    from cuboidrules.formats.parsing import parse_list  # Imports the parser library.
+
+    # The whole list is read again, since one more test can settle what kind a typed column is.
+    like = ordered if ordered.knows_column_order else None
+    parsed = parse_list(f"{text}\n{list_text(ordered)}", like)
+    if len(parsed.rules) != len(ordered.rules) + 1:
+        raise ValueError("Give one rule at a time, such as 'IF age > 70 THEN stay'.")
+    origins = [None, *(rule.cluster for rule in ordered.rules)]
+    rules = (replace(r, cluster=origin) for r, origin in zip(parsed.rules, origins, strict=True))
+    return replace(
+        ordered,
+        rules=tuple(rules),
+        default=parsed.default,
+        schema=parsed.schema,
+        classes=parsed.classes,
+    )
 
 
 def with_counts(ordered: Ordered, sums: Sums) -> Ordered:
@@ -92,7 +123,8 @@ def _own_output(ordered: OrderedRules, output: Any) -> Any:
 def _field_for(condition: Condition, field: Field | None) -> Field:
     name = condition.column
     if field is None:
-        field = Field(name, Kind.NUMBER if isinstance(condition, Interval) else Kind.NOMINAL)
+        kind = Kind.NUMBER if isinstance(condition, Interval) else Kind.NOMINAL
+        field = Field(name, kind, had_missing=True, has_unlisted=kind is Kind.NOMINAL)
     if isinstance(condition, Interval):
         if field.kind is Kind.NOMINAL:
             raise ValueError(f"Column {name!r} has no order. Test it with =, != or in.")

@@ -44,8 +44,7 @@ def explanation_frame(
 def _flags(table: Table, knows_training: bool) -> Iterator[tuple[str, np.ndarray]]:
     for field, values in zip(table.fields, table.columns, strict=True):
         if not field.had_missing:
-            gaps = gaps_in(field, values)
-            yield f"{field.name} is missing" + ", as never in training" * knows_training, gaps
+            yield f"{field.name} is missing, as never in training", gaps_in(field, values)
         if field.kind is Kind.ORDINAL or (field.kind is Kind.NOMINAL and knows_training):
             seen = "rare or unseen" if field.has_unlisted else "unseen"
             yield f"{field.name} holds a symbol {seen} in training", values == UNLISTED

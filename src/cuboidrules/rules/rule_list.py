@@ -191,10 +191,7 @@ class RuleList(OrderedRules):
 
     def add(self, rule: Rule | str, at: int = -1) -> "RuleList":
         """The list with a new rule at index `at`: by default last, just before ELSE."""
-        widened, admitted = editing.admit(self, rule)
-        rules = list(self)
-        rules.insert(editing.position_of(at, len(self) + 1), admitted)
-        return editing.with_rules(widened, rules)
+        return editing.with_rule_first(self, rule).move(0, at)
 
     def replace(self, index: int, rule: Rule | str) -> "RuleList":
         """The list with a new rule in the place of an old one."""

@@ -11,6 +11,7 @@ from cuboidrules.tables.cells import CellError
 from cuboidrules.tables.schema import Kind
 from cuboidrules.tables.table import MISSING
 
+_MANY_ROWS = 10_000
 _OBJECT_NUMBERS = ("floating", "integer", "mixed-integer-float")
 
 
@@ -92,6 +93,8 @@ def _from_numpy(array: np.ndarray, coded: bool) -> Column:
         array = array.astype(array.dtype.newbyteorder("="))
     if kind == "f" and array.itemsize not in (4, 8):
         array = array.astype(np.float64)
+    if kind == "U" and len(array) >= _MANY_ROWS:
+        return _from_fixed_text(array)
     if kind in "OUST":
         return _from_objects(array.astype(object, copy=False), coded)
     if coded:
@@ -102,6 +105,20 @@ def _from_numpy(array: np.ndarray, coded: bool) -> Column:
     if kind == "m":
         return Column(Kind.NUMBER, cells.microseconds(array) / 1e6)
     return Column(Kind.NUMBER, array)
+
+
+def _from_fixed_text(array: np.ndarray) -> Column:
+    """Group rows by a hash of their characters, which spares making a string of every cell."""
+    characters = np.ascontiguousarray(array).view(np.uint32).reshape(len(array), -1)
+    multipliers = np.random.default_rng(0).integers(
+        2**32, size=characters.shape[1], dtype=np.uint32
+    )
+    codes, hashes = pd.factorize(np.einsum("ij,j->i", characters, multipliers | 1))
+    examples = np.empty(len(hashes), dtype=np.intp)
+    examples[codes] = np.arange(len(array))
+    if not np.array_equal(characters[examples].take(codes, axis=0), characters):
+        return _from_objects(array.astype(object), coded=True)  # Two texts share a hash.
+    return Column(Kind.NOMINAL, codes, array[examples].tolist())
 
 
 def _from_objects(array: np.ndarray, coded: bool) -> Column:

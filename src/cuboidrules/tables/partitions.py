@@ -1,4 +1,4 @@
-"""Runs a function on each partition of a Dask DataFrame. Dask itself is never imported."""
+"""Runs a function on each partition of a Dask DataFrame."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -48,6 +48,8 @@ def summarize(function: Callable[..., Any], X: Any, *beside: Any) -> list[Any]:
 
     A series that is None is passed on as None. Empty partitions are skipped.
     """
+    import dask
+
     if beside and beside[0] is None:
         raise ValueError("This requires y to be passed, but the target y is None.")
     for series in beside:
@@ -61,10 +63,12 @@ def summarize(function: Callable[..., Any], X: Any, *beside: Any) -> list[Any]:
                 f"X has {X.npartitions} partitions, but {series.name!r} has {series.npartitions}. "
                 "Take both from the same Dask DataFrame."
             )
-    summaries = X.map_partitions(_summary, function, *beside, meta=(None, object)).compute()
-    if summaries.empty:
+    lazy = X.map_partitions(_summary, function, *beside, meta=(None, object))
+    # Fetched one by one: `lazy.compute()` would first pile them all up on a single worker.
+    summaries = [summary for part in dask.compute(*lazy.to_delayed()) for summary in part]
+    if not summaries:
         raise ValueError("The Dask DataFrame has no rows, but a minimum of 1 is required.")
-    return summaries.tolist()
+    return summaries
 
 
 def _summary(

@@ -83,7 +83,7 @@ def _learn_symbols(name: str, column: Column) -> tuple[Field, np.ndarray]:
     if column.kind is Kind.ORDINAL:
         symbols = tuple(dict.fromkeys(levels))
     else:
-        symbols = tuple(in_order({levels[position] for position in present}))
+        symbols = tuple(in_order(dict.fromkeys(map(levels.__getitem__, present))))
     if np.inf in symbols or -np.inf in symbols:
         raise ValueError("holds infinity. Replace it with a finite number, or NaN for a gap.")
     field = Field(name, column.kind, symbols, had_missing=had_missing)
