@@ -150,3 +150,20 @@ def test_a_later_batch_settles_the_order_of_earlier_dates(save, monkeypatch):
         frames = [frame for _, frame in file.stream([Field("x", Kind.TIME)])]
     assert len(frames) > 2
     assert set(pd.concat(frames)["x"].dt.month) == {1}
+
+
+@pytest.mark.parametrize(("had_missing", "expected"), [(True, None), (False, "NA")])
+def test_na_is_a_gap_if_training_had_gaps_and_no_such_symbol(save, had_missing, expected):
+    with DataFile(save(["DE", "NA"])) as file:
+        frame = file.read([Field("x", Kind.NOMINAL, ("DE", "FR"), had_missing=had_missing)])
+    assert values(frame) == ["DE", expected]
+
+
+@pytest.mark.parametrize(
+    ("cells", "doubt"),
+    [(map(str, range(45_000, 45_030)), "pass --date"), (["Yes", "yes", "no"], "only in case")],
+)
+def test_a_doubtful_column_is_pointed_out(save, cells, doubt):
+    with DataFile(save(list(cells))) as file:
+        file.read()
+    assert doubt in file.readings["x"].detail

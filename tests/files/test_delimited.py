@@ -46,6 +46,7 @@ SAME_TABLE = {
     "title": "Customers, by plan\n\n" + CLEAN,
     "padded title": "Customers,,\n,,\n" + CLEAN,
     "details": "Exported,2024-01-31\nBy,sales\n\n" + CLEAN,
+    "title as wide as the table": "Customers, by plan, 2024 edition\n\n" + CLEAN,
     "comments": "# Exported: 2024-01-31\n# Source: sales\n" + CLEAN,
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "group names": "Person,,Contract\n" + CLEAN,

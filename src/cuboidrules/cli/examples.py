@@ -9,7 +9,7 @@ from cuboidrules.cli.display import note, progress
 from cuboidrules.cli.flags import Learning
 from cuboidrules.cli.inputs import note_reading, opened, require_finite, require_rows, usable_inputs
 from cuboidrules.files.options import Habits, ReadOptions
-from cuboidrules.files.words import counted, listed
+from cuboidrules.files.words import NULL_WORDS, counted, listed
 
 _MOST_NUMBERED_CLASSES = 10
 
@@ -87,9 +87,7 @@ def _choose_task(y: pd.Series, asked: str | None) -> bool:
         labels = _labels(y).value_counts().index[:n_values]
         classes = f"{n_values:,} classes" if n_values > 1 else "one class"
         note(f"Classification: {name} has {classes}: {listed(labels)}{hint}.")
-        if gaps := [
-            label for label in labels if str(label).lower() in ("na", "n/a", "nan", "null")
-        ]:
+        if gaps := [label for label in labels if str(label).lower() in NULL_WORDS - {"none"}]:
             note(f"{listed(gaps)} counts as a class. If it marks a gap, pass --missing {gaps[0]}.")
     else:
         note(f"Regression: {name} has {counted(n_values, 'different number')}{hint}.")

@@ -51,7 +51,8 @@ def run(data: str, options: ReadOptions, learning: Learning, wanted: Wanted) -> 
 
     start = time.perf_counter()
     with progress("Fitting"):
-        rules = scoring.fit_on(estimator, examples).rules_
+        fitted = scoring.fit_on(estimator, examples)
+    rules = fitted.rules_
     note(
         f"Fitted {counted(rules.n_conditions, 'condition')} in {time.perf_counter() - start:.1f} s."
     )
@@ -74,6 +75,7 @@ def run(data: str, options: ReadOptions, learning: Learning, wanted: Wanted) -> 
                 examples.y,
                 sample_weight=examples.weights,
                 held_out=False,
+                feature_weights=fitted.feature_weights_,
                 size_path=path,
             )
         save_text(page, wanted.report)

@@ -83,7 +83,7 @@ def save_table(file: DataFile, batches: Iterable[tuple[Cells, Added]], out: str 
     columns = ([*cells.columns, *added.values()] for cells, added in batches)
     own = file.source.delimiter or ","
     delimiter = {".tsv": "\t", ".csv": own.replace("\t", ",")}.get(suffix, own)
-    if file.habits.decimal == "," and file.source.delimiter:
+    if file.habits.decimal == "," and file.source.delimiter and delimiter != ",":
         texts = ([_with_decimal_comma(column) for column in batch] for batch in columns)
     else:
         texts = columns

@@ -1,6 +1,5 @@
 """Decides each column's kind, and converts its cells."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -12,12 +11,13 @@ import pyarrow.compute as pc
 from cuboidrules.files.dates import from_numbers
 from cuboidrules.files.distinct import Distinct
 from cuboidrules.files.notation import Notation, Topic
-from cuboidrules.files.words import matches
+from cuboidrules.files.words import NULL_WORDS, TEXT_GAPS, listed, matches
 
 ColumnKind = Literal["number", "text", "boolean", "date", "ordered", "empty"]
 
 # Above this share of numbers or dates, the other cells are taken for slips, not for symbols.
 _MOSTLY = 0.8
+_MANY_ROWS = 20
 _FEW_VALUES = 6  # So few numbers beside a word, as in 2, 3, 4, more, are symbols too.
 
 
@@ -32,7 +32,7 @@ class Reading:
 def find_kind(column: Distinct) -> Reading:
     values = column.values
     if not len(values):
-        return Reading("empty" if column.gaps(["", "na", "nan", "null", "?"]).all() else "text")
+        return Reading("empty" if column.gaps(TEXT_GAPS | NULL_WORDS - {"none"}).all() else "text")
     if len(values) <= 6 and matches(values, "(?i)^(true|false)$").all():
         return Reading("boolean")
     if not column.has_digits():
@@ -57,25 +57,36 @@ def _unless_symbols(kind: ColumnKind, column: Distinct, fits: np.ndarray) -> Rea
     return Reading("text", f"{column.first(~fits)[1]} is no {kind}")
 
 
-def read_numbers(
-    column: Distinct, notation: Notation, others: Iterable[Distinct]
-) -> tuple[np.ndarray, Reading]:
-    decimal = _style("numbers", column, notation, others)
+def read_numbers(column: Distinct, notation: Notation) -> tuple[np.ndarray, Reading]:
+    decimal = _style("numbers", column, notation)
     values = column.spread(column.numbers.values(decimal), np.nan)
     if ((values == np.floor(values)) & (np.abs(values) <= 2**53)).all():
         values = values.astype(np.int64)
     return values, Reading("number", column.numbers.describe(decimal))
 
 
-def read_dates(
-    column: Distinct, notation: Notation, others: Iterable[Distinct]
-) -> tuple[Any, Reading]:
+def with_doubts(values: Any, reading: Reading) -> Reading:
+    """Point out a column that was read by its looks, but may have been meant otherwise."""
+    if reading == Reading("number") and len(values) >= _MANY_ROWS:
+        numbers = np.asarray(values, dtype=np.float64)
+        least, most = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+        # The years 1995 to 2036, as a spreadsheet's count of days or as digits.
+        if 34_700 <= least < most <= 50_000 or 19_950_101 <= least < most <= 20_361_231:
+            return Reading("number", "if these are dates, pass --date")
+    if reading == Reading("text") and 1 < len(values.categories) < 1000:
+        symbols = values.categories.astype(str)
+        if (alike := symbols.str.casefold().duplicated(keep=False)).any():
+            return Reading("text", f"{listed(symbols[alike], 4)} differ only in case")
+    return reading
+
+
+def read_dates(column: Distinct, notation: Notation) -> tuple[Any, Reading]:
     gap = np.datetime64("NaT")
     if len(column.values) and np.logical_or(*column.numbers.fits.values()).all():
-        stamps = from_numbers(column.numbers.values(_style("numbers", column, notation, others)))
+        stamps = from_numbers(column.numbers.values(_style("numbers", column, notation)))
         _refuse_strays(column, ~np.isnat(stamps), "a date")
         return column.spread(stamps, gap), Reading("date", "from numbers")
-    order = _style("dates", column, notation, others)
+    order = _style("dates", column, notation)
     dates = column.dates
     stamps = pd.DatetimeIndex(column.spread(dates.values(order), gap))
     if dates.zoned.any():
@@ -91,10 +102,10 @@ def read_booleans(column: Distinct) -> Any:
     return pd.arrays.BooleanArray(truths == 1, truths < 0) if truths.min() < 0 else truths == 1
 
 
-def _style(topic: Topic, column: Distinct, notation: Notation, others: Iterable[Distinct]) -> str:
+def _style(topic: Topic, column: Distinct, notation: Notation) -> str:
     fits = getattr(column, topic).fits
     _refuse_strays(column, np.logical_or(*fits.values()), f"a {topic[:-1]}")
-    style = notation.style(topic, column, others)
+    style = notation.style(topic, column)
     like = {".": "a decimal point", ",": "a decimal comma", "dmy": "the day first"}
     _refuse_strays(column, fits[style], f"a {topic[:-1]} with {like.get(style, 'the month first')}")
     return style

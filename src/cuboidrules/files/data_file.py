@@ -3,7 +3,7 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -103,6 +103,8 @@ class DataFile:
 
     def find(self, name: str) -> str:
         """The file's spelling of a column's name."""
+        if len(self.names) == 1 and self.source.delimiter and name in self.names[0].split()[1:]:
+            raise ValueError(f"The file reads as one column, {self.names[0]!r}. Pass --delimiter.")
         return find_name(name, self.names)
 
     def read(self, like: Sequence[Field] | None = None) -> pd.DataFrame:
@@ -141,7 +143,9 @@ class DataFile:
             for name in self._find_all(names):
                 if kinds.setdefault(name, kind) != kind:
                     raise ValueError(f"Column {name!r} cannot be both {kinds[name]} and {kind}.")
-        return dict.fromkeys(self.source.date_orders, "date") | kinds
+        for name in self.source.date_orders:
+            kinds.setdefault(name, "date")
+        return kinds
 
     def _find_fields(self, fields: Sequence[Field]) -> dict[str, Field | None]:
         try:
@@ -158,22 +162,27 @@ class DataFile:
     def _frame(self, cells: Cells, fields: Mapping[str, Field | None]) -> pd.DataFrame:
         distinct = cache(lambda name: self._distinct(cells, name))
         texts = [n for n in self.names if not columns.own_kind(cells.columns[self._places[n]])]
+        self.notation.look_at(lambda: map(distinct, texts))
         converted = {}
         for name, field in fields.items():
-            values, reading = self._column(cells, name, field, distinct, texts)
+            values, reading = self._column(cells, name, field, distinct)
+            if not (field or self.source.typed or name in self.given_kinds):
+                reading = columns.with_doubts(values, reading)
             converted[field.name if field else name] = values
             if reading.detail or name not in self.readings:
                 self.readings[name] = reading
         return pd.DataFrame(converted, index=pd.Index(cells.rows), copy=False)
 
     def _column(
-        self, cells: Cells, name: str, field: Field | None, distinct: Any, texts: list[str]
+        self, cells: Cells, name: str, field: Field | None, distinct: Callable[[str], Distinct]
     ) -> tuple[Any, Reading]:
         written = cells.columns[self._places[name]]
         own = columns.own_kind(written)
         kind = _KINDS[field.kind] if field else self.given_kinds.get(name, own)
         if kind == "text" and field:
-            return self._known_symbols(name, field.symbols).read(distinct(name)), Reading("text")
+            symbols = self._known_symbols(name, field).read(distinct(name))
+            is_boolean = {type(symbol) for symbol in field.symbols} == {bool}
+            return symbols, Reading("boolean" if is_boolean else "text")
         if name in self._levels and not field:
             return self._ordered(distinct(name)), Reading("ordered")
         if own and kind == own and not (self._missing and own in ("number", "text")):
@@ -184,26 +193,26 @@ class DataFile:
             reading = Reading(kind)
         else:
             reading = Reading("text") if self.source.typed else columns.find_kind(distinct(name))
-        others = (distinct(other) for other in texts if other != name)
         match reading.kind:
             case "number":
-                return columns.read_numbers(distinct(name), self.notation, others)
+                return columns.read_numbers(distinct(name), self.notation)
             case "date":
-                return columns.read_dates(distinct(name), self.notation, others)
+                return columns.read_dates(distinct(name), self.notation)
             case "boolean":
                 return columns.read_booleans(distinct(name)), reading
             case "empty":
                 return np.full(len(cells), np.nan), reading
         return new_symbols(distinct(name), exact=self.source.typed), reading
 
-    def _known_symbols(self, name: str, symbols: Sequence[Any]) -> KnownSymbols:
+    def _known_symbols(self, name: str, field: Field) -> KnownSymbols:
         if name not in self._known:
-            self._known[name] = KnownSymbols(symbols)
+            self._known[name] = KnownSymbols(field)
         return self._known[name]
 
     def _ordered(self, column: Distinct) -> pd.Categorical:
-        levels = list(dict.fromkeys(self._levels[column.name]))
-        symbols = self._known_symbols(column.name, levels).read(column)
+        levels = tuple(dict.fromkeys(self._levels[column.name]))
+        field = Field(column.name, Kind.ORDINAL, levels, had_missing=True)
+        symbols = self._known_symbols(column.name, field).read(column)
         if others := list(symbols.categories[len(levels) :]):
             raise ValueError(
                 f"Column {column.name!r} also holds {listed(others)}. Add each to --ordered."

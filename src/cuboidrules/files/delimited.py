@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from cuboidrules.files.layout import HEAD_ROWS, find_layout, looks_like_value, table_rows
@@ -168,7 +169,8 @@ class _Parser:
 
     def _check_quotes(self, column: pa.Array, rows: np.ndarray) -> None:
         """A quote that is left open swallows the rows below it into one cell."""
-        for row, cell in zip(rows, column.to_pylist(), strict=True):
+        long = np.flatnonzero(pc.count_substring(column, "\n").to_numpy() > 1)
+        for row, cell in zip(rows[long], column.take(long).to_pylist(), strict=True):
             counts = [line.count(self.delimiter) for line in cell.split("\n")[1:-1]]
             n_whole = counts.count(self.width - 1)
             if n_whole >= 0.9 * len(counts) and n_whole * (self.width - 1) >= 4:

@@ -11,6 +11,10 @@ from cuboidrules.files.dates import Dates
 from cuboidrules.files.numbers import Numbers
 from cuboidrules.files.words import VALUE_GAPS, matches, quoted, tidy_all
 
+_STARTS_LIKE_VALUE = (
+    r"^(?:R\$)?[^A-Za-z]*(?:[\d\x{ff10}-\x{ff19}]|[iI](?:nf|NF))|^[A-Za-z.]{3,9} \d\d?\D+\d"
+)
+
 
 class Distinct:
     """`texts[codes]` gives the cells, tidied. `values` are the texts that mark no gap."""
@@ -55,9 +59,7 @@ class Distinct:
         """A quick test, which spares columns of words and of lettered ids the slow ones."""
         step = max(len(self.values) // 200, 1)
         sample = np.arange(0, len(self.values), step)
-        likely = matches(
-            self.values.take(sample), r"^(?:R\$)?\PL*\pN|(?i:inf)|^\pL{3,9}\.? \d\d?\D+\d"
-        )
+        likely = matches(self.values.take(sample), _STARTS_LIKE_VALUE)
         return bool(likely.mean() > 0.2) if step > 1 else self.share(likely) > 0.5
 
     def spread(self, values: np.ndarray, gap: object) -> np.ndarray:

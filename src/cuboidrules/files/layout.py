@@ -67,6 +67,10 @@ def _is_comment(row: Sequence[str]) -> bool:
     return row[0].startswith(("# ", "```")) and not any(row[1:]) and len(row) > 1
 
 
+def _is_word(cell: str) -> bool:
+    return cell.lower() not in VALUE_GAPS and not looks_like_value(cell)
+
+
 def _n_filled(row: Sequence[str]) -> int:
     return sum(map(bool, row))
 
@@ -91,19 +95,20 @@ def _header_place(rows: Rows, valued: list[int]) -> int:
         wide.insert(0, 0)  # One name, beside an unnamed index.
     if not wide:
         return 0
-    # A short block that an empty row parts from a wider one holds details of the export.
+    # A short block that an empty row parts from a row of names holds details of the export.
     for place in wide[1:10]:
-        above = max(map(_n_filled, rows[:place]))
-        parted = not any(rows[place - 1]) and not any(map(looks_like_value, rows[place]))
-        if parted and _n_filled(rows[place]) > above + (not rows[wide[0]][0]):
+        row = rows[place]
+        if any(rows[place - 1]) or any(map(looks_like_value, row)):
+            continue
+        gain = _n_filled(row) - max(map(_n_filled, rows[:place])) - (not rows[wide[0]][0])
+        if gain > 0 or (gain == 0 and valued and all(_is_word(row[column]) for column in valued)):
             wide = wide[wide.index(place) :]
             break
     names: list[int] = []
     for place in wide if valued else []:
         if not (cells := [rows[place][column] for column in valued if rows[place][column]]):
             continue
-        n_words = sum(c.lower() not in VALUE_GAPS and not looks_like_value(c) for c in cells)
-        if 2 * n_words <= len(cells):
+        if 2 * sum(map(_is_word, cells)) <= len(cells):
             break
         names.append(place)
     # Group names repeat or leave blanks, and so do units.
@@ -134,7 +139,7 @@ def _is_units(row: Sequence[str], below: Rows, valued: list[int]) -> bool:
         return False
     if any(_recurs(row, below, place) for place, cell in enumerate(row) if cell not in ("", "-")):
         return False
-    words = [cell for cell in cells if cell.lower() not in VALUE_GAPS]
+    words = list(filter(_is_word, cells))
     only_values = _n_filled(row) == len(cells) and len(valued) < len(row)
     return len(words) >= 2 or (only_values and (bool(words) or set(cells) == {"-"}))
 

@@ -1,6 +1,7 @@
 """Settles what 1.234 and 01/02/2024 mean in a column, once for the whole file."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Literal
 
 from cuboidrules.files.dates import Dates
@@ -31,24 +32,33 @@ class Notation:
         decimal = habits.decimal if habits.delimiter == delimiter else None
         self.habitual = {"numbers": decimal, "dates": habits.date_order}
         self.settled: dict[tuple[Topic, str], str] = {}
+        self.look_at(tuple)
 
-    def style(self, topic: Topic, column: Distinct, others: Iterable[Distinct]) -> str:
+    def look_at(self, columns: Callable[[], Iterable[Distinct]]) -> None:
+        """Give the text columns of the batch that is read next."""
+        self._batch_clue = cache(lambda topic: _shared_clue(columns(), topic))
+
+    def style(self, topic: Topic, column: Distinct) -> str:
         texts: Numbers | Dates = getattr(column, topic)
         style = self.settled.get((topic, column.name)) or self.given[topic] or _clue(column, topic)
         if style is None:
             if not (ambiguous := texts.ambiguous()).any():
                 return texts.styles[0]
-            style = (
-                _shared_clue(others, topic)
-                or next(filter(None, (_clue(c, topic) for c in self.whole_column(column.name))), "")
-                or self.habitual[topic]
-                or texts.usual_style(self.delimiter)
-            )
+            style = self._batch_clue(topic) or self._weaker_clue(topic, column)
             if style is None:
                 place, text = column.first(ambiguous)
                 raise ValueError(f"{place}: {texts.question(text)}")
         self.settled[topic, column.name] = style
         return style
+
+    def _weaker_clue(self, topic: Topic, column: Distinct) -> str | None:
+        usual = self.habitual[topic] or getattr(column, topic).usual_style(self.delimiter)
+        # Sorted dates can stay ambiguous for long. Numbers seldom do, but many columns may be,
+        # and each search is a pass over the file. A later cell that disagrees is refused.
+        if usual and topic == "numbers":
+            return usual
+        clues = (_clue(batch, topic) for batch in self.whole_column(column.name))
+        return next(filter(None, clues), usual)
 
     def common_style(self, topic: Topic) -> str | None:
         """The style of the columns so far, if they have shown one and agree."""

@@ -1,6 +1,5 @@
 """Text cells as symbols: new ones, or those that a model already knows."""
 
-from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
@@ -10,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cuboidrules.files.distinct import Distinct
-from cuboidrules.files.words import TEXT_GAPS, VALUE_GAPS, tidy
+from cuboidrules.files.words import NULL_WORDS, TEXT_GAPS, VALUE_GAPS, tidy
+from cuboidrules.tables.schema import Field
 
 
 def new_symbols(column: Distinct, exact: bool) -> pd.Categorical:
@@ -25,8 +25,8 @@ def new_symbols(column: Distinct, exact: bool) -> pd.Categorical:
 class KnownSymbols:
     """Finds a model's symbol for a cell that a spreadsheet or a typist has respelled."""
 
-    def __init__(self, symbols: Sequence[Any]) -> None:
-        self.symbols = list(symbols)
+    def __init__(self, field: Field) -> None:
+        self.symbols = symbols = field.symbols
         self.respelled: dict[str, Any] = {}
         self.exact = {str(symbol): code for code, symbol in enumerate(symbols)}
         self.texts = pa.array(self.exact, pa.string())
@@ -34,7 +34,12 @@ class KnownSymbols:
         for code, symbol in enumerate(symbols):
             for key in _keys(symbol):  # A key that two symbols share finds neither.
                 self.loose[key] = code if self.loose.get(key, code) == code else None
-        self.all_values = bool(symbols) and not any(isinstance(s, str) for s in symbols)
+        self.gaps = TEXT_GAPS
+        if symbols and not any(isinstance(symbol, str) for symbol in symbols):
+            self.gaps = VALUE_GAPS
+        elif field.had_missing and not field.has_unlisted:
+            # Training had gaps and no such symbol, so this is how they are written.
+            self.gaps = TEXT_GAPS | (NULL_WORDS - self.loose.keys())
 
     def read(self, column: Distinct) -> pd.Categorical:
         """The known symbols, in order, and then any others."""
@@ -42,7 +47,7 @@ class KnownSymbols:
             pc.index_in(column.written, self.texts).fill_null(-1).to_numpy()
         ]
         codes[column.declared_gaps] = -1
-        gaps = column.gaps(VALUE_GAPS if self.all_values else TEXT_GAPS)
+        gaps = column.gaps(self.gaps)
         unknown = np.flatnonzero((codes < 0) & ~gaps)
         unseen: dict[str, int] = {}
         for place, text in zip(unknown, column.texts.take(unknown).to_pylist(), strict=True):

@@ -17,17 +17,23 @@ TEXT_GAPS = frozenset(
     {"", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "\\n"}
 )
 # Among numbers and dates, so are these. Among symbols, NA may be Namibia and None a real answer.
-VALUE_GAPS = TEXT_GAPS | {
-    *("na", "n/a", "n.a.", "n.a", "<na>", "nan", "-nan", "nat", "null", "(null)", "none", "nil"),
-    *("missing", "unknown", "#nv", "-", "--", "---", ".", "..", "\N{EN DASH}", "\N{EM DASH}"),
-}
+NULL_WORDS = frozenset({"na", "n/a", "nan", "null", "none"})
+VALUE_GAPS = (
+    TEXT_GAPS
+    | NULL_WORDS
+    | {
+        *("n.a.", "n.a", "<na>", "-nan", "nat", "(null)", "nil", "missing", "unknown", "#nv"),
+        *("-", "--", "---", ".", "..", "\N{EN DASH}", "\N{EM DASH}"),
+    }
+)
 _PADDING = " \t\r\n\0"
+_ODD_SPACES, _UNSEEN = "\xa0\u202f\u2009", "\ufeff\u200b"
+_PLAIN_SPACES = str.maketrans(_ODD_SPACES, " " * len(_ODD_SPACES), _UNSEEN)
 
 
 def tidy(text: str) -> str:
     """Remove differences that cannot be seen: padding, kinds of space, split accents."""
-    text = re.sub("[\xa0\u202f\u2009]", " ", unicodedata.normalize("NFC", text))
-    text = re.sub("[\ufeff\u200b]", "", text)
+    text = unicodedata.normalize("NFC", text).translate(_PLAIN_SPACES)
     # After `, ` a quote does not open the cell for a strict CSV parser, so it is still there.
     if quoted := re.fullmatch(r' +"(.*)" *', text, re.DOTALL):
         text = quoted[1].replace('""', '"')
@@ -39,7 +45,9 @@ def tidy_all(texts: pa.Array) -> pa.Array:
     trimmed = pc.utf8_trim(texts, _PADDING)
     if data.isascii() and b' "' not in data:
         return trimmed
-    unusual = pc.match_substring_regex(texts, r'[^\x00-\x7f]|^ +"')
+    composed = unicodedata.is_normalized("NFC", data.decode())
+    suspects = f"[{_ODD_SPACES}{_UNSEEN}]" if composed else r"[^\x00-\x7f]"
+    unusual = pc.match_substring_regex(texts, f'{suspects}|^ +"')
     tidied = [tidy(text) for text in texts.filter(unusual).to_pylist()]
     return pc.replace_with_mask(trimmed, unusual, pa.array(tidied, pa.string()))
 

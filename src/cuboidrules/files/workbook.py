@@ -1,6 +1,7 @@
 """Excel and OpenDocument sheets."""
 
 import datetime as dt
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -74,4 +75,6 @@ def _column(values: Sequence[Any]) -> pa.Array:
 def _text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         return str(int(value))
+    if isinstance(value, float) and re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", str(value)):
+        return f"{value}0"  # Among text cells, 1.234 could be taken for thousands.
     return str(value)
