@@ -20,14 +20,23 @@ from peers import jrip_timer, sklearn_seconds
 from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
-from suite import generated, geometric_mean, load, load_suite, print_table, seconds, suite_parser
+from suite import (
+    WARM_UP_ROWS,
+    generated,
+    geometric_mean,
+    load,
+    load_suite,
+    print_table,
+    seconds,
+    suite_parser,
+)
 from threadpoolctl import threadpool_limits
 
 import cuboidrules
 
 
 def our_seconds(estimator: BaseEstimator, X: pd.DataFrame, y: pd.Series) -> float:
-    estimator.fit(X.iloc[:200], y.iloc[:200])  # Compiles the kernels off the clock.
+    estimator.fit(X[:WARM_UP_ROWS], y[:WARM_UP_ROWS])  # Compiles the kernels off the clock.
     return seconds(lambda: estimator.fit(X, y))
 
 

@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-from suite import generated, load, print_table, seconds
+from suite import WARM_UP_ROWS, generated, load, print_table, seconds
 
 import cuboidrules
 
@@ -57,7 +57,7 @@ def cost(estimator: str, make_table: MakeTable) -> Cost:
 def _cost_here(estimator: str, make_table: MakeTable) -> Cost:
     X, y = make_table()
     model = getattr(cuboidrules, estimator)(n_jobs=1)
-    model.fit(X.iloc[:500], y.iloc[:500])
+    model.fit(X[:WARM_UP_ROWS], y[:WARM_UP_ROWS])
     ctypes.CDLL(None).malloc_trim(0)  # Or `fit` would reuse freed pages unseen.
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     before = _peak_bytes()

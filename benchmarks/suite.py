@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 N_FOLDS = 5
+WARM_UP_ROWS = 50_000  # Enough to reach the kernels that only large tables use.
 
 
 @dataclass(frozen=True)
