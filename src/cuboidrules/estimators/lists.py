@@ -16,6 +16,7 @@ from cuboidrules.rules.counting import learned_list
 from cuboidrules.rules.rule_list import RuleList
 from cuboidrules.search.rounds import ListSearch
 from cuboidrules.search.settings import Settings
+from cuboidrules.tables.frames import is_dask
 
 # The search indexes at most this many cells. Every row still counts in the printed figures.
 _MAX_CELLS = 24_000_000
@@ -54,6 +55,14 @@ def most_rows(job: Job) -> int:
 class _SingleList(ListEstimator):
     rules_: RuleList
     _fits_partitions = True
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The THEN of the first rule that each row matches."""
+        if not hasattr(self, "classes_") or is_dask(X):
+            return super().predict(X)
+        # Converting a million labels to NumPy text would take longer than finding them.
+        deciding = self.apply(X)
+        return self.classes_.take(self.rules_.output_codes).take(deciding)
 
     def apply(self, X: Any) -> np.ndarray:
         """The index of the rule that decides each row. ELSE is `len(rules_)`."""

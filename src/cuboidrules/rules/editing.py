@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from cuboidrules.formats.text import list_text
 from cuboidrules.rules.conditions import Condition, Interval, SymbolSet
 from cuboidrules.rules.ordered import OrderedRules
-from cuboidrules.rules.rule import Rule
+from cuboidrules.rules.rule import ClassTally, Rule, ValueTally
 from cuboidrules.rules.sums import ClassSums, Sums
 from cuboidrules.tables.cells import as_symbols, in_order, is_number
 from cuboidrules.tables.naming import suggestion
@@ -81,7 +81,7 @@ def _with_text_first(ordered: Ordered, text: str) -> Ordered:
 
 def with_counts(ordered: Ordered, sums: Sums) -> Ordered:
     """The same conditions and THENs, with the tallies of these sums."""
-    tallies: Sequence[Any]
+    tallies: Sequence[ClassTally | ValueTally]
     if isinstance(sums, ClassSums):
         weights = ordered.class_weights
         if weights is not None:
@@ -91,9 +91,7 @@ def with_counts(ordered: Ordered, sums: Sums) -> Ordered:
         tallies = sums.tallies(weights)
     else:
         tallies = sums.tallies()
-    *rules, default = (
-        replace(rule, tally=tally) for rule, tally in zip(ordered.all_rules, tallies, strict=True)
-    )
+    *rules, default = (replace(r, tally=tallies[i]) for i, r in enumerate(ordered.all_rules))
     recounted = ordered.recounted or (*rules, default) != ordered.all_rules
     return replace(ordered, rules=tuple(rules), default=default, recounted=recounted)
 

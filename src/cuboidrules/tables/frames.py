@@ -66,6 +66,7 @@ def _open_array(X: Any) -> Frame:
     if array.ndim != 2:
         raise ValueError(
             f"Expected a 2D table, got a {array.ndim}D array instead. Reshape your data: "
-            "X.reshape(-1, 1) or frame[[name]] for one column, X.reshape(1, -1) for one row."
+            "X.reshape(-1, 1) or frame[[name]] for one column, "
+            "X.reshape(1, -1) or frame.iloc[[row]] for one row."
         )
     return Frame(len(array), array.shape[1], None, lambda position: array[:, position])
