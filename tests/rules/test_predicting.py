@@ -78,10 +78,16 @@ def test_an_absent_column_names_its_rule():
 
 
 def test_written_rules_do_not_guess_the_order_of_an_arrays_columns():
-    rules = numbered([[Interval("b", 0), Interval("a", 5)]], {"b": [1], "a": [1]})
+    rules = RuleList.from_text("IF b > 0 AND a > 5 THEN yes\nELSE no")
     with pytest.raises(ValueError, match="X has no column names"):
         rules.predict(np.ones((1, 2)))
-    assert numbered([[Interval("x2", 0)]], {"x2": [1]}).apply([[0, 0, 1]]).tolist() == [0]
+    assert RuleList.from_text("IF x2 > 0 THEN yes\nELSE no").apply([[0, 0, 1]]).tolist() == [0]
+
+
+def test_text_that_is_read_like_a_model_knows_its_columns():
+    model = learned([[Interval("a", 1), Interval("b", 1)]], {"a": [1, 2], "b": [1, 2]}, [0, 1])
+    rules = RuleList.from_text("IF b > 5 AND a < 5 THEN 1\nELSE 0", like=model)
+    assert rules.predict([[0, 9]]).tolist() == [1]
 
 
 def test_predicting_leaves_the_pickle_as_it_was():

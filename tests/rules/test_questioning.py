@@ -123,10 +123,10 @@ def test_recount_learns_classes_that_no_then_names(rules):
 
 
 def test_whole_number_thens_can_be_recounted_as_a_regression():
-    rules = RuleList(
-        (Rule(tuple(BODIES[0]), 60),), Rule((), 20), read_table(X[["age"]]).schema, (20, 60)
-    )
+    rules = RuleList.from_text("IF age > 50 THEN 60\nELSE 20")
     assert rules.recount(X, X["age"] + 0.5)[0].tally.mean == 62
+    assert rules.recount({"age": range(100)}, range(100))[0].tally.mean == 75
+    assert rules.recount(X[:2], [60, 40]).classes == (20, 40, 60)
 
 
 def test_edits_return_new_lists_without_stale_figures(rules):

@@ -123,6 +123,6 @@ def _class_figures(
     text = f"{count_text(tally.n_rows, 'row')}, {percent_text(rate)} {value_text(classes[shown])}"
     if len(classes) == 2 and totals[shown]:
         text += f", lift {figure_text(rate * totals.sum() / totals[shown], digits=2)}"
-    if max(tally.shares) > tally.shares[own]:
-        text += f"; the majority is {value_text(classes[int(np.argmax(tally.shares))])}"
+    if (rival := tally.rival_of(own)) is not None:
+        text += f"; the majority is {value_text(classes[rival])}"
     return text

@@ -28,7 +28,9 @@ def _add_limbs(
 
 def group_sums(groups: np.ndarray, values: np.ndarray, n_groups: int) -> np.ndarray:
     """Sum finite values by group, as integers that keep 60 bits of the group's largest value."""
-    groups, values = np.require(groups, np.intp, "CW"), np.require(values, np.float64, "CW")
+    # Read-only or strided arrays would each compile another version.
+    groups = np.require(groups, np.intp, ("C", "W"))
+    values = np.require(values, np.float64, ("C", "W"))
     largest = np.full(n_groups, 1e-280)
     _largest(groups, values, largest)
     scales = np.ldexp(_LIMB, -np.frexp(largest)[1])

@@ -123,7 +123,7 @@ def _doubt(rule: Rule, classes: tuple[Any, ...]) -> str:
     if not tally.n_rows:
         return "no rows reached it"
     if isinstance(tally, ClassTally):
-        highest = max(tally.shares)
-        if highest > tally.shares[classes.index(rule.output)]:
-            return f"the majority is {value_text(classes[tally.shares.index(highest)])}"
+        rival = tally.rival_of(classes.index(rule.output))
+        if rival is not None:
+            return f"the majority is {value_text(classes[rival])}"
     return ""

@@ -36,10 +36,12 @@ class OrderedRules:
     def is_learned(self) -> bool:
         """Whether the schema comes from a training table, and not from the rules' own text.
 
-        Text names only the columns that it tests, in no set order, and no clusters.
+        Text names only the columns that it tests, in no set order. It has no clusters, and cannot
+        say that a column had no gaps.
         """
         has_origin = any(rule.cluster is not None for rule in self.rules)
-        return has_origin or len(self.columns) < len(self.schema.fields)
+        knows_gaps = not all(field.had_missing for field in self.schema.fields)
+        return has_origin or knows_gaps or len(self.columns) < len(self.schema.fields)
 
     @cached_property
     def knows_column_order(self) -> bool:

@@ -17,6 +17,11 @@ class ClassTally:
     def n_rows(self) -> float:
         return sum(self.counts)
 
+    def rival_of(self, own: int) -> int | None:
+        """The position of the highest class, if its share is above that of class `own`."""
+        highest = max(self.shares)
+        return self.shares.index(highest) if highest > self.shares[own] else None
+
 
 @dataclass(frozen=True, slots=True)
 class ValueTally:

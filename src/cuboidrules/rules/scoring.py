@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from cuboidrules.rules.editing import as_regression
 from cuboidrules.rules.ordered import OrderedRules
 from cuboidrules.rules.sums import ClassSums, Sums, ValueSums
-from cuboidrules.tables.cells import in_order
+from cuboidrules.tables.cells import in_order, is_number
 from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.partitions import summarize
 from cuboidrules.tables.targets import (
+    ContinuousTargetError,
     WeightTotals,
     label_tuple,
     read_labels,
@@ -19,6 +21,9 @@ from cuboidrules.tables.targets import (
     read_values,
     read_weights,
 )
+
+# More whole numbers than this, that no typed THEN names, are quantities and not further classes.
+_MOST_NEW_NUMBERS = 20
 
 
 def sums_by_rule(ordered: OrderedRules, apply: Any, X: Any, y: Any, sample_weight: Any) -> Sums:
@@ -73,6 +78,12 @@ def _all_classes(ordered: OrderedRules, found: tuple[Any, ...]) -> tuple[Any, ..
     new = set(found) - set(known)
     if not new:
         return known
+    if (
+        len(new) > _MOST_NEW_NUMBERS
+        and all(map(is_number, new))
+        and as_regression(ordered) is not None
+    ):
+        raise ContinuousTargetError("The target holds quantities, not classes.")
     is_other_type = isinstance(found[0], str) != isinstance(known[0], str)
     if len(new) == len(found) and (is_other_type or (len(new) > 1 and len(known) > 1)):
         raise ValueError(
