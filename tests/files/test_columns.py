@@ -96,7 +96,7 @@ def test_other_columns_settle_what_one_leaves_open(save):
         (["1.234", "2.500"], "row 2: '1.234'.*--decimal", {"decimal": ","}, 1234),
         (["01/02/2024"], "--date-order", {"date_order": "dmy"}, pd.Timestamp("2024-02-01")),
         ([*"123456789", "about 3"], "row 11: 'about 3'.*--missing", {"missing": "about 3"}, 1),
-        ([*"123456789", "about 3"], "--text 'x'", {"text": "X"}, "1"),
+        ([*"123456789", "about 3"], "--text", {"text": "X"}, "1"),
         (["1.5", "2.5", "3,5"], "row 4: '3,5' .* decimal point", {"text": "x"}, "1.5"),
         (["2024-01-01 10:00Z", "2024-01-01"], "no time zone", {"text": "x"}, "2024-01-01 10:00Z"),
     ],

@@ -21,6 +21,10 @@ _MANY_ROWS = 20
 _FEW_VALUES = 6  # So few numbers beside a word, as in 2, 3, 4, more, are symbols too.
 
 
+class StrayCellError(ValueError):
+    """A cell that is not of its column's kind."""
+
+
 @dataclass(frozen=True)
 class Reading:
     """How a column was read."""
@@ -114,9 +118,9 @@ def _style(topic: Topic, column: Distinct, notation: Notation) -> str:
 def _refuse_strays(column: Distinct, fits: np.ndarray, expected: str) -> None:
     if not fits.all():
         place, text = column.first(~fits)
-        raise ValueError(
+        raise StrayCellError(
             f"{place}: {text} is not {expected}. Correct it, or pass --missing {text} to read it "
-            f"as a gap. To learn from the column as symbols, pass --text {column.name!r}."
+            "as a gap."
         )
 
 

@@ -112,7 +112,10 @@ class DataFile:
         cells = Cells.join(list(self._batches()))
         if like is not None:
             return self._frame(cells, self._find_fields(like))
-        frame = self._frame(cells, {name: None for name in self.names if name not in self._ignored})
+        try:
+            frame = self._frame(cells, {n: None for n in self.names if n not in self._ignored})
+        except columns.StrayCellError as error:
+            raise ValueError(f"{error} If the column holds symbols, name it in --text.") from None
         # A separator at the end of each row makes a column with no name and no cells.
         unnamed = [n for n, cell in zip(self.names, self.source.header, strict=True) if not cell]
         return frame.drop(columns=[n for n in unnamed if self.readings.get(n) == Reading("empty")])
