@@ -73,6 +73,14 @@ def test_awkward_lists_agree_with_predict(engine, example):
         np.testing.assert_allclose(shares, rules.predict_proba(frame)[:, 0], rtol=rounding)
 
 
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb", "python", served("pmml")])
+@settings(seeded, max_examples=40)
+@given(example=examples())
+def test_lists_read_from_text_export_without_their_training_schema(engine, example):
+    rules = RuleList.from_text(RuleList(**vars(example.ordered)).to_text())
+    assert exported(engine, rules, example.frame, "rule") == example.deciding
+
+
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_each_of_many_thresholds_parts_its_neighbouring_floats(engine, dtype):
@@ -154,6 +162,18 @@ def test_times_beside_a_bound(engine, day):
         assert_agrees(engine, listing(frame, condition), frame)
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("day", ["2024-05-10 03:00:00.5", "1960-01-01", "2100-01-01"])
+def test_zoned_times_compare_in_utc_whatever_the_session(engine, day):
+    bound = np.datetime64(day, "us")
+    in_utc = pd.Series(bound + np.arange(-2, 3)).dt.tz_localize("UTC")
+    frame = pd.DataFrame({"t": in_utc.dt.tz_convert("Europe/Berlin")})
+    for condition in comparisons("t", time_place(bound)):
+        assert_agrees(engine, listing(frame, condition), frame)
+        if engine == "mysql" and day.startswith("2024"):
+            assert_agrees(engine, listing(frame, condition), frame, {"t": "TIMESTAMP(6)"})
+
+
 @pytest.mark.parametrize("engine", ["sqlite", "python", served("pmml")])
 def test_nanoseconds_are_dropped_as_in_predict(engine):
     bound = np.datetime64("2024-05-10", "ns")
@@ -176,6 +196,15 @@ def test_every_iso_spelling_of_an_instant_is_the_same(engine, spellings):
         rules = listing(stamps, condition)
         as_text = exported(engine, rules, pd.DataFrame({"t": spellings}))
         assert as_text == rules.predict(stamps).tolist()
+
+
+def test_duckdb_drops_nanoseconds_as_predict_does():
+    stamps = [f"2024-05-10 00:00:00.{nanoseconds:09}" for nanoseconds in (0, 1, 999, 1000)]
+    frame = pd.DataFrame({"t": pd.to_datetime(stamps)})
+    for condition in comparisons("t", time_place(frame["t"][0])):
+        rules = listing(frame, condition)
+        found = exported("duckdb", rules, pd.DataFrame({"t": stamps}), types={"t": "TIMESTAMP_NS"})
+        assert found == rules.predict(frame).tolist()
 
 
 @pytest.mark.parametrize("engine", [*DIALECTS[1:], "python"])

@@ -175,14 +175,13 @@ class _MySQL(_Writer):
     def time_sides(self, field: Field, sign: str, time: datetime) -> tuple[Node, Node]:
         if not field.zoned:
             return self.column(field), exp.Literal.string(str(time))
-        # MySQL turns an offset into the session's zone only within the range of its TIMESTAMP.
+        # A comparison ignores a bare literal's offset. A cast turns it into the session's zone,
+        # but only within the range of TIMESTAMP.
         anchor = min(max(time, datetime(1970, 1, 2)), datetime(2038, 1, 1))
-        bound: Node = exp.Literal.string(f"{anchor}+00:00")
+        bound: Node = exp.cast(exp.Literal.string(f"{anchor}+00:00"), "DATETIME(6)")
         if anchor != time:
             shift = _numeral(str((time - anchor) // timedelta(microseconds=1)))
-            bound = _call(
-                "TIMESTAMPADD", exp.var("MICROSECOND"), shift, exp.cast(bound, "DATETIME(6)")
-            )
+            bound = _call("TIMESTAMPADD", exp.var("MICROSECOND"), shift, bound)
         return self.column(field), bound
 
 
@@ -195,8 +194,18 @@ class _SQLite(_Writer):
         return exp.Var(this=super().column(field).sql(dialect="mysql"))
 
     def number(self, value: float) -> Node:
-        """SQLite misreads a few shortest spellings by one bit, but not 18 digits."""
-        return _numeral(number_text(value) if _is_short_and_exact(value) else f"{value:.17e}")
+        """SQLite misreads a few short spellings by one bit, so 2.3 is written 23 / 10.0.
+
+        Both of those are exact, and their quotient is the nearest float. Long numbers are read
+        right if given 18 digits.
+        """
+        text = number_text(value)
+        if _is_short_and_exact(value):
+            return _numeral(text)
+        if "e" in text or len(text) > 15:
+            return _numeral(f"{value:.17e}")
+        whole, _, decimals = text.partition(".")
+        return _numeral(f"{int(whole + decimals)} / {10 ** len(decimals)}.0")
 
     def time_sides(self, field: Field, sign: str, time: datetime) -> tuple[Node, Node]:
         """Compare ISO text as text, since SQLite's date functions stop at milliseconds."""
