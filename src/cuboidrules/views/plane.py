@@ -143,10 +143,12 @@ def _draw_boxes(ax: Any, boxes: Sequence[Box], across: Scale, up: Scale, colours
         for (left, right), (bottom, top) in parts:
             tint = min(0.12, 1 / len(boxes)) if box.is_whole else 0
             outline = Rectangle((left, bottom), right - left, top - bottom, zorder=1.5)
+            outline.set_in_layout(False)
             outline.set(facecolor=to_rgba(colour, tint), edgecolor=colour, linewidth=1.2)
             outline.set_linestyle("solid" if box.is_whole else (0, (4, 2)))
             ax.add_artist(outline)
         for (left, _), (_, top) in parts[:4] if box.label else ():
+            left, top = max(left, across.limits[0]), min(top, up.limits[1])
             corner = (round(left / np.ptp(across.limits) * 16), round(top / np.ptp(up.limits) * 16))
             labels.setdefault(corner, [(left, top)]).append((box.label, colour))
     # Boxes that share a corner put their labels side by side.

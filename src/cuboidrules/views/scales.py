@@ -46,23 +46,23 @@ class LineScale:
         self._present = (low - margin, high + margin)
         self._gap = (low - 5 * margin, low - 2 * margin) if np.isnan(values).any() else None
         self.limits = ((self._gap or self._present)[0] - margin / 2, high + 1.5 * margin)
+        # Open sides run off the plot, unless the strip of gaps is in the way.
+        self._open = (low - (1 if self._gap else 3) * margin, high + 3 * margin)
         self.places = np.nan_to_num(np.clip(values, low, high), nan=low - 3.5 * margin)
         self.jitter = np.where(np.isnan(values), margin, 0.0)
 
     def spans(self, condition: Condition | None) -> list[Span]:
-        low, high = self._present
+        low, high = self._open
         gap = [self._gap] if self._gap else []
         if condition is None:
-            return [((self._gap or self._present)[0], high)]
+            return [((self._gap or self._open)[0], high)]
         if isinstance(condition, Missing):
-            return [self._present] if condition.negated else gap
+            return [self._open] if condition.negated else gap
         if isinstance(condition, Interval):
             ends = [(condition.lower, condition.upper)]
         else:
             ends = (
-                [self._present]
-                if condition.negated
-                else [(float(s),) * 2 for s in condition.symbols]
+                [self._open] if condition.negated else [(float(s),) * 2 for s in condition.symbols]
             )
         inside = [(max(start, low), min(stop, high)) for start, stop in ends]
         hair = (high - low) / 150  # A box around a single value must still show.
