@@ -73,7 +73,7 @@ def test_awkward_lists_agree_with_predict(engine, example):
         np.testing.assert_allclose(shares, rules.predict_proba(frame)[:, 0], rtol=rounding)
 
 
-@pytest.mark.parametrize("engine", ["sqlite", "duckdb", "python", served("pmml")])
+@pytest.mark.parametrize("engine", [*DIALECTS[:3], "python", served("pmml")])
 @settings(seeded, max_examples=40)
 @given(example=examples())
 def test_lists_read_from_text_export_without_their_training_schema(engine, example):
@@ -87,6 +87,7 @@ def test_each_of_many_thresholds_parts_its_neighbouring_floats(engine, dtype):
     rng = np.random.default_rng(0)
     widest = 300 if dtype == np.float64 else 30
     exponents = [*rng.integers(-widest, widest, 150), *rng.integers(-4, 7, 150)]
+    exponents += [*range(-widest - 7, -widest)] * 10
     texts = [f"{rng.uniform(-9, 9):.{rng.integers(17)}f}e{exponent}" for exponent in exponents]
     cuts = sorted(set(map(float, texts)) - {0})
     near = np.array(cuts, dtype)
@@ -128,7 +129,7 @@ def test_numeric_codes_with_nan_and_unseen_values(engine, codes, negated):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize("cells", [[1.5, math.nan, math.nan], ["a", None, "b"]])
+@pytest.mark.parametrize("cells", [[1.5, math.nan, math.nan], ["a", None, "nan"]])
 def test_a_column_of_unknown_kind_can_be_tested_for_gaps(engine, cells):
     rules = listing(pd.DataFrame({"x": [None]}), Missing("x"))
     assert_agrees(engine, rules, pd.DataFrame({"x": cells}))

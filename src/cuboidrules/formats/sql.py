@@ -44,6 +44,7 @@ class _Writer:
 
     dialect: str
     stores_nan = True  # As a value apart from NULL, which exceeds every number.
+    nan_test: str  # For a :column of any type.
     ignores_name_case = True
 
     def sql(self, node: Node) -> str:
@@ -96,6 +97,7 @@ class _Writer:
         else:  # Booleans, or whole numbers that a double might round.
             subject = self.column(field)
         listed = [*map(self.symbol, symbols)]
+        test: Node
         if len(listed) == 1:
             test = (exp.NEQ if negated else exp.EQ)(this=subject, expression=listed[0])
         else:
@@ -110,8 +112,13 @@ class _Writer:
         never_nan = field.kind is Kind.TIME or {str, bool} & set(map(type, field.symbols))
         if never_nan or not self.stores_nan:
             return is_null
-        # Through text, since rules typed by hand may not say that the column holds numbers.
-        return exp.or_(is_null, exp.cast(self.column(field), "text").isin("NaN", "nan", "-nan"))
+        if field.kind is Kind.NUMBER or field.symbols:
+            return self.as_double(field).is_(exp.null())
+        # Rules read from text may not know the column's kind, so the database is asked.
+        is_nan = exp.replace_placeholders(
+            parse_one(self.nan_test, self.dialect), column=self.column(field)
+        )
+        return exp.or_(is_null, is_nan)
 
     def column(self, field: Field) -> Node:
         if not field.name:
@@ -151,6 +158,7 @@ class _Writer:
 
 class _DuckDB(_Writer):
     dialect = "duckdb"
+    nan_test = "TYPEOF(:column) IN ('FLOAT', 'DOUBLE') AND CAST(:column AS TEXT) IN ('nan', '-nan')"
 
     def bound(self, field: Field, sign: str, value: float | datetime) -> Node:
         if isinstance(value, datetime):
@@ -160,6 +168,10 @@ class _DuckDB(_Writer):
 
 class _PostgreSQL(_Writer):
     dialect = "postgres"
+    nan_test = (
+        "PG_TYPEOF(:column)::TEXT IN ('real', 'double precision', 'numeric') "
+        "AND CAST(:column AS TEXT) = 'NaN'"
+    )
     ignores_name_case = False
 
 
@@ -202,6 +214,8 @@ class _SQLite(_Writer):
         text = number_text(value)
         if _is_short_and_exact(value):
             return _numeral(text)
+        if abs(value) < 1e-250:  # Even 18 digits fail near 1e-300. Powers of two scale exactly.
+            return _numeral(f"{value * 2.0**500:.17e} / {2.0**500:.17e}")
         if "e" in text or len(text) > 15:
             return _numeral(f"{value:.17e}")
         whole, _, decimals = text.partition(".")

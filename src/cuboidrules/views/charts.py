@@ -100,11 +100,10 @@ def draw_residuals(ax: Any, residuals: np.ndarray, weights: np.ndarray | None) -
 
 
 def _rule_labels(summary: Summary, kept: np.ndarray, wording: int) -> list[str]:
-    labels, thens, conditions = summary.labels, summary.thens, summary.figures["conditions"]
-    said = [
-        f"{labels[i]}: {clipped(conditions[i], wording)}"
-        if wording and i < len(labels) - 1
-        else labels[i]
-        for i in kept
-    ]
-    return [f"{text} \u2192 {clipped(thens[i], 18)}" for text, i in zip(said, kept, strict=True)]
+    conditions, labels = summary.figures["conditions"], []
+    for index in kept:
+        rule = summary.ordered.all_rules[index]
+        said = f"{index}: {clipped(conditions[index], wording)}" if wording else f"rule {index}"
+        then = clipped(value_text(rule.output), 18)
+        labels.append(f"{said if rule.conditions else 'ELSE'} \u2192 {then}")
+    return labels

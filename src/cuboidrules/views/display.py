@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -30,19 +30,12 @@ def rule_table(summary: Summary) -> dict[str, Any]:
     fields = {field.name: field for field in ordered.schema.fields}
     rows = [
         {
-            "label": label,
             "conditions": [condition_text(test, fields[test.column]) for test in rule.conditions],
-            "then": then,
+            "then": value_text(rule.output),
             "note": figures["note"] if figures["note"] != "not counted" else "",
             "cells": [] if summary.sums is None else _cells(figures),
         }
-        for label, then, rule, figures in zip(
-            summary.labels,
-            summary.thens,
-            ordered.all_rules,
-            summary.figures.to_dict("records"),
-            strict=True,
-        )
+        for rule, figures in zip(ordered.all_rules, summary.figures.to_dict("records"), strict=True)
     ]
     bounded = {t.column for r in ordered.rules for t in r.conditions if isinstance(t, Interval)}
     orders = [
@@ -76,7 +69,10 @@ def _cells(figures: dict[str, Any]) -> list[dict[str, Any]]:
     if "precision" not in figures:
         headings = {"mean": "Mean", "bias": "Bias", "mae": "MAE", "rmse": "RMSE"}
         return cells + [
-            cell(heading, shown(figures[name], lambda f, n=name: figure_text(f, 3 + (n == "mean"))))
+            cell(
+                heading,
+                shown(figures[name], partial(figure_text, digits=4 if name == "mean" else 3)),
+            )
             for name, heading in headings.items()
             if name in figures
         ]

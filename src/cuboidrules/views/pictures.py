@@ -20,7 +20,7 @@ from cuboidrules.views.summary import Rows, Summary
 _WIDTH = 4.8  # Inches. The text stays readable when a phone shrinks it.
 _TOP_WEIGHTS = 12
 # Text stays text, so the browser finds fonts for any script. The salt makes pages repeatable.
-_STYLE = ["default", {"svg.fonttype": "none", "svg.hashsalt": "cuboidrules"}]
+_STYLE: Any = ["default", {"svg.fonttype": "none", "svg.hashsalt": "cuboidrules"}]
 
 
 class Picture(NamedTuple):

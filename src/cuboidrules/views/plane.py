@@ -19,6 +19,7 @@ from cuboidrules.views.scales import FEWEST_ROWS, Scale, scale_for
 from cuboidrules.views.style import AS_TEXT, GREY, class_colours, clipped, tidy
 
 _MOST_POINTS = 5000
+_MOST_GROUPS = 1000
 _MOST_IN_LEGEND = 12
 
 
@@ -59,7 +60,7 @@ class _ClassColours:
 class _ValueColours:
     def __init__(self, outputs: Sequence[float], y: Any, n_rows: int) -> None:
         self.targets = None if y is None else read_values(y, n_rows)
-        typical = [] if self.targets is None else np.quantile(self.targets, [0.05, 0.95])
+        typical: Any = [] if self.targets is None else np.quantile(self.targets, [0.05, 0.95])
         ends = [*outputs, *typical] or [0.0]
         self._map = ScalarMappable(Normalize(min(ends), max(ends)), "viridis")
 
@@ -88,7 +89,7 @@ def draw_plane(
     n_rows = len(columns[0][1])
     if not n_rows:
         raise ValueError("X has no rows to plot.")
-    n_bins = int(np.clip(np.sqrt(n_rows / FEWEST_ROWS), 8, 20)) if binned else None
+    n_bins = int(np.clip(np.sqrt(n_rows / FEWEST_ROWS), 3, 20)) if binned else None
     # A lone column is drawn as a strip.
     strip = (Field("", Kind.NOMINAL, ("all rows",)), np.zeros(n_rows, np.intp))
     across, up = (
@@ -128,6 +129,7 @@ def _draw_groups(ax: Any, across: Scale, up: Scale, colours: _Colours) -> None:
     keys = ["x", "y", "target"] if isinstance(colours, _ClassColours) else ["x", "y"]
     groups = rows.groupby(keys)["target"].agg(["size", "mean"]).reset_index()
     groups = groups[groups["size"] >= FEWEST_ROWS].sort_values("size", ascending=False)
+    groups = groups.head(_MOST_GROUPS)
     if len(groups):
         widest = min(220 / max(rows["x"].nunique(), rows["y"].nunique()), 28)
         sizes = 5 + widest**2 * groups["size"] / groups["size"].max()

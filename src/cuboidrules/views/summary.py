@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cuboidrules.formats.literals import value_text
 from cuboidrules.rules.editing import with_counts
 from cuboidrules.rules.figures import evaluation_frame, rules_frame
 from cuboidrules.rules.ordered import OrderedRules
@@ -53,15 +52,6 @@ class Summary:
     sums: Sums | None  # None if the rules have not been counted.
     figures: pd.DataFrame  # By rule: the columns of `to_frame` and, if counted, of `evaluate`.
     source: str  # A key of SOURCES.
-
-    @property
-    def labels(self) -> list[str]:
-        """What each rule is called: its index as `apply` gives it, or ELSE."""
-        return [*map(str, range(len(self.ordered.rules))), "ELSE"]
-
-    @property
-    def thens(self) -> list[str]:
-        return [value_text(rule.output) for rule in self.ordered.all_rules]
 
 
 def summarize(
