@@ -145,6 +145,12 @@ def test_every_awkward_symbol_and_label_stays_itself(engine):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
+def test_a_column_called_true_is_not_the_boolean(engine):
+    frame = pd.DataFrame({"flag": [True, False], "true": [0, 0]})
+    assert_agrees(engine, listing(frame, SymbolSet("flag", (True,))), frame)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
 def test_an_unseen_level_fails_every_bound(engine):
     sizes = pd.DataFrame({"size": pd.Categorical(["S"], ["S", "M", "L"], ordered=True)})
     frame = pd.DataFrame({"size": ["S", "M", "L", "XL", None]})

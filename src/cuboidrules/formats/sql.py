@@ -76,7 +76,7 @@ class _Writer:
         elif check.symbols:
             test = self.membership(field, check.symbols, check.negated)
         elif check.negated == check.or_missing:
-            return exp.true() if check.negated else exp.false()
+            return self.symbol(check.negated)
         else:
             return self.missing(field) if check.or_missing else exp.not_(self.missing(field))
         return exp.or_(test, self.missing(field)) if check.or_missing else test
@@ -205,6 +205,10 @@ class _SQLite(_Writer):
         """In backticks, as SQLite takes an unknown "name" for a string and reports nothing."""
         return exp.Var(this=super().column(field).sql(dialect="mysql"))
 
+    def symbol(self, value: Symbol) -> Node:
+        """Booleans as 1 and 0: where a column is called "true", TRUE means that column."""
+        return super().symbol(int(value) if isinstance(value, bool) else value)
+
     def number(self, value: float) -> Node:
         """SQLite misreads a few short spellings by one bit, so 2.3 is written 23 / 10.0.
 
@@ -256,7 +260,7 @@ def _all(tests: Sequence[Node]) -> Node:
     """Halved, not chained: engines limit an expression's depth."""
     if len(tests) > 100:
         return exp.and_(_all(tests[: len(tests) // 2]), _all(tests[len(tests) // 2 :]), copy=False)
-    return exp.and_(*tests, copy=False) if tests else exp.true()
+    return exp.and_(*tests, copy=False) if tests else parse_one("1 = 1")
 
 
 def _is_short_and_exact(value: float) -> bool:
