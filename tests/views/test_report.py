@@ -1,0 +1,164 @@
+import re
+import subprocess
+import sys
+from base64 import b64decode
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from awkward_rules import examples, seeded
+from hypothesis import given, settings
+from sklearn import metrics
+
+from cuboidrules import CuboidClassifier, RuleList, from_json
+
+
+class Page(HTMLParser):
+    """What a browser would find in the page, and in its pictures."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.words, self.pictures, self.addresses = set(), [], [], []
+        self.feed(html)
+        self.text = " ".join(self.words)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.addresses += [value for name, value in attributes if name in ("src", "href")]
+        if tag == "img":
+            svg = ElementTree.fromstring(b64decode(dict(attributes)["src"].partition(",")[2]))
+            self.pictures.append(" ".join(svg.itertext()))
+
+    def handle_data(self, data):
+        if data.strip() and self.lasttag != "style":
+            self.words.append(data.strip())
+
+    def after(self, heading):
+        return self.words[self.words.index(heading) + 1]
+
+
+def test_the_report_is_whole_offline_and_repeatable(classifier, customers, path):
+    extras = {"feature_weights": classifier.feature_weights_, "size_path": path}
+    html = classifier.rules_.to_html(*customers, **extras)
+    page = Page(html)
+    assert len(page.pictures) == 4
+    assert all(address.startswith("data:") for address in page.addresses)
+    assert not re.search(r"https?:|url\(|<script|<link", html)
+    assert html == classifier.rules_.to_html(*customers, **extras)
+
+
+def test_class_figures_equal_scikit_learns(classifier, customers):
+    X, y = customers[0], np.roll(customers[1], 1)
+    weights = np.arange(len(y)) % 3
+    page, predicted = (
+        Page(classifier.rules_.to_html(X, y, sample_weight=weights)),
+        classifier.predict(X),
+    )
+    for name, score in [
+        ("Accuracy", metrics.accuracy_score),
+        ("Balanced accuracy", metrics.balanced_accuracy_score),
+    ]:
+        assert page.after(name) == f"{score(y, predicted, sample_weight=weights):.1%}"
+    matrix = metrics.confusion_matrix(y, predicted, sample_weight=weights)
+    assert "churn {} {} stay {} {}".format(*matrix.astype(int).ravel()) in page.text
+
+
+def test_regression_figures_equal_scikit_learns(regressor, spending):
+    X, y = spending[0], spending[1] * 1.3
+    page, predicted = Page(regressor.rules_.to_html(X, y)), regressor.predict(X)
+    for name, score in [
+        ("R²", metrics.r2_score),
+        ("RMSE", metrics.root_mean_squared_error),
+        ("MAE", metrics.mean_absolute_error),
+    ]:
+        assert float(page.after(name)) == pytest.approx(score(y, predicted), rel=1e-3)
+    assert "Actual minus predicted" in page.pictures[0]
+
+
+@pytest.mark.parametrize("task", [("classifier", "customers"), ("regressor", "spending")])
+def test_the_source_of_the_figures_is_told_truthfully(task, request):
+    model, (X, y) = map(request.getfixturevalue, task)
+    rules, other = model.rules_, (X[:150], y[:150])
+    recounted = from_json(rules.recount(*other).to_json())
+    for source, html in [
+        ("Training data.", rules.to_html()),
+        ("Training data.", rules.to_html(X[::-1], y[::-1])),
+        ("Training data.", rules.recount(X, y).to_html()),
+        ("Training data.", rules.to_html(*other, held_out=False)),
+        ("Held-out data.", rules.to_html(*other, held_out=True)),
+        ("Probably training data.", rules.to_html(X, y, held_out=True)),
+        ("Other data.", rules.to_html(*other)),
+        ("Other data.", recounted.to_html()),
+        ("Other data.", recounted.to_html(*other)),
+        ("Not counted.", rules.drop(0).to_html()),
+    ]:
+        assert source in Page(html).words
+
+
+def test_no_row_can_be_read_from_the_report(customers):
+    """Moving a lone row, even far out, or renaming its symbol, changes nothing on the page."""
+    X, y = customers
+    rules = RuleList.from_text("IF age > 50 AND plan != pro THEN churn\nELSE stay")
+
+    def report(age, plan):
+        row = pd.DataFrame({"age": [age], "plan": [plan]})
+        return rules.to_html(pd.concat([X, row]), [*y, "churn"])
+
+    assert report(987.0, "Ada Lovelace") == report(654.0, "Alan Turing")
+
+
+def test_markup_stays_text():
+    name, label = "<script>alert(1)</script>\n$x_$", '"><img src=x> &amp;'
+    X = pd.DataFrame({name: ["</style><i>", "b", "b"] * 20})
+    y = pd.Series([label, "fine", "fine"] * 20, name="<u>")
+    model = CuboidClassifier().fit(X, y)
+    report = Page(model.rules_.to_html(X, y, feature_weights=model))
+    for page in (report, Page(model.rules_._repr_html_())):
+        assert not page.tags & {"script", "i", "u"}
+        assert "x" not in page.addresses
+        assert "<script>alert(1)</script>\\n$x_$" in page.text
+    assert "<script>alert(1)</script>\\n$x_$" in report.pictures[0]
+
+
+@settings(seeded, max_examples=15)
+@given(example=examples())
+def test_awkward_lists_show_every_condition(example):
+    rules = RuleList(**vars(example.ordered))
+    for html in (rules._repr_html_(), rules.to_html(example.frame, example.outputs)):
+        text = Page(html).text
+        assert all(wording in text for wording in rules.to_frame()["conditions"])
+
+
+def test_many_classes_list_the_worst_mistakes():
+    X, y = pd.DataFrame({"x": np.arange(200)}), np.arange(200) // 10
+    rules = CuboidClassifier().fit(X, y).rules_
+    page = Page(rules.to_html(X, np.where(y == 3, 7, y)))
+    assert "With 20 classes" in page.text
+    assert "Actual Predicted Rows 7 3 10 " in page.text
+
+
+def test_the_notebook_flags_a_then_that_lost_its_majority(customers):
+    rules = RuleList.from_text("IF age > 50 AND plan != pro THEN stay\nELSE churn")
+    assert "the majority is churn" in Page(rules.recount(*customers)._repr_html_()).words
+
+
+def test_the_plain_install_gives_the_display_and_a_report_without_plots():
+    script = """
+import sys
+sys.modules["matplotlib"] = sys.modules["sqlglot"] = None
+import cuboidrules
+rules = cuboidrules.RuleList.from_text("IF age > 50 THEN churn\\nELSE stay")
+print("age &gt; 50" in rules._repr_html_(), "Plots are left out" in rules.to_html())
+for call in (rules.to_sql, lambda: cuboidrules.plot_rules(rules)):
+    try:
+        call()
+    except ImportError as error:
+        print(error)
+"""
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    shown, sql, plot = run.stdout.splitlines()
+    assert shown == "True True"
+    assert "'sql' extra" in sql
+    assert "'plot' extra" in plot
