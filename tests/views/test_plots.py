@@ -44,6 +44,15 @@ def test_a_box_holds_just_the_rows_that_its_rule_covers(customers, test):
     assert texts(ax.get_yticklabels())[0] == "missing"
 
 
+def test_typed_levels_take_their_order_from_the_table():
+    X = pd.DataFrame({"size": pd.Categorical([*"SMLL"], [*"SML"], ordered=True)})
+    rules = RuleList.from_text("IF size >= M THEN big\nELSE small")
+    ax = plot_cuboids(rules, X)
+    assert texts(ax.get_xticklabels()) == [*"SML"]
+    assert boxed_points(ax) == 3
+    assert "Levels of" not in rules._repr_html_()
+
+
 def test_a_rule_with_hidden_conditions_is_dashed(classifier, customers):
     shown = plot_cuboids(classifier, *customers, ["age", "plan"])
     partial = plot_cuboids(classifier.rules_, *customers, [0, 2])

@@ -41,7 +41,7 @@ def rule_table(summary: Summary) -> dict[str, Any]:
     orders = [
         f"Levels of {value_text(field.name)}: {' < '.join(map(value_text, field.symbols))}."
         for field in ordered.schema.fields
-        if field.kind is Kind.ORDINAL and field.name in bounded
+        if field.kind is Kind.ORDINAL and field.name in bounded and not field.order_unknown
     ]
     size = [count_text(len(ordered.rules), "rule"), count_text(ordered.n_conditions, "condition")]
     return {

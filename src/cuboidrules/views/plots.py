@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cuboidrules.extras import needs_extra
+from cuboidrules.rules.levels import with_levels_of
 from cuboidrules.rules.ordered import OrderedRules
 from cuboidrules.tables.schema import Schema
 from cuboidrules.views import boxes
@@ -52,6 +53,7 @@ def plot_cuboids(
         drawn = boxes.cluster_boxes(model.clusters_, names)
     else:
         rules = _rule_list(model)
+        rules = with_levels_of(rules, X) if rules.unordered_fields else rules
         schema, classes = rules.schema, rules.classes
         telling = boxes.telling_columns(rules) or [field.name for field in schema.fields[:2]]
         names = boxes.chosen_names(telling if columns is None else columns, schema)
