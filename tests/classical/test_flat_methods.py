@@ -85,3 +85,11 @@ def test_the_default_radius_follows_the_scale_of_the_data():
     model = DBSCAN().fit(rows)
     assert model.n_clusters_ == 2
     assert DBSCAN().fit_predict(rows * 1024).tolist() == model.labels_.tolist()
+
+
+@pytest.mark.parametrize("eps", [0, 2])
+def test_dbscan_is_exact_on_wide_rows_far_from_the_origin(eps):
+    rows = np.tile(twins.rows_with_duplicates(1, grid=True), 8) / 2 + 1e9
+    rows = np.column_stack([rows, np.full(len(rows), 0.1)])
+    labels = twins.dbscan(twins.distances(rows), eps, 2)[1]
+    assert DBSCAN(eps, min_samples=2).fit_predict(rows).tolist() == labels

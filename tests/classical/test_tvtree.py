@@ -46,3 +46,10 @@ def test_n_clusters_gathers_whole_leaves():
     model = TVTree(2, tol=1).fit(ROWS)
     assert len(model.cuts_) == 2
     assert model.labels_.tolist() == model.predict(ROWS).tolist() == [0, 0, 0, 1, 1, 1]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_sparse_rows_match_brute_force(seed):
+    rows = np.random.default_rng(seed).choice([-1.0, 0, 1], p=[0.05, 0.85, 0.1], size=(30, 10))
+    labels = TVTree(tol=0, max_clusters=12).fit_predict(rows)
+    assert labels.tolist() == twins.tv_tree(rows, 0, 2, 0.1, 12)

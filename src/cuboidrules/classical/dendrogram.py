@@ -8,6 +8,7 @@ import numpy as np
 from scipy.cluster import hierarchy
 
 from cuboidrules.classical.base import check_count, check_number, cluster_count, number_by_first_row
+from cuboidrules.extras import needs_extra
 from cuboidrules.tables.memory import check_memory
 
 
@@ -33,7 +34,7 @@ class Dendrogram:
             return self._labels(self.n_rows - cluster_count(n_clusters, np.empty(self.n_rows)))
         if (np.diff(self.heights) < 0).any():
             raise ValueError("The heights of this hierarchy fall. Cut it by n_clusters.")
-        return self._labels(np.count_nonzero(self.heights <= check_number(height, "height")))
+        return self._labels(int(sum(self.heights <= check_number(height, "height"))))
 
     def levels(self) -> list[tuple[float, list[tuple[int, ...]]]]:
         """(height, partition) pairs from single rows up. Merges at one height share a level."""
@@ -54,10 +55,8 @@ class Dendrogram:
         if self.n_rows < 2:
             raise ValueError("A dendrogram needs at least two rows.")
         if ax is None:
-            try:
+            with needs_extra("plot", "Plotting"):
                 from matplotlib import pyplot
-            except ImportError:
-                raise ImportError("Plots need: pip install 'cuboidrules[plot]'") from None
             ax = pyplot.subplots(layout="constrained")[1]
         hierarchy.dendrogram(
             self.linkage,

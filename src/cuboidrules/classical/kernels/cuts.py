@@ -31,21 +31,35 @@ def best_cut(
     """
     size, n_columns = stop - start, len(columns)
     inactive, n_inactive = np.empty(n_columns, np.int64), 0
+    extremes = np.empty((n_columns, 2), np.int64)
     for column in range(n_columns):
-        values = columns[column]
-        if values[order[column, stop - 1]] - values[order[column, start]] > tolerances[column]:
+        lowest, highest = order[column, start], order[column, stop - 1]
+        if columns[column, highest] - columns[column, lowest] > tolerances[column]:
             inactive[n_inactive] = column
+            extremes[n_inactive, 0], extremes[n_inactive, 1] = lowest, highest
             n_inactive += 1
     # How the number of active columns changes as the left side grows to each size.
     changes = np.empty(size + 1, np.int64)
+    place = np.empty(order.shape[1], np.int64)
     best, best_column, best_size = -1, -1, 0
     for column in inactive[:n_inactive]:
         rows, values = order[column, start:stop], columns[column]
-        for n_left in range(size + 1):
-            changes[n_left] = 0
-        for other in inactive[:n_inactive]:
-            changes[_active_length(columns[other], rows, tolerances[other]) + 1] -= 1
-            changes[size - _active_length(columns[other], rows[::-1], tolerances[other])] += 1
+        first_cut, last_cut = size, 0
+        for n_left in range(size):
+            changes[n_left], place[rows[n_left]] = 0, n_left
+            if n_left and values[rows[n_left - 1]] < values[rows[n_left]]:
+                first_cut, last_cut = min(first_cut, n_left), n_left
+        for at, other in enumerate(inactive[:n_inactive]):
+            # A side that always holds a column's two extremes needs no scan, which would be long
+            # in a sparse table.
+            low, high = place[extremes[at, 0]], place[extremes[at, 1]]
+            on_left = on_right = 0
+            if max(low, high) >= first_cut:
+                on_left = _active_length(columns[other], rows[:last_cut], tolerances[other])
+            if min(low, high) < last_cut:
+                on_right = _active_length(columns[other], rows[first_cut:][::-1], tolerances[other])
+            changes[on_left + 1] -= 1
+            changes[size - on_right] += 1
         n_active = n_inactive  # Columns that were active already count alike for every cut.
         for n_left in range(1, size):
             n_active += changes[n_left]

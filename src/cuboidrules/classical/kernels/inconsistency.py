@@ -44,7 +44,7 @@ def cut_edges(tree: Tree, factor: float, depth: int, n_wanted: int) -> np.ndarra
     is_cut = np.zeros(n_edges, np.bool_)
     is_consistent = np.zeros(n_edges, np.bool_)  # Known to be, since its neighbours last changed.
     found = np.empty(n_edges + 1, np.int64)
-    edge = heaviest = n_cut = np.int64(0)
+    edge = heaviest = n_cut = 0
     while n_cut != n_wanted:
         if edge < n_edges and tree.weights[edge] > 0.0:
             if is_cut[edge] or is_consistent[edge]:

@@ -84,7 +84,7 @@ def improve_medoids(matrix: np.ndarray, medoids: np.ndarray) -> float:
         np.zeros(n_rows, np.int64), np.zeros(n_rows, np.int64), np.empty(n_rows), np.empty(n_rows)
     )
     gains, losses = np.empty(_WIDEST), np.empty((len(medoids), _WIDEST))
-    leaving = start = n_fruitless = np.int64(0)
+    leaving = start = n_fruitless = 0
     cost = _reassign(matrix, medoids, leaving, assignment)
     block = _NARROWEST
     while n_fruitless < n_rows:

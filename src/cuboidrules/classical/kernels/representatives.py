@@ -65,7 +65,7 @@ def merge_clusters(
     """Merge `other` into `one`, the lower, and choose its representatives. Gives the new count."""
     count = _free_slots(clusters, count, one, other)
     n_columns, n_rows = clusters.points.shape
-    rows, size = np.empty(n_rows, np.int64), np.int64(0)
+    rows, size = np.empty(n_rows, np.int64), 0
     for row in range(one, n_rows):
         rows[size] = row
         size += (clusters.cluster_of[row] == one) | (clusters.cluster_of[row] == other)

@@ -49,7 +49,7 @@ def grow_tree(
                 distances[slot] = matrix[newest, rows[slot]]
         else:
             distances_from(columns, columns[:, n_outside], n_outside, exponent, distances)
-        best, lightest = np.int64(0), np.inf
+        best, lightest = 0, np.inf
         for slot in range(n_outside):
             distance, weight = distances[slot], weights[slot]
             if distance <= weight and (distance < weight or newest < anchors[slot]):
