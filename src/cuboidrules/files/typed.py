@@ -25,7 +25,7 @@ def open_parquet(path: Path) -> Source:
         if not n_rows:
             yield Cells([pa.array([], field.type) for field in schema], np.arange(0))
         next_row = 1
-        with pyarrow.parquet.ParquetFile(path, pre_buffer=False) as file:
+        with pyarrow.parquet.ParquetFile(path, pre_buffer=False, buffer_size=1 << 16) as file:
             for batch in file.iter_batches(max(1, _BATCH_CELLS // len(schema))):
                 yield Cells(batch.columns, np.arange(next_row, next_row + len(batch)))
                 next_row += len(batch)
