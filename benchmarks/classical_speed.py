@@ -1,8 +1,10 @@
 """Times each classical method that we wrote beside its peers, in CPU seconds on one thread.
 
 The peers are optional: `pip install kmedoids pyclustering`, and R with its `cluster` package. Each
-runs in a process of its own, and is stopped after --patience seconds; its ratio is then a lower
-bound. The rows are overlapping Gaussian blobs. 20,000 rows need about 10 GB of memory.
+runs in a process of its own, and is stopped after --patience seconds or four times our time,
+whichever is longer. On an idle machine its ratio is then a lower bound.
+
+The rows are overlapping Gaussian blobs. 20,000 rows need about 10 GB of memory.
 """
 
 import argparse
@@ -19,8 +21,9 @@ from importlib.util import find_spec
 from multiprocessing.connection import Connection
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
-from scipy.spatial.distance import pdist, squareform
+from scipy.spatial.distance import pdist
 from sklearn.datasets import make_blobs
 from suite import print_table, seconds
 from threadpoolctl import threadpool_limits
@@ -38,7 +41,11 @@ def pyclustering_cure(rows: np.ndarray) -> object:
 
 
 def scipy_tree(rows: np.ndarray) -> object:
-    return minimum_spanning_tree(np.triu(squareform(pdist(rows))), overwrite=True)
+    """From the upper triangle as a sparse graph, which spares SciPy a dense matrix."""
+    n_rows = len(rows)
+    others = np.concatenate([np.arange(row + 1, n_rows, dtype=np.int32) for row in range(n_rows)])
+    starts = np.cumsum([0, *range(n_rows - 1, -1, -1)], dtype=np.int32)
+    return minimum_spanning_tree(csr_array((pdist(rows), others, starts)), overwrite=True)
 
 
 def fasterpam(matrix: np.ndarray, k: int, n_runs: int) -> float:
@@ -102,10 +109,11 @@ def against_peers(rows: np.ndarray, patience: float) -> Iterator[list[object]]:
     for name, call, peer_name, peer in contests():
         call(rows[:50])
         ours = seconds(partial(call, rows))
+        wait = round(max(patience, 4 * ours))
         if peer is None:
             figures = ["", ""]
-        elif (theirs := peer(rows, patience)) is None:
-            figures = [f"> {patience:g}", f"> {patience / ours:.1f}"]
+        elif (theirs := peer(rows, wait)) is None:
+            figures = [f"> {wait}", f"> {wait / ours:.1f}"]
         else:
             figures = [f"{theirs:.3f}", f"{theirs / ours:.1f}"]
         yield [name, f"{len(rows):,}", f"{ours:.3f}", peer_name, *figures]
