@@ -22,6 +22,8 @@ class DistinctRows:
     rows: np.ndarray  # Positions in the table.
     weights: np.ndarray  # In rows of evidence: see `_row_of_evidence`.
     repeated: bool  # The weights are copies or importance, not independent observations.
+    copies: np.ndarray  # How many of the table's rows each one stands for.
+    n_rows: np.ndarray  # The same, but with whole-number weights counted as repeats.
 
 
 def gather(table: Table, rows: np.ndarray | slice, threads: Threads | None = None) -> np.ndarray:
@@ -48,16 +50,17 @@ def distinct_rows(
     prints = prints[order]
     starts = np.flatnonzero(np.concatenate(([True], prints[1:] != prints[:-1])))
     rows = order[starts]
+    copies = np.diff(starts, append=table.n_rows).astype(np.float64)
     if weights is None:
-        summed = np.diff(starts, append=table.n_rows).astype(np.float64)
+        summed = copies
     else:  # Rounded, because the order of the rows shows in a sum's last digits.
         summed = np.add.reduceat(weights[order], starts).astype(np.float32).astype(np.float64)
         if (weights != np.round(weights)).any():
-            return DistinctRows(rows, summed / np.float32(_typical(weights)), repeated=False)
+            return DistinctRows(rows, summed / np.float32(_typical(weights)), False, copies, copies)
     if 2 * np.count_nonzero(summed == 1) >= len(rows):
-        return DistinctRows(rows, summed, repeated=False)
+        return DistinctRows(rows, summed, False, copies, summed)
     unit = _row_of_evidence(table, rows, summed, target[rows], input_prints[rows], n_classes)
-    return DistinctRows(rows, summed / unit, repeated=unit > 1)
+    return DistinctRows(rows, summed / unit, unit > 1, copies, summed)
 
 
 def _fingerprints(table: Table, threads: Threads) -> np.ndarray:
