@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from bitarray import frozenbitarray
 
-from cuboidrules.kernels.cuboids import Cuboids, unite_pair
+from cuboidrules.kernels.cuboids import Cuboids, unite_all
 from cuboidrules.tables.schema import Field, Kind, Symbol
 
 
@@ -53,6 +53,13 @@ def take_cuboids(cuboids: Cuboids, positions: np.ndarray | list[int]) -> Cuboids
     return Cuboids(*(array[positions] for array in cuboids))
 
 
+def hull_of(cuboids: Cuboids) -> Cuboids:
+    """The union of them all."""
+    hull = take_cuboids(cuboids, [0])
+    unite_all(cuboids, hull)
+    return hull
+
+
 class Cuboid(Mapping[str, IntervalComponent | SymbolComponent]):
     """A box with one component per column, found by name. `a | b` is the smallest holding both.
 
@@ -74,23 +81,23 @@ class Cuboid(Mapping[str, IntervalComponent | SymbolComponent]):
         """The component of the column with this name or, failing that, this position."""
         names = list(self)
         if str(column) in names:
-            return self._component(names.index(str(column)))
+            return self.component(names.index(str(column)))
         if isinstance(column, int | np.integer) and 0 <= column < len(names):
-            return self._component(int(column))
+            return self.component(int(column))
         raise KeyError(f"No column {column!r}. The columns are {names}.")
 
     def __or__(self, other: "Cuboid") -> "Cuboid":
         if not isinstance(other, Cuboid):
             return NotImplemented
         other.require_fields(self.fields)
-        merged = blank_cuboids(1, len(self), self.store.words.shape[1])
-        unite_pair(self.store, self.position, other.store, other.position, merged)
+        merged = take_cuboids(self.store, [self.position])
+        unite_all(take_cuboids(other.store, [other.position]), merged)
         return Cuboid(self.fields, merged, 0)
 
     def __repr__(self) -> str:
         parts = []
         for position, field in enumerate(self.fields):
-            part = self._component(position)
+            part = self.component(position)
             shown = []
             if isinstance(part, SymbolComponent):
                 shown.append(f"{{{', '.join(map(repr, part.symbols))}}}")
@@ -103,7 +110,8 @@ class Cuboid(Mapping[str, IntervalComponent | SymbolComponent]):
         if self.fields is not fields and self.fields != fields:
             raise ValueError("These cuboids have different columns or symbols. Use one metric.")
 
-    def _component(self, column: int) -> IntervalComponent | SymbolComponent:
+    def component(self, column: int) -> IntervalComponent | SymbolComponent:
+        """The component at this position, whatever the columns are called."""
         field, cell = self.fields[column], (self.position, column)
         missing = bool(self.store.missing[cell])
         if field.kind is not Kind.NOMINAL:

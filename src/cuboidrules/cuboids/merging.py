@@ -1,14 +1,12 @@
 """Merges groups of same-output clusters, closest first."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from cuboidrules.cuboids.cuboid import blank_cuboids
 from cuboidrules.encoding.training import Sample
 from cuboidrules.kernels.cuboids import Space, fill_elementary
 from cuboidrules.kernels.index import Bins
-from cuboidrules.kernels.merging import Merges, MergeTest, merge_groups
+from cuboidrules.kernels.merging import BinnedRows, Merges, MergeTest, merge_groups
 from cuboidrules.kernels.threads import Threads
 
 
@@ -39,8 +37,10 @@ def merge_rows(
     width = test_width(sample.bins)
 
     def merge_span(first: int, end: int) -> None:
-        test = np.empty(width, np.int64)
-        merge_groups(space, sample.bins, sample.index.at_most, merge_test, merges, test, first, end)
+        at_most = sample.index.at_most
+        test, masks = np.empty(width, np.int64), np.empty((2, at_most.shape[1]), np.int64)
+        binned = BinnedRows(sample.bins, at_most, merge_test, test, masks)
+        merge_groups(space, binned, None, merge_test.max_failures, merges, first, end)
 
     steps = n_leaves * n_columns * (100 + merge_test.n_words.mean())
     threads.spread(merge_span, len(outputs), steps)

@@ -12,8 +12,8 @@ from cuboidrules.encoding.training import Sample, Training
 from cuboidrules.kernels.cuboids import Cuboids, Space, fill_elementary, measure_pair
 from cuboidrules.kernels.threads import Threads
 from cuboidrules.tables.reading import read_like, read_table
-from cuboidrules.tables.schema import Schema
-from cuboidrules.tables.table import Table
+from cuboidrules.tables.schema import Kind, Schema
+from cuboidrules.tables.table import UNLISTED, Table
 from cuboidrules.tables.targets import read_labels, read_values
 
 _MOST_CLASSES = 20  # A numeric target with more values than this is cut into bands.
@@ -129,6 +129,10 @@ class CuboidMetric:
 def elementary_cuboids(space: Space, table: Table) -> Cuboids:
     store = blank_cuboids(table.n_rows, len(space.weights), space.word_start[-1])
     fill_elementary(space, gather(table, slice(None)), np.arange(table.n_rows), store)
+    for column, field in enumerate(table.fields):
+        if field.kind is Kind.ORDINAL:  # An unseen level has no place on the line.
+            unseen = table.columns[column] == UNLISTED
+            store.lower[unseen, column], store.upper[unseen, column] = np.inf, -np.inf
     return store
 
 

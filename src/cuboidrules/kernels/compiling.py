@@ -41,6 +41,12 @@ def helper(function: Function) -> Function:
     return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
 
 
+def inlined(function: Function) -> Function:
+    """A helper for an innermost loop, where passing its arrays would cost more than its work."""
+    options = {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True, **_OPTIONS}
+    return cast(Function, numba.njit(**options)(function))
+
+
 class _CompileNotice(event.Listener):
     """Prints one line when the first of our kernels is not found in the cache."""
 

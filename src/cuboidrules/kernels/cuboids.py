@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuboidrules.kernels.compiling import helper, kernel
+from cuboidrules.kernels.compiling import helper, inlined, kernel
 
-_TINY = 5e-324
+# Gaps are kept between these, so that none rounds to zero and no sum overflows.
+_LEAST_GAP, _MOST_GAP = 1e-300, 1e300
+_MOST_WIDENING = 0.5  # Below 1, so that widening takes in no further symbol or missing value.
 
 
 class Cuboids(NamedTuple):
@@ -58,25 +60,43 @@ def union(a: Cuboids, i: int, b: Cuboids, j: int, merged: Cuboids, k: int) -> No
         merged.words[k, word] = a.words[i, word] | b.words[j, word]
 
 
+@inlined
+def _gap(space: Space, a: Cuboids, i: int, b: Cuboids, j: int, column: int) -> float:
+    """How far apart two components are, on the column's scale."""
+    first_word, end_word = space.word_start[column], space.word_start[column + 1]
+    if first_word == end_word:
+        gap = max(a.lower[i, column] - b.upper[j, column], b.lower[j, column] - a.upper[i, column])
+        # An infinite gap means that one side covers no value.
+        gap = 1.0 if gap == np.inf else max(gap / space.scales[column], (gap > 0) * _LEAST_GAP)
+    else:
+        shared = np.uint64(0)
+        for word in range(first_word, end_word):
+            shared |= a.words[i, word] & b.words[j, word]
+        gap = 0.0 if shared else 1.0
+    if a.missing[i, column] & b.missing[j, column]:
+        return 0.0
+    # The missing value is 1 from any other, so nothing is further from a component that covers it.
+    return min(gap, 1.0 if a.missing[i, column] | b.missing[j, column] else _MOST_GAP)
+
+
+@helper
+def overlaps(space: Space, a: Cuboids, i: int, b: Cuboids, j: int, widening: float) -> bool:
+    """Whether the distance is 0, once a[i]'s intervals grow each way by a share of their width."""
+    for column in range(len(space.weights)):
+        gap = _gap(space, a, i, b, j, column)
+        if gap > 0:
+            width = (a.upper[i, column] - a.lower[i, column]) / space.scales[column]
+            if gap > _MOST_WIDENING or widening == 0 or gap > widening * width:
+                return False
+    return True
+
+
 @helper
 def distance(space: Space, a: Cuboids, i: int, b: Cuboids, j: int) -> float:
     """The weighted Minkowski overlap distance. It is 0 only if every component overlaps."""
     total = largest = 0.0
     for column in range(len(space.weights)):
-        first_word, end_word = space.word_start[column], space.word_start[column + 1]
-        if first_word == end_word:
-            gap = max(
-                a.lower[i, column] - b.upper[j, column], b.lower[j, column] - a.upper[i, column]
-            )
-            # An infinite gap means that one side covers only the missing value.
-            gap = 1.0 if gap == np.inf else max(gap, 0.0) / space.scales[column]
-        else:
-            shared = np.uint64(0)
-            for word in range(first_word, end_word):
-                shared |= a.words[i, word] & b.words[j, word]
-            gap = 0.0 if shared else 1.0
-        if a.missing[i, column] & b.missing[j, column]:
-            gap = 0.0
+        gap = _gap(space, a, i, b, j, column)
         if space.p == 1.0:
             total += space.weights[column] * gap
         elif gap > largest:  # Powers are taken relative to the largest gap, so none overflows.
@@ -84,16 +104,27 @@ def distance(space: Space, a: Cuboids, i: int, b: Cuboids, j: int) -> float:
         elif gap > 0:
             total += space.weights[column] * (gap / largest) ** space.p
         largest = max(largest, gap)
-    if space.p != 1.0:
-        total = largest * total ** (1 / space.p)
-    return _TINY if total == 0 and largest > 0 else total
+    return total if space.p == 1.0 else largest * total ** (1 / space.p)
 
 
 @kernel
-def unite_pair(a: Cuboids, i: int, b: Cuboids, j: int, merged: Cuboids) -> None:
-    union(a, i, b, j, merged, 0)
+def unite_all(cuboids: Cuboids, merged: Cuboids) -> None:
+    """Grow merged[0] until it holds all the cuboids."""
+    first = np.int64(0)
+    for cuboid in range(len(cuboids.lower)):
+        union(merged, first, cuboids, cuboid, merged, first)
 
 
 @kernel
 def measure_pair(space: Space, a: Cuboids, i: int, b: Cuboids, j: int) -> float:
     return distance(space, a, i, b, j)
+
+
+@kernel
+def mark_outside(
+    space: Space, rows: Cuboids, cuboids: Cuboids, chosen: np.ndarray, outside: np.ndarray
+) -> None:
+    """Fill `outside` (n_rows, n_columns): where each row's chosen cuboid does not cover it."""
+    for row in range(len(chosen)):
+        for column in range(len(space.weights)):
+            outside[row, column] = _gap(space, rows, row, cuboids, chosen[row], column) > 0

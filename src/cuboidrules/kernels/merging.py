@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuboidrules.kernels.bits import count_both, intersect, lowest_bit, popcount
+from cuboidrules.kernels.box_tree import ExactRows, holds_stray
 from cuboidrules.kernels.compiling import helper, kernel
 from cuboidrules.kernels.cuboids import Cuboids, Space, distance, union
 from cuboidrules.kernels.index import (
@@ -42,6 +43,16 @@ class MergeTest(NamedTuple):
     max_failures: int  # A cluster retires after this many failed tests.
 
 
+class BinnedRows(NamedTuple):
+    """A quick merge test, which counts the rows in the bins that a cuboid touches."""
+
+    bins: Bins
+    at_most: np.ndarray
+    merge_test: MergeTest
+    test: np.ndarray  # Scratch space for one test.
+    masks: np.ndarray  # Scratch space for two bitsets.
+
+
 @helper
 def component_test(
     space: Space, bins: Bins, cuboids: Cuboids, node: int, column: int, test: np.ndarray
@@ -65,84 +76,104 @@ def component_test(
 
 
 @helper
-def _closest_pair(gaps: np.ndarray, n_clusters: int) -> tuple[int, int]:
-    """The smallest finite entry below the diagonal, the first of equals; else (-1, -1)."""
-    smallest, first, second = np.inf, -1, -1
-    for i in range(n_clusters):
-        for j in range(i):
-            if gaps[i, j] < smallest:
-                smallest, first, second = gaps[i, j], j, i
-    return first, second
+def _is_pure_enough(
+    space: Space, rows: BinnedRows, cuboids: Cuboids, node: int, output: int
+) -> bool:
+    bins, at_most, merge_test, test, masks = rows
+    n_words = merge_test.n_words[output]
+    inside, passing = masks[0][:n_words], masks[1][:n_words]
+    n_other = 0
+    for column in range(len(space.weights)):
+        component_test(space, bins, cuboids, node, column, test)
+        passing_rows(bins.start, at_most, test, passing if column else inside)
+        if column:
+            intersect(passing, inside)
+        n_other = 0
+        for word in range(n_words):
+            n_other += popcount(inside[word] & ~merge_test.of_output[output, word])
+        if n_other == 0:
+            return True
+    n_own = max(count_both(inside, merge_test.of_output[output]), 1)
+    return n_other <= merge_test.strays[output] * n_own
 
 
 @helper
-def _retire(gaps: np.ndarray, nodes: np.ndarray, cluster: int) -> None:
-    nodes[cluster] = -1
-    for other in range(len(nodes)):
-        gaps[cluster, other] = gaps[other, cluster] = np.inf
+def _closest_pair(gaps: np.ndarray, nodes: np.ndarray, partners: np.ndarray) -> tuple[int, int]:
+    """The two live clusters with the smallest finite gap, the first of equals; else (-1, -1).
+
+    Gaps are below the diagonal, so row 0 is free. It holds a lower bound for each row's gaps, which
+    is exact if the gap to the row's partner equals it. Only the row with the least is searched.
+    """
+    while True:
+        smallest, second = np.inf, -1
+        for i in range(len(nodes)):
+            if gaps[0, i] < smallest:
+                smallest, second = gaps[0, i], i
+        if second < 0:
+            return -1, -1
+        first = partners[second]
+        if first >= 0 and nodes[first] >= 0 and gaps[second, first] == smallest:
+            return first, second
+        smallest = np.inf
+        for j in range(second):
+            if gaps[second, j] < smallest and nodes[j] >= 0:
+                smallest, partners[second] = gaps[second, j], j
+        gaps[0, second] = smallest
 
 
 @kernel
 def merge_groups(
     space: Space,
-    bins: Bins,
-    at_most: np.ndarray,
-    merge_test: MergeTest,
+    binned: BinnedRows | None,
+    exact: ExactRows | None,
+    max_failures: int,
     merges: Merges,
-    test: np.ndarray,
     first_group: int,
     end_group: int,
 ) -> None:
-    """Merge within each group in a span. Writes only that span's part of `merges`."""
+    """Merge within each group in a span. Writes only that span's part of `merges`.
+
+    Give one of the two merge tests: the other is then not even compiled.
+    """
     cuboids, bounds, outputs, n_rows, parent = merges
-    masks = np.empty((2, at_most.shape[1]), np.int64)
     for group in range(first_group, end_group):
-        size = bounds[group + 1] - bounds[group]
-        output = outputs[group]
-        n_words = merge_test.n_words[output]
-        inside, passing = masks[0][:n_words], masks[1][:n_words]
+        size, output = bounds[group + 1] - bounds[group], outputs[group]
         gaps = np.empty((size, size), np.float64)
-        books = np.empty((2, size), np.int64)
-        nodes, failures = books[0], books[1]
+        books = np.empty((3, size), np.int64)
+        nodes, failures, partners = books[0], books[1], books[2]
         for i in range(size):
-            nodes[i], failures[i] = bounds[group] + i, 0
+            nodes[i], failures[i], partners[i], gaps[0, i] = bounds[group] + i, 0, -1, -1.0
             for j in range(i):
                 gaps[i, j] = distance(space, cuboids, nodes[i], cuboids, nodes[j])
 
         merged = bounds[-1] + bounds[group]
         while True:
-            first, second = _closest_pair(gaps, size)
+            first, second = _closest_pair(gaps, nodes, partners)
             if first < 0:
                 break
             union(cuboids, nodes[first], cuboids, nodes[second], cuboids, merged)
-            n_members = n_rows[nodes[first]] + n_rows[nodes[second]]
-            n_own = n_other = 0
-            for column in range(len(space.weights)):
-                component_test(space, bins, cuboids, merged, column, test)
-                passing_rows(bins.start, at_most, test, passing if column else inside)
-                if column:
-                    intersect(passing, inside)
-                n_other = 0
-                for word in range(n_words):
-                    n_other += popcount(inside[word] & ~merge_test.of_output[output, word])
-                if n_other == 0:
-                    break
-            n_own = max(count_both(inside, merge_test.of_output[output]), 1)
+            stands = False
+            if binned is not None:
+                stands = _is_pure_enough(space, binned, cuboids, merged, output)
+            if exact is not None:
+                stands = not holds_stray(space, exact, cuboids, merged, output)
 
-            if n_other <= merge_test.strays[output] * n_own:
-                n_rows[merged] = n_members
+            if stands:
+                n_rows[merged] = n_rows[nodes[first]] + n_rows[nodes[second]]
                 parent[nodes[first]] = parent[nodes[second]] = merged
-                nodes[first], failures[first] = merged, 0
-                _retire(gaps, nodes, second)
+                nodes[first], failures[first], partners[first] = merged, 0, -1
+                nodes[second], gaps[0, second] = -1, np.inf
                 for other in range(size):
                     if nodes[other] >= 0 and other != first:
-                        gaps[max(first, other), min(first, other)] = distance(
-                            space, cuboids, merged, cuboids, nodes[other]
-                        )
+                        gap = distance(space, cuboids, merged, cuboids, nodes[other])
+                        later = max(first, other)
+                        gaps[later, min(first, other)] = gap
+                        if gap <= gaps[0, later]:
+                            gaps[0, later], partners[later] = gap, -1
                 merged += 1
             else:
                 gaps[second, first] = np.inf
                 for cluster in (first, second):
                     failures[cluster] += 1
-                    if failures[cluster] >= merge_test.max_failures:
-                        _retire(gaps, nodes, cluster)
+                    if failures[cluster] >= max_failures:
+                        nodes[cluster], gaps[0, cluster] = -1, np.inf

@@ -1,0 +1,106 @@
+"""A binary tree of bounding cuboids, which spares a search most of the cuboids under it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cuboidrules.kernels.compiling import helper, kernel
+from cuboidrules.kernels.cuboids import Cuboids, Space, distance, overlaps, union
+
+
+class BoxTree(NamedTuple):
+    """Node 1 is the root, and node i has the children 2i and 2i + 1.
+
+    With m buckets, node m + b holds the items bounds[b] to bounds[b + 1].
+    """
+
+    items: Cuboids
+    numbers: np.ndarray  # int64, (n_items,): each item's position before it was sorted in
+    bounds: np.ndarray  # int64, (m + 1,)
+    boxes: Cuboids  # 2m nodes: each is the union of the items under it
+
+
+@kernel
+def fill_boxes(tree: BoxTree) -> None:
+    items, _, bounds, boxes = tree
+    n_buckets = len(bounds) - 1
+    for bucket in range(n_buckets):
+        node, first = n_buckets + bucket, bounds[bucket]
+        union(items, first, items, first, boxes, node)
+        for item in range(first + 1, bounds[bucket + 1]):
+            union(boxes, node, items, item, boxes, node)
+    for node in range(n_buckets - 1, 0, -1):
+        union(boxes, 2 * node, boxes, 2 * node + 1, boxes, node)
+
+
+class ExactRows(NamedTuple):
+    """An exact merge test: no row of another output may lie inside the new cuboid."""
+
+    tree: BoxTree
+    outputs: np.ndarray  # int64: each node's one output, or -1 if it has several; then each row's
+    widening: float  # See `overlaps`.
+
+
+@helper
+def holds_stray(space: Space, rows: ExactRows, cuboids: Cuboids, cuboid: int, output: int) -> bool:
+    """Whether a cuboid covers a row of another output."""
+    (items, _, bounds, boxes), outputs, widening = rows
+    n_buckets, node = len(bounds) - 1, np.int64(1)
+    while node:
+        if outputs[node] != output and overlaps(space, cuboids, cuboid, boxes, node, widening):
+            if node < n_buckets:
+                node *= 2
+                continue
+            for item in range(bounds[node - n_buckets], bounds[node - n_buckets + 1]):
+                is_other = outputs[2 * n_buckets + item] != output
+                if is_other and overlaps(space, cuboids, cuboid, items, item, widening):
+                    return True
+        while node & 1:  # Up past every right child, then across.
+            node >>= 1
+        node += node > 0
+    return False
+
+
+@kernel
+def find_nearest(
+    space: Space,
+    tree: BoxTree,
+    rows: Cuboids,
+    nearest: np.ndarray,
+    distances: np.ndarray,
+    least: np.ndarray,
+) -> None:
+    """Fill `nearest` and `distances` (n_rows, k), nearest first and then lowest number first.
+
+    They must start as a number above all others, and infinity. `least` gets the root's distance.
+    """
+    items, numbers, bounds, boxes = tree
+    n_buckets, last = len(bounds) - 1, nearest.shape[1] - 1
+    waiting, at_least = np.empty(64, np.int64), np.empty(64, np.float64)
+    for row in range(len(nearest)):
+        found, gaps = nearest[row], distances[row]
+        least[row] = distance(space, rows, row, boxes, np.int64(1))
+        waiting[0], at_least[0], n_waiting = 1, least[row], 1
+        while n_waiting:
+            n_waiting -= 1
+            node = waiting[n_waiting]
+            if at_least[n_waiting] * (1 - 1e-12) > gaps[last]:  # Powers round either way.
+                continue
+            if node < n_buckets:
+                left = distance(space, rows, row, boxes, 2 * node)
+                right = distance(space, rows, row, boxes, 2 * node + 1)
+                nearer = 2 * node + (right < left)
+                waiting[n_waiting], at_least[n_waiting] = nearer ^ 1, max(left, right)
+                waiting[n_waiting + 1], at_least[n_waiting + 1] = nearer, min(left, right)
+                n_waiting += 2
+                continue
+            for item in range(bounds[node - n_buckets], bounds[node - n_buckets + 1]):
+                gap, number = distance(space, rows, row, items, item), numbers[item]
+                place = last
+                while place >= 0 and (
+                    gap < gaps[place] or (gap == gaps[place] and number < found[place])
+                ):
+                    if place < last:
+                        found[place + 1], gaps[place + 1] = found[place], gaps[place]
+                    found[place], gaps[place] = number, gap
+                    place -= 1
