@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from generated_tables import customers
 from sklearn.base import clone
 from sklearn.ensemble import VotingClassifier
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -17,12 +18,15 @@ from cuboidrules import (
     CuboidForestClassifier,
     CuboidForestRegressor,
     CuboidRegressor,
+    NearestCuboidClassifier,
+    NearestCuboidRegressor,
 )
-from generated_tables import customers
 
 ESTIMATORS = [
     CuboidClassifier(),
     CuboidRegressor(),
+    NearestCuboidClassifier(),
+    NearestCuboidRegressor(),
     CuboidForestClassifier(n_estimators=5),
     CuboidForestRegressor(n_estimators=5),
 ]

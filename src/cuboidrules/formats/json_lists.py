@@ -105,15 +105,9 @@ class ListReader:
 
     def _rule(self, stored: dict[str, Any]) -> Rule:
         conditions = tuple(map(self._condition, stored.get("if", ())))
+        output = read_output(self._document, stored["then"])
         cluster = int(stored["cluster"]) if "cluster" in stored else None
-        return Rule(conditions, self._output(stored["then"]), self._tally(stored), cluster)
-
-    def _output(self, stored: Any) -> Any:
-        if self._document.classes is None:
-            require(_is_float(stored), "the output of a regression must be a number")
-            return float(stored)
-        require(stored in self._document.labels, "the output is not one of the classes")
-        return self._document.labels[stored]
+        return Rule(conditions, output, self._tally(stored), cluster)
 
     def _tally(self, stored: dict[str, Any]) -> ClassTally | ValueTally | None:
         if "counts" in stored:
@@ -161,6 +155,15 @@ class ListReader:
             are_levels = all(math.isinf(x) or 0 <= x < len(field.symbols) for x in (lower, upper))
             require(are_levels, f"a bound on {subject} is none of its levels")
         return Interval(name, lower, upper, ">=" in stored, "<" not in stored, or_missing)
+
+
+def read_output(document: Document, stored: Any) -> Any:
+    """A THEN: one of the document's classes, or a number."""
+    if document.classes is None:
+        require(_is_float(stored), "the output of a regression must be a number")
+        return float(stored)
+    require(stored in document.labels, "the output is not one of the classes")
+    return document.labels[stored]
 
 
 def _is_float(stored: Any) -> bool:

@@ -31,7 +31,7 @@ def explanation_frame(
         columns[name] = pd.Series(values).array.take(deciding)
     codes, distinct = pd.factorize(np.array(reasons, dtype=object))
     columns["reason"] = pd.Categorical.from_codes(codes, distinct).take(deciding)
-    columns["flags"] = _joined_flags(_flags(table, ordered.is_learned), table.n_rows)
+    columns["flags"] = joined_flags(novelty_flags(table, ordered.is_learned), table.n_rows)
     names = [field.name for field in table.fields]
     shown = shown_columns(X, ordered.schema, names, ordered.knows_column_order)
     for name, values in zip(names, shown, strict=True):
@@ -41,7 +41,7 @@ def explanation_frame(
     return pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None, copy=False)
 
 
-def _flags(table: Table, knows_training: bool) -> Iterator[tuple[str, np.ndarray]]:
+def novelty_flags(table: Table, knows_training: bool) -> Iterator[tuple[str, np.ndarray]]:
     for field, values in zip(table.fields, table.columns, strict=True):
         if not field.had_missing:
             yield f"{field.name} is missing, as never in training", gaps_in(field, values)
@@ -50,7 +50,7 @@ def _flags(table: Table, knows_training: bool) -> Iterator[tuple[str, np.ndarray
             yield f"{field.name} holds a symbol {seen} in training", values == UNLISTED
 
 
-def _joined_flags(flags: Iterator[tuple[str, np.ndarray]], n_rows: int) -> pd.Categorical:
+def joined_flags(flags: Iterator[tuple[str, np.ndarray]], n_rows: int) -> pd.Categorical:
     """Each row's flags as one text, which is built once for each combination that occurs."""
     codes, texts = np.zeros(n_rows, dtype=np.int32), [""]
     for flag, is_flagged in flags:

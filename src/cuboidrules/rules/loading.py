@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+from cuboidrules.formats.json_clusters import read_clusters
 from cuboidrules.formats.json_document import Document, read_document, require
 from cuboidrules.formats.json_lists import ListReader
 from cuboidrules.rules.forest import RuleForest
+from cuboidrules.rules.nearest import ClusterRules
 from cuboidrules.rules.rule_list import RuleList
 
 
@@ -29,4 +31,12 @@ def _build_forest(document: Document) -> RuleForest:
     return RuleForest(tuple(RuleList(**vars(ordered)) for ordered in lists))
 
 
-_BUILDERS: dict[str, Callable[[Document], Any]] = {"list": _build_list, "forest": _build_forest}
+def _build_nearest(document: Document) -> ClusterRules:
+    return ClusterRules(**vars(read_clusters(document)))
+
+
+_BUILDERS: dict[str, Callable[[Document], Any]] = {
+    "list": _build_list,
+    "forest": _build_forest,
+    "nearest": _build_nearest,
+}
