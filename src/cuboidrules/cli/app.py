@@ -58,10 +58,7 @@ def fit(
     size_path: Annotated[
         bool, typer.Option("--size-path", help="Also score shorter and longer lists.")
     ] = False,
-    include_rows: Annotated[
-        bool,
-        typer.Option("--include-rows", help="Let a saved nearest model hold training rows."),
-    ] = False,
+    include_rows: flags.IncludeRows = False,
     columns: dict[str, Any],
     options: ReadOptions,
 ) -> None:
@@ -135,11 +132,12 @@ def export(
     out: Annotated[
         str | None, typer.Option("--out", "-o", metavar="FILE", help="Write to a file.")
     ] = None,
+    include_rows: flags.IncludeRows = False,
 ) -> None:
     """Print a model as text, SQL, Python or PMML."""
     from cuboidrules.cli.export import run
 
-    run(model, to, out, dialect=dialect, output=output, label=label)
+    run(model, to, out, include_rows, dialect=dialect, output=output, label=label)
 
 
 @app.command()

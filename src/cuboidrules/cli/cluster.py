@@ -29,7 +29,7 @@ def run(
 ) -> None:
     check_table_output(out, data)
     estimator = clusterer(method, n_clusters, **dict(map(_setting, settings)))
-    if n_clusters and not {"n_clusters", "max_clusters"} & set(estimator.get_params()):
+    if n_clusters and "n_clusters" not in estimator.get_params():
         raise ValueError(f"{method} finds the number of clusters itself. Try --set eps=VALUE.")
     with opened(data, options) as file:
         with progress("Reading"):

@@ -2,22 +2,24 @@
 
 from typing import Any
 
-from cuboidrules.cli.models import load_model, require_list
+from cuboidrules.cli.models import load_model, model_text, require_list
 from cuboidrules.cli.outputs import check_outputs, save_text
 from cuboidrules.files.words import find_name
 
 _SETTINGS = {"sql": ("dialect", "output", "label"), "python": ("output", "label")}
 
 
-def run(model: str, form: str, out: str | None, **flags: Any) -> None:
+def run(model: str, form: str, out: str | None, include_rows: bool, **flags: Any) -> None:
     settings = {name: value for name, value in flags.items() if value is not None}
     for name in settings:
         if name not in _SETTINGS.get(form, ()):
             raise ValueError(f"--{name} does not apply to --to {form}.")
     check_outputs([out], [model])
     rules, _ = load_model(model)
-    if form != "text":
-        require_list(rules, f"--to {form}")
+    if form == "text":
+        save_text(model_text(rules, include_rows), out)
+        return
+    require_list(rules, f"--to {form}")
     classes = {str(label): label for label in rules.classes or ()}
     if "label" in settings and classes:
         settings["label"] = classes[find_name(settings["label"], list(classes), "label")]

@@ -12,7 +12,7 @@ from cuboidrules.cli.display import fixed, note, percent, progress, table_text
 from cuboidrules.cli.examples import Examples, read_examples
 from cuboidrules.cli.flags import Learning
 from cuboidrules.cli.learners import cuboid_learner
-from cuboidrules.cli.models import model_json
+from cuboidrules.cli.models import model_json, model_text
 from cuboidrules.cli.outputs import check_outputs, save_text
 from cuboidrules.files.options import ReadOptions
 from cuboidrules.files.words import counted
@@ -57,7 +57,7 @@ def run(data: str, options: ReadOptions, learning: Learning, wanted: Wanted) -> 
         f"Fitted {counted(rules.n_conditions, 'condition')} in {time.perf_counter() - start:.1f} s."
     )
     saved = wanted.out and model_json(rules, habits, wanted.include_rows)
-    print(rules.to_text().replace('class_weight="balanced".', "--balanced."), flush=True)
+    print(model_text(rules, wanted.include_rows), flush=True)
     if saved:
         save_text(saved, wanted.out)
 

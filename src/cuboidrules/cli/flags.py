@@ -40,6 +40,9 @@ TableOut = Annotated[
     str | None,
     typer.Option("--out", "-o", metavar="FILE", help="A .csv, .tsv, .xlsx or .parquet to write."),
 ]
+IncludeRows = Annotated[
+    bool, typer.Option("--include-rows", help="Let a nearest model give away training rows.")
+]
 Report = Annotated[str | None, typer.Option(metavar="FILE", help="Write an HTML report.")]
 
 

@@ -35,11 +35,10 @@ def cuboid_learner(
 
 
 def clusterer(method: str, n_clusters: int | None = None, /, **settings: Any) -> Any:
-    """With `n_clusters` if the method takes a number, or an upper limit."""
+    """With `n_clusters` if the method takes a number."""
     from cuboidrules.classical import make_clusterer
 
     estimator = make_clusterer(method, **settings)
-    for parameter in ("n_clusters", "max_clusters"):
-        if n_clusters and parameter in estimator.get_params():
-            return estimator.set_params(**{parameter: n_clusters})
+    if n_clusters and "n_clusters" in estimator.get_params():
+        estimator.set_params(n_clusters=n_clusters)
     return estimator

@@ -1,6 +1,5 @@
 """Saved models: the rules, and the habits of the file that they were learned from."""
 
-import inspect
 import json
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -13,16 +12,28 @@ from cuboidrules.tables.schema import Field
 
 
 def model_json(rules: Any, habits: Habits, include_rows: bool = False) -> str:
-    settings = {}
-    if "include_rows" in inspect.signature(rules.to_json).parameters:
-        settings["include_rows"] = include_rows
     try:
-        document = json.loads(rules.to_json(**settings))
+        document = json.loads(rules.to_json(**_row_setting(rules, include_rows)))
     except ValueError as error:
-        raise ValueError(str(error).replace("include_rows=True", "--include-rows")) from error
+        raise ValueError(_with_flags(str(error))) from error
     if noted := {name: value for name, value in asdict(habits).items() if value}:
         document["file"] = noted
     return json.dumps(document, indent=1 if is_list(rules) else None)
+
+
+def model_text(rules: Any, include_rows: bool = False) -> str:
+    lines = rules.to_text(**_row_setting(rules, include_rows)).split("\n")
+    return "\n".join(_with_flags(line) if line.startswith("#") else line for line in lines)
+
+
+def _row_setting(rules: Any, include_rows: bool) -> dict[str, bool]:
+    return {"include_rows": include_rows} if is_nearest(rules) else {}
+
+
+def _with_flags(advice: str) -> str:
+    """The library's advice names Python keywords."""
+    advice = advice.replace("include_rows=True", "--include-rows")
+    return advice.replace('class_weight="balanced"', "--balanced")
 
 
 def load_model(path: str, options: ReadOptions | None = None) -> tuple[Any, ReadOptions]:
@@ -46,6 +57,10 @@ def load_model(path: str, options: ReadOptions | None = None) -> tuple[Any, Read
 
 def is_list(rules: Any) -> bool:
     return isinstance(rules, cuboidrules.RuleList)
+
+
+def is_nearest(rules: Any) -> bool:
+    return not isinstance(rules, cuboidrules.RuleList | cuboidrules.RuleForest)
 
 
 def require_list(rules: Any, feature: str) -> None:

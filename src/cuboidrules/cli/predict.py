@@ -12,7 +12,14 @@ import pyarrow.compute as pc
 
 from cuboidrules.cli.display import note, progress
 from cuboidrules.cli.inputs import note_reading, opened
-from cuboidrules.cli.models import has_shares, is_list, load_model, require_list, used_fields
+from cuboidrules.cli.models import (
+    has_shares,
+    is_list,
+    is_nearest,
+    load_model,
+    require_list,
+    used_fields,
+)
 from cuboidrules.cli.outputs import Added, check_table_output, save_table
 from cuboidrules.files.options import ReadOptions
 from cuboidrules.files.source import Cells
@@ -66,11 +73,12 @@ def _results(rules: Any, frame: pd.DataFrame, explain: bool) -> Added:
 
 def _row_results(rules: Any, frame: pd.DataFrame) -> Added:
     """A forest has no one rule that decides. A nearest-cuboid model has a cluster."""
-    results = {"prediction": pa.array(rules.predict(frame), from_pandas=True)}
+    explained = rules.explain(frame) if is_nearest(rules) else None
+    predictions = rules.predict(frame) if explained is None else explained["prediction"].to_numpy()
+    results = {"prediction": pa.array(predictions, from_pandas=True)}
     if has_shares(rules):
         results["share"] = pa.array(rules.predict_proba(frame).max(axis=1))
-    if hasattr(rules, "explain"):
-        explained = rules.explain(frame)
+    if explained is not None:
         results |= {name: pa.array(explained[name]) for name in ("cluster", "distance")}
     return results
 
