@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from cuboidrules.encoding.binning import n_bins
 from cuboidrules.estimators.base import (
     Classifier,
     CuboidEstimator,
@@ -48,7 +49,10 @@ class ListEstimator(CuboidEstimator):
 
 def most_rows(job: Job) -> int:
     """How many rows the search may index."""
-    cells_per_row = sum(1 + len(field.symbols) // 64 for field in job.training.table.fields)
+    line_codes = n_bins(job.training.n_classes)
+    cells_per_row = sum(
+        1 + (len(field.symbols) or line_codes) // 64 for field in job.training.table.fields
+    )
     return max(_MAX_CELLS // max(cells_per_row, 20), 10_000)
 
 

@@ -46,6 +46,8 @@ def test_size(bins: Bins, test: np.ndarray) -> tuple[int, float]:
         n_listed = n_values - n_allowed if allows(test, UNLISTED_CODE) else n_allowed
         return n_listed + missing, 1.0 + EXTRA_COST * (n_listed - 1 + missing)
     n_bounds = 2 - int(allows(test, 1)) - int(allows(test, n_values))
+    if n_allowed == 1 and bins.stepped[column]:  # "="
+        n_bounds = 1
     return n_bounds + missing, n_bounds + EXTRA_COST * missing
 
 

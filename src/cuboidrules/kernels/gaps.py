@@ -5,7 +5,7 @@ import numpy as np
 from cuboidrules.kernels.bits import copy, list_bits, lowest_bit, popcount
 from cuboidrules.kernels.bodies import n_tests
 from cuboidrules.kernels.compiling import helper, kernel
-from cuboidrules.kernels.index import Bins, Index, passing_rows
+from cuboidrules.kernels.index import Bins, Index, passing_rows, run_of
 from cuboidrules.kernels.tuning import Bench, passing_others
 
 
@@ -30,13 +30,13 @@ def bound_gaps(
         for position in range(size):
             passing_rows(bins.start, index.at_most, body[position], bench.passing[position])
         for position in range(size):
-            column, run = body[position, 0], body[position, 1] & ~1
-            if bins.nominal[column] or run == 0:
+            column, run = body[position, 0], run_of(body[position])
+            if bins.nominal[column]:
                 continue
             first_cell, values = bins.start[column], index.values[column]
             last = bins.start[column + 1] - first_cell - 1
             for upper in range(2):
-                edge = lowest_bit(run) + upper * popcount(run)
+                edge = run[upper]
                 if edge < 2 or edge > last:
                     continue
                 for side in range(2):

@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuboidrules.kernels.bits import fill, lowest_bit
+from cuboidrules.kernels.bits import fill, lowest_bit, popcount
 from cuboidrules.kernels.compiling import helper, kernel
 
 MISSING_CODE = 0
 UNLISTED_CODE = 1
 FIRST_SYMBOL_CODE = 2
-_BLOCK_WORDS = 8  # One cache line of every bitset.
+BLOCK_WORDS = 32  # Rows are indexed in blocks whose bitsets stay in the fastest cache.
 
 
 class Bins(NamedTuple):
@@ -26,6 +26,7 @@ class Bins(NamedTuple):
 
     start: np.ndarray  # uint32, (n_columns + 1,)
     nominal: np.ndarray  # bool, (n_columns,)
+    stepped: np.ndarray  # bool, (n_columns,): the bins are successive whole numbers
     edges: np.ndarray  # float64, (n_cells,): the lowest value of each bin
     coarse: np.ndarray  # bool, (n_columns,): some bin holds more than one value
 
@@ -84,32 +85,52 @@ def bin_of(edges: np.ndarray, value: float) -> int:
     return code
 
 
+@helper
+def _code_line(edges: np.ndarray, values: np.ndarray, codes: np.ndarray) -> bool:
+    """Write each value's code. True if some value is not its bin's edge."""
+    # The steps of `bin_of`, each for all rows in turn, so that no row waits for its last step.
+    fill(codes, 1)
+    span = len(edges) - 1
+    while span > 1:
+        half = np.uint64(span >> 1)
+        for row in range(len(values)):
+            codes[row] += half * np.uint64(edges[codes[row] + half] <= values[row])
+        span -= span >> 1
+    coarse = False
+    for row in range(len(values)):
+        missing = np.isnan(values[row])
+        coarse |= (edges[codes[row]] != values[row]) & ~missing
+        codes[row] *= np.uint64(not missing)
+    return coarse
+
+
 @kernel
-def index_rows(bins: Bins, index: Index, first_word: int, end_word: int) -> None:
-    """Fill `codes` and the zeroed `at_most` for a span of rows, and raise `bins.coarse`."""
+def index_rows(bins: Bins, index: Index, scratch: np.ndarray, block_codes: np.ndarray, first_word: int, end_word: int) -> None:
+    """Fill `codes` and `at_most` for a span of rows, and raise `bins.coarse`.
+
+    `scratch` is zeroed int64, (most codes + 1, BLOCK_WORDS), and `block_codes` is uint64.
+    """
     values, codes, at_most = index
-    for block in range(first_word, end_word, _BLOCK_WORDS):
-        block_end = min(block + _BLOCK_WORDS, end_word)
+    for block in range(first_word, end_word, BLOCK_WORDS):
+        n_words = min(BLOCK_WORDS, end_word - block)
         for column in range(len(values)):
             first, end = bins.start[column], bins.start[column + 1]
-            edges = bins.edges[first:end]
-            nominal, coarse = bins.nominal[column], False
-            for row in range(block * 64, min(block_end * 64, len(codes))):
-                value = values[column, row]
-                if nominal:  # The table's codes are -1 for missing and -2 for unlisted.
-                    code = int(value) + FIRST_SYMBOL_CODE if value >= 0 else -1 - int(value)
-                elif np.isnan(value):
-                    code = MISSING_CODE
-                else:
-                    code = bin_of(edges, value)
-                    coarse |= edges[code] != value
-                codes[row, column] = code
-                at_most[first + code, row >> 6] |= 1 << (row & 63)
-            if coarse:
-                bins.coarse[column] = True
-            for cell in range(first + 1, end):
-                for word in range(block, block_end):
-                    at_most[cell, word] |= at_most[cell - 1, word]
+            cells = values[column, block * 64 : (block + n_words) * 64]
+            if bins.nominal[column]:  # The table's codes are -1 for missing and -2 for unlisted.
+                for row in range(len(cells)):
+                    cell = int(cells[row])
+                    block_codes[row] = cell + FIRST_SYMBOL_CODE if cell >= 0 else -1 - cell
+            elif _code_line(bins.edges[first:end], cells, block_codes[: len(cells)]):
+                bins.coarse[column] = not bins.stepped[column]
+            for row in range(len(cells)):
+                codes[np.uint64(block * 64 + row), column] = block_codes[row]
+                scratch[block_codes[row], row >> 6] |= 1 << (row & 63)
+            for code in range(end - first):
+                for word in range(n_words):
+                    scratch[code + 1, word] |= scratch[code, word]
+                    at_most[first + code, np.uint64(block + word)] = scratch[code, word]
+                    scratch[code, word] = 0
+            fill(scratch[end - first], 0)
 
 
 @helper
@@ -129,6 +150,18 @@ def allow(test: np.ndarray, first_code: int, last_code: int) -> None:
 @helper
 def allows(test: np.ndarray, code: int) -> bool:
     return (test[1 + (code >> 6)] >> (code & 63)) & 1 != 0
+
+
+@helper
+def run_of(test: np.ndarray) -> tuple[int, int]:
+    """The first bin that a line column's test allows, and the one after the last; or (0, 0)."""
+    first = n_allowed = 0
+    for word in range(len(test) - 1, 0, -1):
+        bins = test[word] & ~1 if word == 1 else test[word]
+        if bins:
+            first = (word - 1) * 64 + lowest_bit(bins)
+            n_allowed += popcount(bins)
+    return first, first + n_allowed
 
 
 @helper

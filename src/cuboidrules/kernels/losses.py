@@ -10,8 +10,6 @@ import numpy as np
 
 from cuboidrules.kernels.compiling import helper, kernel
 
-ERROR_WEIGHT = 0.5
-LOG_LOSS_WEIGHT = 0.25
 _NOTHING = 1e-9  # What is left of a total after adding and subtracting the same weights.
 
 
@@ -19,6 +17,8 @@ class Targets(NamedTuple):
     labels: np.ndarray  # uint32, (n_rows,): all 0 for regression
     weights: np.ndarray  # float64, (n_rows,)
     moments: np.ndarray  # float64, (n_rows,): weight * standardized target; empty for classes
+    error_weight: float
+    log_weight: float
 
 
 @helper
@@ -39,9 +39,9 @@ def row_gain(targets: Targets, row: int, rates: np.ndarray, rule: int, new: np.n
 
 
 @helper
-def loss_of(regression: bool, totals: np.ndarray) -> float:
+def loss_of(targets: Targets, totals: np.ndarray) -> float:
     """Errors and log loss; or squared error, less the sum of squares that no rule changes."""
-    if regression:
+    if len(targets.moments):
         return -totals[1] * totals[1] / totals[0] if totals[0] > _NOTHING else 0.0
     weight = largest = log_likelihood = 0.0
     pseudo_count = 1 / len(totals)
@@ -52,12 +52,12 @@ def loss_of(regression: bool, totals: np.ndarray) -> float:
             largest = max(largest, count)
             log_likelihood += count * np.log(count + pseudo_count)
     log_loss = weight * np.log(weight + 1) - log_likelihood
-    return ERROR_WEIGHT * (weight - largest) + LOG_LOSS_WEIGHT * log_loss
+    return targets.error_weight * (weight - largest) + targets.log_weight * log_loss
 
 
 @helper
-def fill_rates(regression: bool, totals: np.ndarray, rates: np.ndarray) -> None:
-    if regression:
+def fill_rates(targets: Targets, totals: np.ndarray, rates: np.ndarray) -> None:
+    if len(targets.moments):
         mean = totals[1] / totals[0] if totals[0] > _NOTHING else 0.0
         rates[0], rates[1] = mean * mean, -2 * mean
         return
@@ -67,16 +67,16 @@ def fill_rates(regression: bool, totals: np.ndarray, rates: np.ndarray) -> None:
         if totals[label] > totals[winner]:
             winner = label
     pseudo_count = 1 / len(totals)
-    absent = ERROR_WEIGHT + LOG_LOSS_WEIGHT * np.log((weight + 1) / pseudo_count)
+    absent = targets.error_weight + targets.log_weight * np.log((weight + 1) / pseudo_count)
     for label in range(len(totals)):
         rates[label] = absent
         if totals[label] > _NOTHING:
-            rates[label] -= LOG_LOSS_WEIGHT * np.log(1 + totals[label] / pseudo_count)
-    rates[winner] -= ERROR_WEIGHT
+            rates[label] -= targets.log_weight * np.log(1 + totals[label] / pseudo_count)
+    rates[winner] -= targets.error_weight
 
 
 @kernel
-def renew(regression: bool, totals: np.ndarray, rates: np.ndarray) -> float:
+def renew(targets: Targets, totals: np.ndarray, rates: np.ndarray) -> float:
     """Fill the rates that follow from some totals, and return their loss."""
-    fill_rates(regression, totals, rates)
-    return loss_of(regression, totals)
+    fill_rates(targets, totals, rates)
+    return loss_of(targets, totals)

@@ -51,11 +51,12 @@ def best_position(
     """Where a rule with this cover lowers the objective most, the last of equals, and by how much.
 
     Writes the `rates` that it would have there. A rule that it leaves empty refunds its cost.
+    A cover that is cut short stands for all rows, and gives an estimate.
     """
-    regression = len(targets.moments) > 0
+    scale = draft.covers.shape[1] / len(cover)
     for found in range(list_bits(cover, tally.rows)):
         row = tally.rows[found]
-        add_row(targets, row, 1.0, tally.taken, draft.owner[row])
+        add_row(targets, row, scale, tally.taken, draft.owner[row])
         tally.n_taken[draft.owner[row]] += 1
     own, left, best_own = tally.sums[0], tally.sums[1], tally.sums[2]
     fill(own, 0.0)
@@ -69,15 +70,15 @@ def best_position(
             own[total] += tally.taken[slot, total]
             left[total] = draft.totals[slot, total] - tally.taken[slot, total]
             tally.taken[slot, total] = 0.0
-        saved += draft.losses[slot] - loss_of(regression, left)
+        saved += draft.losses[slot] - loss_of(targets, left)
         if tally.n_taken[slot] == draft.n_owned[slot]:
             saved += price * draft.costs[slot]
         tally.n_taken[slot] = 0
-        gain = saved - loss_of(regression, own)
+        gain = saved - loss_of(targets, own)
         if gain > best_gain + 1e-9:
             best_gain, best = gain, position
             copy(own, best_own)
-    fill_rates(regression, best_own, rates)
+    fill_rates(targets, best_own, rates)
     return best, best_gain
 
 
@@ -105,14 +106,14 @@ def _free(draft: Draft, position: int) -> None:
 
 
 @helper
-def _refresh(regression: bool, draft: Draft, tally: Tally) -> None:
+def _refresh(targets: Targets, draft: Draft, tally: Tally) -> None:
     """Renew the marked slots' outputs, and drop the rules that are left with no rows."""
     for position in range(draft.n_rules[0], -1, -1):
         slot = draft.order[position]
         if tally.n_taken[slot]:
             tally.n_taken[slot] = 0
-            draft.losses[slot] = loss_of(regression, draft.totals[slot])
-            fill_rates(regression, draft.totals[slot], draft.rates[slot])
+            draft.losses[slot] = loss_of(targets, draft.totals[slot])
+            fill_rates(targets, draft.totals[slot], draft.rates[slot])
         if draft.n_owned[slot] == 0 and slot != ELSE:
             _free(draft, position)
 
@@ -136,7 +137,7 @@ def put_in(targets: Targets, draft: Draft, position: int, rows: np.ndarray, tall
     for word in range(len(rows)):
         rows[word] &= draft.covers[slot, word]
     _hand_over(targets, draft, rows, slot, tally)
-    _refresh(len(targets.moments) > 0, draft, tally)
+    _refresh(targets, draft, tally)
 
 
 @helper
@@ -165,4 +166,4 @@ def take_out(
             _hand_over(targets, draft, caught, heir, tally)
             if draft.n_owned[slot] == 0:
                 break
-    _refresh(len(targets.moments) > 0, draft, tally)
+    _refresh(targets, draft, tally)

@@ -67,6 +67,8 @@ def revise(
     slices: np.ndarray,
 ) -> int:
     cover, reaching, rates = masks[0], masks[1], tally.sums[3]
+    if action == SCORE:
+        cover, reaching = cover[:patience], reaching[:patience]
     n_changes = 0
     turn = 0
     while turn < len(items) or action == INSERT:

@@ -5,14 +5,14 @@ import numpy as np
 from cuboidrules.kernels.bits import copy, fill, flip_bit, list_bits, lowest_bit, popcount
 from cuboidrules.kernels.bodies import n_tests
 from cuboidrules.kernels.compiling import helper
-from cuboidrules.kernels.index import Bins, Index, allows, passing_rows
+from cuboidrules.kernels.index import Bins, Index, allows, passing_rows, run_of
 from cuboidrules.kernels.losses import Targets, row_gain
 from cuboidrules.kernels.placing import Draft
 from cuboidrules.kernels.tuning import Bench, passing_others
 
 N_SLICES = 16
 _MAX_ZOOMS = 40
-_WORTHWHILE = 0.1
+_WORTHWHILE = 0.01
 
 
 @helper
@@ -32,7 +32,7 @@ def _best_cut(
             low, high = min(low, values[rows[found]]), max(high, values[rows[found]])
         if size == 0:
             break
-        half_span = max(high / 2 - low / 2, 1e-300)
+        half_span = max(high / 2 - low / 2, 5e-324)
         fill(sums, 0.0)
         fill(lowest, np.inf)
         for found in range(size):
@@ -111,14 +111,12 @@ def sharpen(
     near = bench.masks[0]
     for position in range(size):
         test, column = body[position], body[position, 0]
-        run = test[1] & ~1
-        if not bins.coarse[column] or run == 0:
+        if not bins.coarse[column]:
             continue
         first_cell, values = bins.start[column], index.values[column]
         last = bins.start[column + 1] - first_cell - 1
         for upper in range(2):
-            run = test[1] & ~1
-            edge = lowest_bit(run) + upper * popcount(run)
+            edge = run_of(test)[upper]
             if edge < 2 or edge > last:
                 continue
             for word in range(len(near)):
@@ -141,16 +139,11 @@ def sharpen(
             spare = edge
             if _in_use(draft, bodies, column, edge):
                 spare = edge + 1 if cut > bins.edges[first_cell + edge] else edge - 1
-                crossed = 1 << min(spare, edge)
-                if (
-                    not 2 <= spare <= last
-                    or run == crossed
-                    or _in_use(draft, bodies, column, spare)
-                ):
+                if not 2 <= spare <= last or allows(test, spare - 1) != allows(test, spare):
                     continue
-                if allows(test, spare - 1) != allows(test, spare):
+                if _in_use(draft, bodies, column, spare):
                     continue
-                test[1] ^= crossed
+                flip_bit(test[1:], min(spare, edge))
             _move_edge(bins, index, column, spare, cut, bench)
             passing_rows(bins.start, index.at_most, test, bench.passing[position])
             moved = True

@@ -8,7 +8,7 @@ from cuboidrules.kernels.bits import copy, count_both, intersect, lowest_bit, po
 from cuboidrules.kernels.bodies import MAX_TESTS, body_size, copy_body, n_tests, test_size
 from cuboidrules.kernels.compiling import helper, kernel
 from cuboidrules.kernels.cuboids import Cuboids, Space
-from cuboidrules.kernels.index import Bins, allow, allows, passing_rows
+from cuboidrules.kernels.index import Bins, allow, passing_rows, run_of
 from cuboidrules.kernels.merging import component_test
 
 _MAX_FACES = 8
@@ -28,10 +28,9 @@ class Aim(NamedTuple):
 def _open_one_side(bins: Bins, low_face: np.ndarray, high_face: np.ndarray) -> bool:
     """Turn an interval's test, held in both, into its two sides. False if it has no values."""
     n_values = bins.start[low_face[0] + 1] - bins.start[low_face[0]] - 1
-    values = low_face[1] & ~1  # A line column has at most 64 codes.
-    if values == 0:
+    first, end = run_of(low_face)
+    if first == end:
         return False
-    first = lowest_bit(values)
     allow(low_face, first, n_values)
     allow(high_face, 1, first)
     return True

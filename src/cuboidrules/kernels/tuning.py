@@ -28,6 +28,7 @@ class Bench(NamedTuple):
     """One thread's scratch space for tuning."""
 
     passing: np.ndarray  # int64, (MAX_TESTS, n_words): the rows that pass each test
+    counted: np.ndarray  # int64, (MAX_TESTS + 1, n_words): the rows that `gains` holds
     masks: np.ndarray  # int64, (3, n_words)
     rows: np.ndarray  # uint32, (n_rows,)
     row_gains: np.ndarray  # float64, (n_rows,)
@@ -36,7 +37,9 @@ class Bench(NamedTuple):
 
 
 @helper
-def _best_interval(gains: np.ndarray, price: float, max_bounds: int, test: np.ndarray) -> float:
+def _best_interval(
+    gains: np.ndarray, price: float, max_bounds: int, stepped: bool, test: np.ndarray
+) -> float:
     """Allow the run of bins with the best gain net of its bounds, and return that gain."""
     last = len(gains) - 1
     best, best_first, best_last = -np.inf, 1, last
@@ -48,6 +51,8 @@ def _best_interval(gains: np.ndarray, price: float, max_bounds: int, test: np.nd
             best, best_first, best_last = below - price, 1, code
         if below - lowest - 2 * price > best and max_bounds > 1:
             best, best_first, best_last = below - lowest - 2 * price, lowest_first, code
+        if stepped and gains[code] - price > best:
+            best, best_first, best_last = gains[code] - price, code, code
         if below < lowest:
             lowest, lowest_first = below, code + 1
     if below + gains[last] - lowest - price > best:
@@ -87,7 +92,7 @@ def _best_symbols(
 
 @helper
 def _best_test(
-    gains: np.ndarray, nominal: bool, price: float, room: int, trial: np.ndarray, test: np.ndarray
+    gains: np.ndarray, nominal: bool, stepped: bool, price: float, room: int, trial: np.ndarray, test: np.ndarray
 ) -> float:
     """Write the column's best test of at most `room` conditions, and return its net gain."""
     column, last, missing_gain = test[0], len(gains) - 1, gains[MISSING_CODE]
@@ -109,7 +114,7 @@ def _best_test(
         if nominal:
             gain = _best_symbols(gains, price, room - or_missing, negated == 1, trial)
         else:
-            gain = _best_interval(gains, price, room - or_missing, trial)
+            gain = _best_interval(gains, price, room - or_missing, stepped, trial)
         if or_missing:
             allow(trial, MISSING_CODE, MISSING_CODE)
             gain += missing_gain - price * EXTRA_COST
@@ -148,12 +153,16 @@ def tune(
     Leaves each test's rows in `bench.passing`.
     """
     start, codes = bins.start, index.codes
-    gains, rows, passing = bench.gains, bench.rows, bench.passing
+    gains, passing, counted = bench.gains, bench.passing, bench.counted
     failed, failed_twice, chosen = bench.masks[0], bench.masks[1], bench.masks[2]
     trial, column_best, best_test = bench.trials[0], bench.trials[1], bench.trials[2]
     size = n_tests(body)
     for position in range(size):
         passing_rows(start, index.at_most, body[position], passing[position])
+    fill(gains, 0.0)
+    fill(counted[MAX_TESTS], 0)
+    n_counted, dropped = 0, -1
+    gained = harm = 0.0
 
     for step in range(_MAX_STEPS):
         fill(failed, 0)
@@ -163,44 +172,42 @@ def tune(
             for word in range(len(failed)):
                 failed_twice[word] |= failed[word] & ~passing[position, word]
                 failed[word] |= ~passing[position, word]
+        if n_counted < size:
+            for position in range(n_counted, size):
+                fill(counted[position], 0)
+            n_counted = size
 
-        # Rows that pass every test count in every column.
-        for word in range(len(failed)):
-            chosen[word] = reaching[word] & ~failed[word]
-        n_covered = list_bits(chosen, rows)
-        gained = harm = 0.0
-        for found in range(n_covered):
-            gain = row_gain(targets, rows[found], rates, owner[rows[found]], own_rates)
-            bench.row_gains[found] = gain
-            gained += gain
-            harm -= min(gain, 0.0)
+        # Rows that fail exactly one test count in that test's column, and rows that fail none in
+        # every column. Only rows that have changed sides since the last step are visited.
+        for position in range(-1, size):
+            former = counted[position]
+            for word in range(len(failed)):
+                fails = ~failed[word] if position < 0 else ~passing[position, word]
+                chosen[word] = former[word] ^ (fails & ~failed_twice[word])
+                former[word] ^= chosen[word]
+            column = np.uint64(body[max(position, 0), 0])
+            for found in range(list_bits(chosen, bench.rows)):
+                row = bench.rows[found]
+                gain = row_gain(targets, row, rates, owner[row], own_rates)
+                sign = 2.0 * ((former[row >> 6] >> (row & 63)) & 1) - 1.0
+                if position < 0:
+                    gained += sign * gain
+                    harm -= sign * min(gain, 0.0)
+                    for every in range(codes.shape[1]):
+                        gains[start[every] + codes[row, every]] += sign * gain
+                else:
+                    gains[start[column] + codes[row, column]] += sign * gain
+
+        if dropped >= 0:
+            size = n_counted = size - 1
+            copy(body[size], body[dropped])
+            copy(passing[size], passing[dropped])
+            copy(counted[size], counted[dropped])
+        if size < MAX_TESTS:
+            body[size, 0] = -1
         room = max_conditions - body_size(bins, body)[0]
         may_add = harm > price and room > 0 and size < MAX_TESTS
         n_searched = codes.shape[1] if may_add else size
-        if may_add:
-            fill(gains, 0.0)
-            for found in range(n_covered):
-                gain, row_codes = bench.row_gains[found], codes[rows[found]]
-                for column in range(len(row_codes)):
-                    gains[start[column] + row_codes[column]] += gain
-        else:
-            for position in range(size):
-                column = body[position, 0]
-                fill(gains[start[column] : start[column + 1]], 0.0)
-                for found in range(n_covered):
-                    gains[start[column] + codes[rows[found], column]] += bench.row_gains[found]
-
-        # Rows that fail exactly one test count in that test's column.
-        for position in range(size):
-            column = body[position, 0]
-            for word in range(len(failed)):
-                chosen[word] = ~(failed_twice[word] | passing[position, word])
-            for found in range(list_bits(chosen, rows)):
-                row = rows[found]
-                gains[start[column] + codes[row, column]] += row_gain(
-                    targets, row, rates, owner[row], own_rates
-                )
-
         best_change, changed = _NO_GAIN * (1 + abs(gained)), -1
         for searched in range(n_searched):
             column = searched if may_add else body[searched, 0]
@@ -214,6 +221,7 @@ def tune(
             gain = _best_test(
                 gains[start[column] : start[column + 1]],
                 bins.nominal[column],
+                bins.stepped[column],
                 price,
                 room + printed,
                 trial,
@@ -222,17 +230,11 @@ def tune(
             if gain - (gained - price * cost) > best_change:
                 best_change, changed = gain - (gained - price * cost), position
                 copy(column_best, best_test)
-        if changed < 0:
-            return step > 0
-
-        if test_size(bins, best_test)[0] == 0:
-            size -= 1
-            copy(body[size], body[changed])
-            copy(passing[size], passing[changed])
-        else:
-            size = max(size, changed + 1)
-            copy(best_test, body[changed])
-            passing_rows(start, index.at_most, best_test, passing[changed])
-        if size < MAX_TESTS:
-            body[size, 0] = -1
-    return True
+        if changed < 0 or step == _MAX_STEPS - 1:
+            break
+        size = max(size, changed + 1)
+        copy(best_test, body[changed])
+        passing_rows(start, index.at_most, best_test, passing[changed])
+        # A test that everything passes stays for one more count, which takes its rows back.
+        dropped = changed if test_size(bins, best_test)[0] == 0 else -1
+    return step > 0

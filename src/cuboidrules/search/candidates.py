@@ -70,7 +70,7 @@ def propose(
 
     n_leaves = len(rows)
     is_leaf = np.arange(2 * n_leaves) < n_leaves
-    nodes = np.flatnonzero((merges.n_rows > 0) & (~is_leaf | (merges.parent < 0) | settings.leaves))
+    nodes = np.flatnonzero((merges.n_rows > 0) & (~is_leaf | (merges.parent < 0) | settings.leaves))[::-1]
     places = np.zeros(len(state.order), np.int64)
     if settings.context:
         places[slots] = np.arange(len(slots))
@@ -109,6 +109,10 @@ def propose(
         chosen = np.arange(8) == merits.argmax(axis=1)[:, None]
         if settings.n_prefixes > 1:
             chosen |= np.arange(8) == last[:, None]
+        if settings.n_prefixes == 3:
+            chosen |= np.arange(8) == (merits.argmax(axis=1)[:, None] + last[:, None]) // 2
+        if settings.n_prefixes == 4:
+            chosen |= np.arange(8) >= merits.argmax(axis=1)[:, None]
         keep &= chosen
     kept = np.flatnonzero(keep)
     items = kept[np.unique(prints.ravel()[kept], return_index=True)[1]]
@@ -117,7 +121,7 @@ def propose(
         nodes[items // _MAX_FACES],
         np.empty(len(items)),
     )
-    return merges, rows, queue
+    return merges, rows, queue, int(n_words.max())
 
 
 def _draw_bags(

@@ -55,7 +55,7 @@ class DraftList:
         draft.totals[ELSE] = np.bincount(targets.labels, targets.weights, n_totals)
         if self.regression:
             draft.totals[ELSE, 1] = targets.moments.sum()
-        draft.losses[ELSE] = renew(self.regression, draft.totals[ELSE], draft.rates[ELSE])
+        draft.losses[ELSE] = renew(targets, draft.totals[ELSE], draft.rates[ELSE])
         self.loss_of_else = float(draft.losses[ELSE])
         self.width = test_width(sample.bins)
         self.listed = Listed(
@@ -82,11 +82,11 @@ class DraftList:
         """Append rules as they are, such as those found on a smaller sample."""
         self._revise(revising.LOAD, rules, np.arange(len(rules.bodies)), Price(0.0, 0.0, 0.0))
 
-    def score(self, queue: Listed, items: np.ndarray, price: Price, polish: bool = False) -> None:
+    def score(self, queue: Listed, items: np.ndarray, price: Price, n_words: int, polish: bool = False) -> None:
         """Set the worth of some candidates, after tuning them if `polish`. The list stays."""
         action = revising.POLISH if polish else revising.SCORE
         self.threads.spread(
-            lambda first, end: self._revise(action, queue, items[first:end], price),
+            lambda first, end: self._revise(action, queue, items[first:end], price, n_words),
             len(items),
             len(items) * len(self.sample) * (len(self.sample.bins.nominal) if polish else 1),
         )
@@ -159,6 +159,7 @@ class DraftList:
                 ),
                 Bench(
                     np.empty((MAX_TESTS, n_words), np.int64),
+                    np.empty((MAX_TESTS + 1, n_words), np.int64),
                     np.empty((3, n_words), np.int64),
                     rows,
                     np.empty(n_rows),

@@ -10,7 +10,7 @@ from cuboidrules.search.settings import Settings
 def price_of(draft: DraftList, settings: Settings, markup: float) -> Price:
     slots, weights = draft.slots_with_else, draft.targets.weights
     n_rows = weights.sum()
-    spread = weights @ weights / n_rows
+    spread = max(weights @ weights / n_rows, 1)
     gained = draft.loss_of_else - draft.draft.losses[slots].sum()
     if draft.regression:
         error = max(1 - gained / n_rows, 0)
@@ -22,6 +22,7 @@ def price_of(draft: DraftList, settings: Settings, markup: float) -> Price:
         floor = settings.floor * (1 + settings.noise * min(error, 0.3) / 0.3)
         loss = draft.draft.losses[slots].sum()
         relative = min(settings.relative * n_rows, settings.gained * gained, 0.56 * loss)
+        relative = max(relative, min(settings.least_relative, 0.56 * loss))
         scale = 1.0
     floor *= (
         np.log(max(len(draft.sample.bins.edges) - 2 * len(draft.sample.bins.nominal), 8)) / 5
@@ -29,7 +30,7 @@ def price_of(draft: DraftList, settings: Settings, markup: float) -> Price:
     if not draft.regression:
         floor *= (2 / draft.sample.n_outputs) ** settings.classes
     floor *= (n_rows / 500) ** settings.growth
-    ceiling = settings.ceiling * scale * n_rows**0.25
+    ceiling = settings.ceiling * scale * (n_rows / 1000)**0.1
     factor = max(settings.penalty, 1e-3) * markup
     return Price(
         float(factor * floor * spread), float(factor * max(relative, 0)), float(factor * ceiling)

@@ -46,9 +46,13 @@ class ListSearch:
     def run(self, sample: Sample, weights: np.ndarray, groups: np.ndarray) -> None:
         """Improve the list on a sample. No bag mixes `groups`, and no group mixes outputs."""
         settings, earlier = self.settings, self._draft
+        import dataclasses
+        if len(sample) > 20000: settings = self.settings = dataclasses.replace(settings, leaves=True, n_bags=8)
+        if earlier:
+            import dataclasses; settings = dataclasses.replace(settings, log_weight=settings.late_log)
         draft = self._draft = DraftList(
             sample,
-            _targets(sample, weights, regression=self.classes is None),
+            _targets(sample, weights, settings, regression=self.classes is None),
             settings.max_rules,
             settings.max_conditions,
             self.threads,
@@ -86,15 +90,15 @@ class ListSearch:
         proposal = propose(draft, self.space, groups, settings, self.rng)
         if proposal is None:
             return
-        merges, rows, queue = proposal
+        merges, rows, queue, n_words = proposal
         queue.origins[:] += len(self._rounds) * _NODES_PER_ROUND
         self._rounds.append((merges, draft.sample.target[rows]))
         price = price_of(draft, settings, markup)
         items = np.arange(len(queue.bodies))
-        draft.score(queue, items, price)
+        draft.score(queue, items, price, max(settings.score_words, n_words))
         if settings.n_polished:
             best = np.argsort(-queue.worths, kind="stable")[: settings.n_polished]
-            draft.score(queue, best, price, polish=True)
+            draft.score(queue, best, price, 0, polish=True)
         draft.insert(queue, items, price, settings.patience)
 
     def _cluster(self, origin: int) -> Cluster:
@@ -106,13 +110,13 @@ class ListSearch:
         return Cluster(output, cuboid, len(members))
 
 
-def _targets(sample: Sample, weights: np.ndarray, regression: bool) -> Targets:
+def _targets(sample: Sample, weights: np.ndarray, settings: Settings, regression: bool) -> Targets:
     if not regression:
-        return Targets(sample.outputs, weights, np.empty(0))
+        return Targets(sample.outputs, weights, np.empty(0), settings.error_weight, settings.log_weight)
     # Scaled before squaring, so that huge and tiny targets survive.
     standard = sample.target / (np.abs(sample.target).max() or 1)
     if np.ptp(standard[weights > 0]) == 0:
         standard[:] = 0
     standard -= np.average(standard, weights=weights)
     standard /= np.sqrt(np.average(standard**2, weights=weights)) or 1
-    return Targets(np.zeros(len(sample), np.uint32), weights, weights * standard)
+    return Targets(np.zeros(len(sample), np.uint32), weights, weights * standard, 0.0, 0.0)

@@ -9,8 +9,7 @@ from cuboidrules.kernels.index import FIRST_SYMBOL_CODE, MISSING_CODE, UNLISTED_
 from cuboidrules.rules.conditions import Condition, Interval, Missing, SymbolSet
 from cuboidrules.tables.schema import Field, Kind
 
-_SECOND = 10**6
-_TIME_STEPS = (86_400 * _SECOND, 3_600 * _SECOND, 60 * _SECOND, _SECOND, 1_000, 1)
+_TIME_UNITS = ("Y", "M", "D", "h", "m", "s", "ms")
 
 
 def conditions_of(
@@ -23,12 +22,12 @@ def conditions_of(
             break
         edges = bins.edges[bins.start[column] : bins.start[column + 1]]
         passes = unpack(body[position, 1:])[: len(edges)].tolist()
-        conditions.append(_condition(fields[column], passes, edges, gaps[position].tolist()))
+        conditions.append(_condition(fields[column], passes, edges, bins.stepped[column], gaps[position].tolist()))
     return tuple(conditions)
 
 
 def _condition(
-    field: Field, passes: list[int], edges: np.ndarray, gaps: list[list[float]]
+    field: Field, passes: list[int], edges: np.ndarray, stepped: bool, gaps: list[list[float]]
 ) -> Condition:
     or_missing, n_passing = bool(passes[MISSING_CODE]), sum(passes[1:])
     if n_passing in (0, len(passes) - 1):
@@ -40,6 +39,9 @@ def _condition(
         return SymbolSet(field.name, listed, negated, or_missing)
     first = passes.index(1, 1)
     end = first + n_passing
+    if stepped and n_passing == 1 and first > 1 and end < len(passes):
+        value = float(edges[first])
+        return Interval(field.name, value, value, True, True, or_missing)
     lower, lower_inclusive, upper, upper_inclusive = -math.inf, False, math.inf, True
     if first > 1:
         lower, lower_inclusive = _cut(field.kind, *gaps[0], edges[first], edges, inside_above=True)
@@ -58,11 +60,7 @@ def _cut(
     if kind is Kind.ORDINAL:
         return (above, True) if inside_above else (below, False)
     if kind is Kind.TIME:
-        for step in _TIME_STEPS:
-            first, last = int(below) // step + 1, int(above) // step
-            if first <= last:
-                return float((first + last) // 2 * step), True
-        return above, True
+        return _roundest_time(below, above), True
     # A wide gap keeps its margins: a rounder number is not worth a cut beside a training value.
     margin = above / 4 - below / 4
     whole = below.is_integer() and above - below == 1
@@ -70,6 +68,18 @@ def _cut(
         margin = 0.0
     cut = roundest(below + margin, above - margin, prefer_high=inside_above)
     return cut, cut == above
+
+
+def _roundest_time(below: float, above: float) -> float:
+    """The most central start of a year, or else of a month, day, ..., in (below, above]."""
+    ends = np.array([below, above]).astype(np.int64).astype("datetime64[us]")
+    for unit in _TIME_UNITS:
+        before, last = ends.astype(f"datetime64[{unit}]")
+        if before < last:
+            central = last - (last - before) // 2
+            cut = float(central.astype("datetime64[us]").astype(np.int64))
+            return cut if cut > below else above
+    return above
 
 
 def roundest(low: float, high: float, prefer_high: bool = False) -> float:
