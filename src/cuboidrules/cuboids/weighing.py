@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cuboidrules.encoding.binning import most_codes
 from cuboidrules.encoding.training import Sample
 from cuboidrules.kernels.information import mutual_information
 from cuboidrules.tables.schema import Field
@@ -72,8 +73,8 @@ def _information(sample: Sample) -> np.ndarray:
     weights = sample.weights[:_INFORMATION_ROWS]
     weights = weights / weights.mean()
     prior = np.bincount(outputs, weights, sample.n_outputs) / len(outputs)
-    n_groups = int(np.clip(np.sqrt(len(outputs)) / 3, 4, 32))
-    counts = np.empty((np.diff(sample.bins.start).max(), sample.n_outputs + 1))
+    n_groups = int(min(max(len(outputs) ** 0.5 / 3, 4), 32))
+    counts = np.empty((most_codes(sample.bins), sample.n_outputs + 1))
     information = np.empty(len(sample.bins.nominal))
     codes = sample.index.codes[:_INFORMATION_ROWS]
     mutual_information(sample.bins, codes, outputs, weights, prior, n_groups, counts, information)

@@ -6,52 +6,52 @@ from cuboidrules.kernels.index import BLOCK_WORDS, FIRST_SYMBOL_CODE, Bins, Inde
 from cuboidrules.kernels.threads import Threads
 from cuboidrules.tables.schema import Field, Kind
 
+_FEWEST_BINS = 12
 _BINS = 63  # With the missing code, a line column's test is one word.
 _MOST_BINS = 2047
-MIN_BINS = 63
 _QUANTILE_ROWS = 8192
+_FEW_ROWS = 100
 
 
-def choose_bins(fields: tuple[Field, ...], values: np.ndarray, outputs: np.ndarray) -> Bins:
+def choose_bins(
+    fields: tuple[Field, ...], values: np.ndarray, outputs: np.ndarray, n_outputs: int
+) -> Bins:
     """Quantile bins for line columns, from rows in random order; one code per symbol."""
     nominal = np.array([field.kind is Kind.NOMINAL for field in fields])
-    n_codes = np.array([FIRST_SYMBOL_CODE + len(field.symbols) for field in fields])
-    ordered = values[np.ix_(~nominal, _quantile_rows(outputs))]
-    ordered = np.ascontiguousarray(ordered)
+    n_symbols = np.array([len(field.symbols) for field in fields])
+    rows = _quantile_rows(outputs, n_outputs)
+    ordered = np.take(values, rows, axis=1)
     ordered.sort(axis=1)
-    most = n_bins(int(outputs.max()) + 1)
-    if MIN_BINS < 63: most = int(np.clip(np.sqrt(len(outputs)), MIN_BINS, most))
-    line_edges = np.zeros((len(ordered), most))
-    n_edges = np.empty(len(ordered), np.int64)
-    cut_columns(ordered, line_edges, n_edges)
-    n_codes[~nominal] = 1 + n_edges
-
-    start = np.zeros(len(fields) + 1, np.uint32)
-    start[1:] = np.cumsum(n_codes)
-    edges = np.zeros(start[-1])
-    used = np.arange(most) < n_edges[:, np.newaxis]
-    edges[(start[:-1][~nominal, np.newaxis] + 1 + np.arange(most))[used]] = line_edges[used]
-    stepped = np.zeros(len(fields), dtype=bool)
-    successive = (line_edges == np.floor(line_edges[:, :1]) + np.arange(most)) | ~used
-    whole = (ordered == np.floor(ordered)) | np.isnan(ordered)
-    stepped[~nominal] = successive.all(axis=1) & whole.all(axis=1) & (n_edges > 2) & (n_edges < most)
-    return Bins(start, nominal, stepped, edges, np.zeros(len(fields), dtype=bool))
+    most = n_bins(len(outputs), n_outputs)
+    edges = np.zeros(n_symbols.sum() + len(fields) * (most + FIRST_SYMBOL_CODE))
+    stepped, coarse = np.zeros((2, len(fields)), dtype=bool)
+    bins = Bins(np.zeros(len(fields) + 1, np.uint32), nominal, stepped, edges, coarse)
+    cut_columns(ordered, n_symbols, most, bins)
+    return bins._replace(edges=edges[: bins.start[-1]])
 
 
-def n_bins(n_outputs: int) -> int:
-    """The most bins in a line column. There are enough for one column to tell all classes apart."""
-    return min(max(_BINS, 2 * n_outputs), _MOST_BINS)
+def n_bins(n_rows: float, n_outputs: int) -> int:
+    """The most bins in a line column.
+
+    Few rows get few bins, which makes thresholds steadier. Many classes get enough for one column
+    to tell them all apart.
+    """
+    return int(min(max(min(n_rows**0.5, _BINS), _FEWEST_BINS, 2 * n_outputs), _MOST_BINS))
 
 
-def _quantile_rows(outputs: np.ndarray) -> np.ndarray:
+def _quantile_rows(outputs: np.ndarray, n_outputs: int) -> np.ndarray:
     """Rows to take quantiles of. A rare output's repeat, so that bins are fine where it lies."""
     rows = np.arange(min(len(outputs), _QUANTILE_ROWS))
-    sizes = np.bincount(outputs)
-    least = len(rows) // (4 * len(sizes))
-    rare = np.flatnonzero((sizes > 0) & (sizes * len(rows) < least * len(outputs)))
-    if len(sizes) > 32:
+    if len(rows) < _FEW_ROWS or n_outputs > _BINS // 2:
         return rows
-    return np.concatenate([rows, *(np.resize(np.flatnonzero(outputs == r), least) for r in rare)])
+    sizes = np.bincount(outputs)
+    rare = np.flatnonzero((sizes > 0) & (sizes * 4 * n_outputs < len(outputs)))
+    share = len(rows) // (4 * n_outputs)
+    return np.concatenate([rows, *(np.resize(np.flatnonzero(outputs == r), share) for r in rare)])
+
+
+def most_codes(bins: Bins) -> int:
+    return int((bins.start[1:] - bins.start[:-1]).max())
 
 
 def build_index(bins: Bins, values: np.ndarray, threads: Threads) -> Index:
@@ -63,7 +63,7 @@ def build_index(bins: Bins, values: np.ndarray, threads: Threads) -> Index:
     )
 
     def index_span(first: int, end: int) -> None:
-        scratch = np.zeros((np.diff(bins.start).max() + 1, BLOCK_WORDS), np.int64)
+        scratch = np.zeros((most_codes(bins) + 1, BLOCK_WORDS), np.int64)
         index_rows(bins, index, scratch, np.empty(64 * BLOCK_WORDS, np.uint64), first, end)
 
     threads.spread(index_span, n_words, 5 * values.size)

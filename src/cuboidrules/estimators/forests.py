@@ -94,7 +94,7 @@ class _Forest(ListEstimator):
 class CuboidForestClassifier(Classifier, _Forest):
     """Averages the class shares of lists fitted to bootstrap samples."""
 
-    _effort: ClassVar[Settings] = Settings(penalty=0.3, markups=(1, 1), bag_size=16)
+    _plan: ClassVar[Settings] = Settings(penalty=0.15)
 
     def __init__(
         self,
@@ -120,7 +120,7 @@ class CuboidForestClassifier(Classifier, _Forest):
 class CuboidForestRegressor(Regressor, _Forest):
     """Averages the outputs of lists fitted to bootstrap samples."""
 
-    _effort: ClassVar[Settings] = Settings(penalty=0.1, markups=(1, 1), bag_size=16)
+    _plan: ClassVar[Settings] = Settings(penalty=0.1)
 
     def __init__(
         self,

@@ -19,6 +19,7 @@ from cuboidrules.search.rounds import ListSearch
 from cuboidrules.search.settings import Settings
 from cuboidrules.tables.frames import is_dask
 
+_FIRST_ROWS = 65_536  # A larger table is searched on a sample of this size first.
 # The search indexes at most this many cells. Every row still counts in the printed figures.
 _MAX_CELLS = 24_000_000
 
@@ -26,7 +27,7 @@ _MAX_CELLS = 24_000_000
 class ListEstimator(CuboidEstimator):
     """The size controls of every estimator that is made of lists."""
 
-    _effort: ClassVar[Settings] = Settings()
+    _plan: ClassVar[Settings] = Settings()
     penalty: float
     max_rules: int | None
     max_conditions: int | None
@@ -40,8 +41,8 @@ class ListEstimator(CuboidEstimator):
 
     def _settings(self) -> Settings:
         return replace(
-            self._effort,
-            penalty=self._effort.penalty * float(self.penalty),
+            self._plan,
+            penalty=self._plan.penalty * float(self.penalty),
             max_rules=self.max_rules and int(self.max_rules),
             max_conditions=self.max_conditions and int(self.max_conditions),
         )
@@ -49,7 +50,7 @@ class ListEstimator(CuboidEstimator):
 
 def most_rows(job: Job) -> int:
     """How many rows the search may index."""
-    line_codes = n_bins(job.training.n_classes)
+    line_codes = n_bins(job.training.n_rows, job.training.n_classes)
     cells_per_row = sum(
         1 + (len(field.symbols) or line_codes) // 64 for field in job.training.table.fields
     )
@@ -76,7 +77,7 @@ class _SingleList(ListEstimator):
     def _learn(self, job: Job) -> None:
         training, settings = job.training, self._settings()
         limit = most_rows(job)
-        first_limit = min(settings.first_rows, limit)
+        first_limit = min(_FIRST_ROWS, limit)
         sample = training.draw(first_limit, job.rng)
         self._fit_metric(job, sample)
         search = ListSearch(

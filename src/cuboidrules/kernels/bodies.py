@@ -11,8 +11,8 @@ from cuboidrules.kernels.compiling import helper
 from cuboidrules.kernels.index import MISSING_CODE, UNLISTED_CODE, Bins, allows, passing_rows
 
 MAX_TESTS = 16
-RULE_COST = 0.5  # A bound or a symbol set costs 1.
-EXTRA_COST = 0.5  # Each further symbol, and "or missing".
+RULE_COST = 0.5  # A bound or a symbol set costs 1, times its column's cost.
+EXTRA_COST = 0.6  # Each further symbol, and "or missing".
 
 
 @helper
@@ -52,14 +52,19 @@ def test_size(bins: Bins, test: np.ndarray) -> tuple[int, float]:
 
 
 @helper
-def body_size(bins: Bins, body: np.ndarray) -> tuple[int, float]:
-    """How many conditions a body prints as, and its rule's cost."""
-    n_conditions, cost = 0, RULE_COST
+def n_printed(bins: Bins, body: np.ndarray) -> int:
+    total = 0
     for position in range(n_tests(body)):
-        printed, test_cost = test_size(bins, body[position])
-        n_conditions += printed
-        cost += test_cost
-    return n_conditions, cost
+        total += test_size(bins, body[position])[0]
+    return total
+
+
+@helper
+def rule_cost(bins: Bins, column_costs: np.ndarray, body: np.ndarray) -> float:
+    cost = RULE_COST
+    for position in range(n_tests(body)):
+        cost += column_costs[body[position, 0]] * test_size(bins, body[position])[1]
+    return cost
 
 
 @helper

@@ -47,6 +47,12 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(**options)(function))
 
 
+def pasted(function: Function) -> Function:
+    """Like `helper`, but pasted into its caller, so that what it calls is optimized only once."""
+    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+
 class _CompileNotice(event.Listener):
     """Prints one line when the first of our kernels is not found in the cache."""
 

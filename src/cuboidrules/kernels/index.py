@@ -38,8 +38,8 @@ class Index(NamedTuple):
 
 
 @helper
-def _cut_column(ordered: np.ndarray, edges: np.ndarray) -> int:
-    """Choose bin edges from sorted values, and return how many."""
+def _cut_column(ordered: np.ndarray, edges: np.ndarray) -> tuple[int, int]:
+    """Choose bin edges from sorted values. Returns how many, and how many values differ."""
     n_values = len(ordered)
     while n_values and np.isnan(ordered[n_values - 1]):
         n_values -= 1
@@ -64,14 +64,24 @@ def _cut_column(ordered: np.ndarray, edges: np.ndarray) -> int:
                 edges[n_edges] = ordered[position + 1]
                 n_edges += 1
                 filled = min(filled - step, step / 2)
-    return n_edges
+    return n_edges, n_distinct
 
 
 @kernel
-def cut_columns(ordered: np.ndarray, edges: np.ndarray, n_edges: np.ndarray) -> None:
-    """Fill `edges` (n_columns, most bins) and `n_edges` from columns sorted with NaN last."""
+def cut_columns(ordered: np.ndarray, n_symbols: np.ndarray, most_bins: int, bins: Bins) -> None:
+    """Fill `start`, `stepped` and `edges`, from columns sorted with NaN last."""
     for column in range(len(ordered)):
-        n_edges[column] = _cut_column(ordered[column], edges[column])
+        first = bins.start[column]
+        if bins.nominal[column]:
+            bins.start[column + 1] = first + FIRST_SYMBOL_CODE + n_symbols[column]
+            continue
+        edges = bins.edges[first + 1 : first + 1 + most_bins]
+        n_edges, n_distinct = _cut_column(ordered[column], edges)
+        bins.start[column + 1] = first + 1 + n_edges
+        stepped = 2 < n_edges == n_distinct
+        for edge in range(n_edges):
+            stepped &= edges[edge] == np.floor(edges[0]) + edge
+        bins.stepped[column] = stepped
 
 
 @helper

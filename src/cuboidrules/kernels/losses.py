@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuboidrules.kernels.compiling import helper, kernel
+from cuboidrules.kernels.compiling import helper
 
+ERROR_WEIGHT = 0.5
 _NOTHING = 1e-9  # What is left of a total after adding and subtracting the same weights.
 
 
@@ -17,8 +18,7 @@ class Targets(NamedTuple):
     labels: np.ndarray  # uint32, (n_rows,): all 0 for regression
     weights: np.ndarray  # float64, (n_rows,)
     moments: np.ndarray  # float64, (n_rows,): weight * standardized target; empty for classes
-    error_weight: float
-    log_weight: float
+    log_weight: float  # What a nat of log loss counts for, beside ERROR_WEIGHT for an error.
 
 
 @helper
@@ -52,7 +52,7 @@ def loss_of(targets: Targets, totals: np.ndarray) -> float:
             largest = max(largest, count)
             log_likelihood += count * np.log(count + pseudo_count)
     log_loss = weight * np.log(weight + 1) - log_likelihood
-    return targets.error_weight * (weight - largest) + targets.log_weight * log_loss
+    return ERROR_WEIGHT * (weight - largest) + targets.log_weight * log_loss
 
 
 @helper
@@ -67,16 +67,9 @@ def fill_rates(targets: Targets, totals: np.ndarray, rates: np.ndarray) -> None:
         if totals[label] > totals[winner]:
             winner = label
     pseudo_count = 1 / len(totals)
-    absent = targets.error_weight + targets.log_weight * np.log((weight + 1) / pseudo_count)
+    absent = ERROR_WEIGHT + targets.log_weight * np.log((weight + 1) / pseudo_count)
     for label in range(len(totals)):
         rates[label] = absent
         if totals[label] > _NOTHING:
             rates[label] -= targets.log_weight * np.log(1 + totals[label] / pseudo_count)
-    rates[winner] -= targets.error_weight
-
-
-@kernel
-def renew(targets: Targets, totals: np.ndarray, rates: np.ndarray) -> float:
-    """Fill the rates that follow from some totals, and return their loss."""
-    fill_rates(targets, totals, rates)
-    return loss_of(targets, totals)
+    rates[winner] -= ERROR_WEIGHT

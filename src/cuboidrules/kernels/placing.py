@@ -31,7 +31,7 @@ class Tally(NamedTuple):
     rows: np.ndarray  # uint32, (n_rows,)
     taken: np.ndarray  # float64, (n_slots, n_totals)
     n_taken: np.ndarray  # int64, (n_slots,)
-    sums: np.ndarray  # float64, (4, n_totals)
+    sums: np.ndarray  # float64, (3, n_totals)
 
 
 @helper
@@ -106,7 +106,7 @@ def _free(draft: Draft, position: int) -> None:
 
 
 @helper
-def _refresh(targets: Targets, draft: Draft, tally: Tally) -> None:
+def refresh(targets: Targets, draft: Draft, tally: Tally) -> None:
     """Renew the marked slots' outputs, and drop the rules that are left with no rows."""
     for position in range(draft.n_rules[0], -1, -1):
         slot = draft.order[position]
@@ -116,6 +116,11 @@ def _refresh(targets: Targets, draft: Draft, tally: Tally) -> None:
             fill_rates(targets, draft.totals[slot], draft.rates[slot])
         if draft.n_owned[slot] == 0 and slot != ELSE:
             _free(draft, position)
+
+
+@helper
+def is_full(draft: Draft) -> bool:
+    return draft.n_rules[0] + 1 == len(draft.order)
 
 
 @helper
@@ -137,7 +142,7 @@ def put_in(targets: Targets, draft: Draft, position: int, rows: np.ndarray, tall
     for word in range(len(rows)):
         rows[word] &= draft.covers[slot, word]
     _hand_over(targets, draft, rows, slot, tally)
-    _refresh(targets, draft, tally)
+    refresh(targets, draft, tally)
 
 
 @helper
@@ -166,4 +171,4 @@ def take_out(
             _hand_over(targets, draft, caught, heir, tally)
             if draft.n_owned[slot] == 0:
                 break
-    _refresh(targets, draft, tally)
+    refresh(targets, draft, tally)

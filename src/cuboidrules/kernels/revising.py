@@ -1,27 +1,35 @@
-"""The steps of the list search that Python calls: scoring, inserting and sweeping."""
+"""The moves of the list search: scoring candidates, inserting them, and sweeping the list.
+
+They share one entry point, `revise`, because each kernel that calls `_settle` would compile all
+of tuning again.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from cuboidrules.kernels.bits import copy
-from cuboidrules.kernels.bodies import body_size, copy_body, covered_rows, n_tests
-from cuboidrules.kernels.compiling import helper, kernel
+from cuboidrules.kernels.bodies import copy_body, covered_rows, n_tests, rule_cost
+from cuboidrules.kernels.compiling import helper, pasted, kernel
 from cuboidrules.kernels.index import Bins, Index
 from cuboidrules.kernels.losses import Targets
 from cuboidrules.kernels.placing import (
+    ELSE,
     Draft,
     Tally,
     best_position,
     free_slot,
+    is_full,
     put_in,
     reaching_rows,
+    refresh,
     take_out,
 )
 from cuboidrules.kernels.sharpening import sharpen
 from cuboidrules.kernels.tuning import Bench, passing_others, tune
 
-SCORE, POLISH, INSERT, SWEEP, LOAD, REMOVE = range(6)
+SCORE, INSERT, SWEEP, APPEND, REMOVE = range(5)
+_MAX_PASSES = 3  # Of tuning a rule, then renewing its position and output.
 
 
 class Price(NamedTuple):
@@ -30,6 +38,9 @@ class Price(NamedTuple):
     floor: float
     relative: float
     ceiling: float
+    sharpening: float  # What a threshold must gain to leave its bin's edge.
+    column_costs: np.ndarray  # float64, (n_columns,)
+    max_conditions: int
 
 
 class Listed(NamedTuple):
@@ -40,112 +51,145 @@ class Listed(NamedTuple):
     worths: np.ndarray  # float64, (n,): the last measured gain, net of its cost
 
 
+class Work(NamedTuple):
+    """A list, the rows that it is fitted to, and one thread's scratch space."""
+
+    bins: Bins
+    index: Index
+    targets: Targets
+    draft: Draft
+    listed: Listed
+    tally: Tally
+    bench: Bench
+    cover: np.ndarray  # int64, (n_words,): the rows that pass the body in hand
+    reaching: np.ndarray  # int64, (n_words,): the rows that reach its position
+    rates: np.ndarray  # float64, (n_totals,): its rates there
+
+
 @helper
 def _unit_price(price: Price, draft: Draft, cost: float) -> float:
+    """The price of a unit of cost, once the list has grown by `cost`."""
     for position in range(draft.n_rules[0]):
         cost += draft.costs[draft.order[position]]
     return price.floor + min(price.relative / (3 + cost), price.ceiling)
 
 
-@kernel
-def revise(
-    action: int,
-    bins: Bins,
-    index: Index,
-    targets: Targets,
-    draft: Draft,
-    listed: Listed,
-    queue: Listed,
-    items: np.ndarray,
-    price: Price,
-    max_conditions: int,
-    max_rules: int,
-    patience: int,
-    tally: Tally,
-    bench: Bench,
-    masks: np.ndarray,
-    slices: np.ndarray,
-) -> int:
-    cover, reaching, rates = masks[0], masks[1], tally.sums[3]
-    if action == SCORE:
-        cover, reaching = cover[:patience], reaching[:patience]
-    n_changes = 0
-    turn = 0
-    while turn < len(items) or action == INSERT:
-        runner_up = -np.inf
-        if action == INSERT:
-            item = items[0]
-            for other in items[1:]:
-                runner_up = max(runner_up, min(queue.worths[other], queue.worths[item]))
-                if queue.worths[other] > queue.worths[item]:
-                    item = other
-            if queue.worths[item] == -np.inf or patience <= 0 or draft.n_rules[0] >= max_rules:
-                break
-        else:
-            item = items[turn]
-        turn += 1
-        body = queue.bodies[item]
+@helper
+def _sift_down(heap: np.ndarray, worths: np.ndarray) -> None:
+    """Restore a max-heap of candidates after its top has lost worth."""
+    parent = 0
+    while (child := 2 * parent + 1) < len(heap):
+        child += child + 1 < len(heap) and worths[heap[child + 1]] > worths[heap[child]]
+        if worths[heap[child]] <= worths[heap[parent]]:
+            break
+        heap[parent], heap[child] = heap[child], heap[parent]
+        parent = child
 
-        position, gain = draft.n_rules[0], np.inf
-        if action == SWEEP or action == REMOVE:
+
+@pasted
+def _find_cover(work: Work, body: np.ndarray, n_words: int) -> np.ndarray:
+    cover = work.cover[:n_words]
+    copy(work.draft.covers[ELSE], cover)
+    covered_rows(work.bins.start, work.index.at_most, body, work.reaching[:n_words], cover)
+    return cover
+
+
+@pasted
+def _assess(work: Work, price: Price, body: np.ndarray, cover: np.ndarray) -> tuple[int, float]:
+    """A body's best position, and its gain there net of its cost."""
+    cost = rule_cost(work.bins, price.column_costs, body)
+    unit = _unit_price(price, work.draft, cost)
+    position, gain = best_position(work.targets, work.draft, cover, unit, work.tally, work.rates)
+    return position, gain - unit * cost
+
+
+@pasted
+def _settle(work: Work, price: Price, body: np.ndarray, position: int) -> tuple[int, float]:
+    """Tune a body that is not in the list, from a position. Returns where it ends, and its worth."""
+    bins, index, targets, draft, listed, _, bench, cover, reaching, rates = work
+    worth = -np.inf
+    for attempt in range(_MAX_PASSES):
+        unit = _unit_price(price, draft, rule_cost(bins, price.column_costs, body))
+        changed = tune(
+            bins, index, targets, draft.owner, draft.rates, rates, reaching,
+            unit, price.column_costs, price.max_conditions, bench, body,
+        )  # fmt: skip
+        changed |= sharpen(
+            bins, index, targets, draft, listed.bodies, rates, reaching,
+            price.sharpening, bench, body,
+        )  # fmt: skip
+        if changed or attempt == 0:
+            copy(draft.covers[ELSE], cover)
+            passing_others(bench.passing, n_tests(body), -1, cover)
+            former = position
+            position, worth = _assess(work, price, body, cover)
+            if position != former:
+                reaching_rows(draft, position, reaching)
+        if not changed:
+            break
+    return position, worth if n_tests(body) else -np.inf
+
+
+@kernel
+def revise(action: int, work: Work, price: Price, queue: Listed, items: np.ndarray, n_turns: int, limit: int) -> int:
+    """Apply an action to items of a queue, for `n_turns` of them.
+
+    SCORE   estimates each candidate's worth from the first `limit` words of rows. It leaves the
+            list alone, so threads may share it.
+    INSERT  takes candidates best first (`items` is a heap), tunes them, and inserts those that
+            pay. It stops once `limit` have failed, and returns how many more may.
+    SWEEP   takes each listed slot out, tunes it, and puts it back at its best position if it pays.
+    APPEND  puts the items last in the list, as they are.
+    REMOVE  takes the listed slots out.
+    """
+    draft, listed, n_words = work.draft, work.listed, len(work.cover)
+    if action == APPEND:
+        work.tally.n_taken[ELSE] = 1
+        refresh(work.targets, draft, work.tally)
+    for turn in range(n_turns):
+        item = items[0 if action == INSERT else turn]
+        if action == INSERT and (queue.worths[item] == -np.inf or is_full(draft)):
+            return 0
+        body = queue.bodies[item]
+        position, worth = draft.n_rules[0], np.inf
+
+        if action in (SWEEP, REMOVE):
             position = 0
             while position < draft.n_rules[0] and draft.order[position] != item:
                 position += 1
-            if position == draft.n_rules[0]:
+            if position == draft.n_rules[0]:  # Another rule has taken all its rows.
                 continue
-            reaching_rows(draft, position, reaching)
-            copy(draft.rates[item], rates)
-            take_out(targets, draft, position, reaching, bench.masks, tally)
+            reaching_rows(draft, position, work.reaching)
+            copy(draft.rates[item], work.rates)
+            take_out(work.targets, draft, position, work.reaching, work.bench.masks, work.tally)
             if action == REMOVE:
                 continue
-        cost = body_size(bins, body)[1]
-        unit = _unit_price(price, draft, cost)
-        if action != SWEEP:
-            copy(draft.covers[0], cover)
-            covered_rows(bins.start, index.at_most, body, reaching, cover)
-            if action != LOAD:
-                position, gain = best_position(targets, draft, cover, unit, tally, rates)
-                queue.worths[item] = gain - unit * cost
-                if action == SCORE or queue.worths[item] < runner_up or gain == -np.inf:
+        else:
+            cover = _find_cover(work, body, limit if action == SCORE else n_words)
+            if action != APPEND:
+                position, queue.worths[item] = _assess(work, price, body, cover)
+            if action == SCORE:
+                continue
+            if action == INSERT:
+                # Scores go stale as the list grows, so a candidate must be the best once rescored.
+                _sift_down(items, queue.worths)
+                if items[0] != item:
                     continue
-            reaching_rows(draft, position, reaching)
+                queue.worths[item] = -np.inf
+                _sift_down(items, queue.worths)
+            reaching_rows(draft, position, work.reaching)
 
-        for attempt in range(0 if action == LOAD else 3):
-            changed = tune(
-                bins, index, targets, draft.owner, draft.rates, rates, reaching, unit,
-                max_conditions, bench, body,
-            )  # fmt: skip
-            if action != POLISH:
-                changed |= sharpen(
-                    bins, index, targets, draft, listed.bodies, rates, reaching, bench, slices, body
-                )
-            if not changed and (attempt or action != SWEEP):
+        if action != APPEND:
+            position, worth = _settle(work, price, body, position)
+        if worth > 0:
+            slot = free_slot(draft)
+            copy_body(body, listed.bodies[slot])
+            listed.origins[slot], listed.worths[slot] = queue.origins[item], worth
+            draft.costs[slot] = rule_cost(work.bins, price.column_costs, body)
+            copy(work.cover, draft.covers[slot])
+            put_in(work.targets, draft, position, work.reaching, work.tally)
+        elif action == INSERT:
+            limit -= 1
+            if limit == 0:
                 break
-            n_changes += changed
-            copy(draft.covers[0], cover)
-            passing_others(bench.passing, n_tests(body), -1, cover)
-            cost = body_size(bins, body)[1]
-            former = position
-            position, gain = best_position(targets, draft, cover, unit, tally, rates)
-            if position != former:
-                reaching_rows(draft, position, reaching)
-            if not changed:
-                break
-
-        worth = gain - _unit_price(price, draft, cost) * cost
-        if action == POLISH:
-            queue.worths[item] = worth
-            continue
-        if action == INSERT:
-            queue.worths[item] = -np.inf
-        if worth <= 0 or n_tests(body) == 0:
-            patience -= 1
-            n_changes += action == SWEEP
-            continue
-        slot = free_slot(draft)
-        copy_body(body, listed.bodies[slot])
-        listed.origins[slot], listed.worths[slot] = queue.origins[item], worth
-        draft.costs[slot] = cost
-        copy(cover, draft.covers[slot])
-        put_in(targets, draft, position, reaching, tally)
-    return n_changes
+    return limit

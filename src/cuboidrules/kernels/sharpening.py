@@ -12,7 +12,6 @@ from cuboidrules.kernels.tuning import Bench, passing_others
 
 N_SLICES = 16
 _MAX_ZOOMS = 40
-_WORTHWHILE = 0.01
 
 
 @helper
@@ -99,8 +98,8 @@ def sharpen(
     bodies: np.ndarray,
     own_rates: np.ndarray,
     reaching: np.ndarray,
+    least_gain: float,
     bench: Bench,
-    slices: np.ndarray,
     body: np.ndarray,
 ) -> bool:
     """Refine the bounds of a body that `tune` has just left. True if any moved.
@@ -133,8 +132,8 @@ def sharpen(
                 bench.row_gains[found] = -gain if upper else gain
                 if index.codes[row, column] == edge:
                     present += bench.row_gains[found]
-            cut, gain = _best_cut(values, bench.rows[:n_near], bench.row_gains, slices)
-            if gain < present + _WORTHWHILE or cut == np.inf:
+            cut, gain = _best_cut(values, bench.rows[:n_near], bench.row_gains, bench.slices)
+            if gain < present + least_gain or cut == np.inf:
                 continue
             spare = edge
             if _in_use(draft, bodies, column, edge):

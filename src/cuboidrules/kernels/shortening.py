@@ -4,35 +4,38 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuboidrules.kernels.bits import copy, count_both, intersect, lowest_bit, popcount
-from cuboidrules.kernels.bodies import MAX_TESTS, body_size, copy_body, n_tests, test_size
-from cuboidrules.kernels.compiling import helper, kernel
-from cuboidrules.kernels.cuboids import Cuboids, Space
+from cuboidrules.kernels.aiming import Aim
+from cuboidrules.kernels.bits import copy, count_both, intersect
+from cuboidrules.kernels.bodies import copy_body, n_printed, n_tests
+from cuboidrules.kernels.compiling import helper, pasted, kernel
+from cuboidrules.kernels.cuboids import Space
 from cuboidrules.kernels.index import Bins, allow, passing_rows, run_of
-from cuboidrules.kernels.merging import component_test
+from cuboidrules.kernels.merging import Merges, component_test
+from cuboidrules.kernels.revising import Listed
 
-_MAX_FACES = 8
+MAX_FACES = 8
+_HALF_ROW = 0.5  # Added to every count, so that no ratio is 0 / 0.
+_ODD = 0x2545F4914F6CDD1D
 
 
-class Aim(NamedTuple):
-    """What a new rule for each output should cover and avoid."""
+class Lathe(NamedTuple):
+    """One thread's scratch space for shortening."""
 
-    wanted: np.ndarray  # int64, (n_outputs, n_words)
-    unwanted: np.ndarray  # the same
-    n_words: np.ndarray  # int64, (n_outputs,): how many words of rows to look at
-    other_weight: np.ndarray  # float64, (n_outputs,): an unwanted row's weight; a wanted one's is 1
-    reaching: np.ndarray  # int64, (n_positions, n_words): the rows that reach each position
+    faces: np.ndarray  # int64, (2 * n_columns, test width)
+    masks: np.ndarray  # int64, (2 * n_columns + 2, n_words): the rows that pass each face
+    prefixes: np.ndarray  # int64, (MAX_FACES, MAX_TESTS, test width)
+    prints: np.ndarray  # int64, (MAX_FACES + candidates in a bag,): equal for equal sets of rows
 
 
 @helper
-def _open_one_side(bins: Bins, low_face: np.ndarray, high_face: np.ndarray) -> bool:
-    """Turn an interval's test, held in both, into its two sides. False if it has no values."""
-    n_values = bins.start[low_face[0] + 1] - bins.start[low_face[0]] - 1
+def _split_interval(bins: Bins, low_face: np.ndarray, high_face: np.ndarray) -> bool:
+    """Turn an interval's test, held in both, into its two sides. False if it is no interval."""
+    column = low_face[0]
     first, end = run_of(low_face)
-    if first == end:
+    if bins.nominal[column] or first == end:
         return False
-    allow(low_face, first, n_values)
-    allow(high_face, 1, first)
+    allow(low_face, first, bins.start[column + 1] - bins.start[column] - 1)
+    allow(high_face, np.int64(1), first)
     return True
 
 
@@ -44,8 +47,59 @@ def _add_face(face: np.ndarray, body: np.ndarray) -> None:
             intersect(face, body[position])
             return
     copy(face, body[size])
-    if size + 1 < MAX_TESTS:
-        body[size + 1, 0] = -1
+    body[size + 1, 0] = -1
+
+
+@pasted
+def _grow_prefixes(
+    bins: Bins,
+    lathe: Lathe,
+    n_faces: int,
+    wanted: np.ndarray,
+    unwanted: np.ndarray,
+    other_weight: float,
+    max_conditions: int,
+) -> tuple[int, int]:
+    """Add the face with the best FOIL gain, again and again.
+
+    Returns how many prefixes there are, and the one that gains most information net of its size.
+    """
+    faces, masks, prefixes, prints = lathe
+    n_good = count_both(wanted, wanted) + _HALF_ROW
+    n_bad = count_both(unwanted, unwanted) * other_weight + _HALF_ROW
+    prior = precision = np.log(n_good / (n_good + n_bad))
+    n_prefixes, best_prefix, best_merit = 0, 0, -np.inf
+    while n_prefixes < MAX_FACES and n_bad > _HALF_ROW:
+        best_gain, best = 0.0, -1
+        for face in range(n_faces):
+            good = count_both(wanted, masks[face]) + _HALF_ROW
+            if -good * precision > best_gain:
+                bad = count_both(unwanted, masks[face]) * other_weight + _HALF_ROW
+                gain = good * (np.log(good / (good + bad)) - precision)
+                if gain > best_gain:
+                    best_gain, best, n_good, n_bad = gain, face, good, bad
+        if best < 0:
+            break
+        body = prefixes[n_prefixes]
+        body[0, 0] = -1
+        if n_prefixes:
+            copy_body(prefixes[n_prefixes - 1], body)
+        _add_face(faces[best], body)
+        n_conditions = n_printed(bins, body)
+        if n_conditions > max_conditions:
+            break
+        fingerprint = 0
+        for word in range(len(wanted)):
+            wanted[word] &= masks[best, word]
+            unwanted[word] &= masks[best, word]
+            fingerprint = (fingerprint + (wanted[word] | unwanted[word])) * _ODD
+            fingerprint ^= fingerprint >> 29
+        prints[n_prefixes] = fingerprint
+        precision = np.log(n_good / (n_good + n_bad))
+        if (merit := n_good * (precision - prior) - n_conditions) > best_merit:
+            best_merit, best_prefix = merit, n_prefixes
+        n_prefixes += 1
+    return n_prefixes, best_prefix
 
 
 @kernel
@@ -53,77 +107,65 @@ def shorten(
     space: Space,
     bins: Bins,
     at_most: np.ndarray,
-    cuboids: Cuboids,
+    merges: Merges,
+    positions: np.ndarray,
     aim: Aim,
-    seeds: np.ndarray,
+    with_elementary: bool,
     max_conditions: int,
-    bodies: np.ndarray,
-    merits: np.ndarray,
-    prints: np.ndarray,
+    lathe: Lathe,
+    queue: Listed,
+    first_bag: int,
+    end_bag: int,
 ) -> None:
-    """Write a short body for each seed: a row of (node, output, position in the list).
+    """Cut candidates from the clusters of a span of bags, and mark them with a worth of 0.
 
-    Starting from no test, add the cuboid's face with the best FOIL gain, and keep each prefix.
-    `bodies`, `merits` and `prints` are (n_seeds, _MAX_FACES, ...). A prefix's print is equal for
-    equal sets of rows.
+    Each node has a few places in `queue`, for prefixes from its best to its longest. `positions`
+    holds, for each elementary node, the position of the rule that decides its row. Rows that
+    earlier rules decide are ignored, as a new rule can go just before that one.
     """
-    n_columns, width = len(space.weights), bodies.shape[3]
-    faces = np.empty((2 * n_columns, width), np.int64)
-    masks = np.empty((2 * n_columns + 2, at_most.shape[1]), np.int64)
-    for seed in range(len(seeds)):
-        node, output, position = seeds[seed, 0], seeds[seed, 1], seeds[seed, 2]
-        n_words, other_weight = aim.n_words[output], aim.other_weight[output]
+    faces, masks, prefixes, prints = lathe
+    n_leaves, per_node = merges.bounds[-1], len(queue.worths) // len(positions)
+    for bag in range(first_bag, end_bag):
+        first, size = merges.bounds[bag], merges.bounds[bag + 1] - merges.bounds[bag]
+        output = merges.outputs[bag]
+        n_words = aim.n_words[output]
         wanted, unwanted = masks[-1][:n_words], masks[-2][:n_words]
-        for word in range(n_words):
-            wanted[word] = aim.wanted[output, word] & aim.reaching[position, word]
-            unwanted[word] = aim.unwanted[output, word] & aim.reaching[position, word]
+        for rank in range(2 * size):
+            node = first + rank + (n_leaves - size) * (rank >= size)
+            if (parent := merges.parent[node]) >= 0:
+                positions[parent] = min(positions[parent], positions[node])
 
-        n_faces = 0
-        for column in range(n_columns):
-            component_test(space, bins, cuboids, node, column, faces[n_faces])
-            copy(faces[n_faces], faces[n_faces + 1])
-            two_sided = not bins.nominal[column] and _open_one_side(
-                bins, faces[n_faces], faces[n_faces + 1]
-            )
-            for face in range(n_faces, n_faces + 1 + two_sided):
-                passing_rows(bins.start, at_most, faces[face], masks[n_faces][:n_words])
-                if count_both(unwanted, masks[n_faces]) < count_both(unwanted, unwanted):
-                    copy(faces[face], faces[n_faces])
-                    n_faces += 1
-
-        all_good = n_good = count_both(wanted, wanted) + 0.5
-        all_bad = n_bad = count_both(unwanted, unwanted) * other_weight + 0.5
-        for step in range(bodies.shape[1]):
-            before = np.log(n_good / (n_good + n_bad))
-            best_gain, best = 0.0, -1
-            for face in range(n_faces):
-                good = count_both(wanted, masks[face]) + 0.5
-                if -good * before > best_gain:
-                    bad = count_both(unwanted, masks[face]) * other_weight + 0.5
-                    gain = good * (np.log(good / (good + bad)) - before)
-                    if gain > best_gain:
-                        best_gain, best = gain, face
-            if best < 0:
-                break
-            body = bodies[seed, step]
-            body[0, 0] = -1
-            if step:
-                copy_body(bodies[seed, step - 1], body)
-            _add_face(faces[best], body)
-            n_conditions, cost = body_size(bins, body)
-            if n_conditions > max_conditions:
-                break
-            intersect(masks[best], wanted)
-            intersect(masks[best], unwanted)
-            n_good = count_both(wanted, wanted) + 0.5
-            n_bad = count_both(unwanted, unwanted) * other_weight + 0.5
-            merits[seed, step] = (
-                n_good * np.log(n_good / (n_good + n_bad) * (all_good + all_bad) / all_good) - cost
-            )
-            fingerprint = output
+        n_prints = MAX_FACES
+        # Last merged first, so that of equal candidates the largest cluster's is kept.
+        for rank in range(2 * size - 1, -1, -1):
+            node = first + rank + (n_leaves - size) * (rank >= size)
+            absorbed = rank < size and merges.parent[node] >= 0
+            if merges.n_rows[node] == 0 or (absorbed and not with_elementary):
+                continue
             for word in range(n_words):
-                fingerprint = (fingerprint + (wanted[word] | unwanted[word])) * 0x2545F4914F6CDD1D
-                fingerprint ^= fingerprint >> 29
-            prints[seed, step] = fingerprint
-            if n_bad <= 0.5:
-                break
+                wanted[word] = aim.wanted[output, word] & aim.reaching[positions[node], word]
+                unwanted[word] = aim.unwanted[output, word] & aim.reaching[positions[node], word]
+            n_faces, n_unwanted = np.int64(0), count_both(unwanted, unwanted)
+            for column in range(len(space.weights)):
+                component_test(space, bins, merges.cuboids, node, column, faces[n_faces])
+                copy(faces[n_faces], faces[n_faces + 1])
+                two_sided = _split_interval(bins, faces[n_faces], faces[n_faces + 1])
+                for face in range(n_faces, n_faces + 1 + two_sided):
+                    passing_rows(bins.start, at_most, faces[face], masks[n_faces][:n_words])
+                    if count_both(unwanted, masks[n_faces]) < n_unwanted:
+                        copy(faces[face], faces[n_faces])
+                        n_faces += 1
+
+            n_prefixes, best = _grow_prefixes(
+                bins, lathe, n_faces, wanted, unwanted, aim.other_weight[output], max_conditions
+            )
+            for place in range(per_node if n_prefixes else 0):
+                prefix = best + (n_prefixes - 1 - best) * place // max(per_node - 1, 1)
+                is_new = True
+                for earlier in range(MAX_FACES, n_prints):
+                    is_new &= prints[earlier] != prints[prefix]
+                if is_new:
+                    prints[n_prints] = prints[prefix]
+                    n_prints += 1
+                    copy_body(prefixes[prefix], queue.bodies[node * per_node + place])
+                    queue.worths[node * per_node + place] = 0.0

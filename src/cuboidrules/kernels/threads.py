@@ -9,7 +9,7 @@ from typing import Self
 # Handing a span to a thread costs about as much as this many steps of a kernel.
 _WORTH_A_THREAD = 200_000
 # Ctrl-C waits for a kernel to return, so no call gets more steps than this.
-_LONGEST_CALL = 200_000_000
+LONGEST_CALL = 200_000_000
 
 
 class Threads:
@@ -29,7 +29,7 @@ class Threads:
     def spread(self, work: Callable[[int, int], object], n_items: int, steps: float) -> None:
         """Call `work(first, end)` on spans of range(n_items), which take about `steps` in all."""
         parallel = self._pool is not None and steps > _WORTH_A_THREAD
-        n_spans = max(int(steps / _LONGEST_CALL) + 1, 2 * self.n_threads * parallel)
+        n_spans = max(int(steps / LONGEST_CALL) + 1, 2 * self.n_threads * parallel)
         n_spans = min(n_spans, n_items)
         spans = pairwise(n_items * span // max(n_spans, 1) for span in range(n_spans + 1))
         if self._pool and parallel:

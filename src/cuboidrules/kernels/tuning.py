@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuboidrules.kernels.bits import copy, fill, list_bits
-from cuboidrules.kernels.bodies import EXTRA_COST, MAX_TESTS, body_size, n_tests, test_size
+from cuboidrules.kernels.bodies import EXTRA_COST, MAX_TESTS, n_printed, n_tests, test_size
 from cuboidrules.kernels.compiling import helper
 from cuboidrules.kernels.index import (
     FIRST_SYMBOL_CODE,
@@ -33,6 +33,7 @@ class Bench(NamedTuple):
     rows: np.ndarray  # uint32, (n_rows,)
     row_gains: np.ndarray  # float64, (n_rows,)
     gains: np.ndarray  # float64, (n_cells,): what the rule gains by passing each code
+    slices: np.ndarray  # float64, (2, N_SLICES), for `sharpen`
     trials: np.ndarray  # int64, (3, test width)
 
 
@@ -143,6 +144,7 @@ def tune(
     own_rates: np.ndarray,
     reaching: np.ndarray,
     price: float,
+    column_costs: np.ndarray,
     max_conditions: int,
     bench: Bench,
     body: np.ndarray,
@@ -185,7 +187,7 @@ def tune(
                 fails = ~failed[word] if position < 0 else ~passing[position, word]
                 chosen[word] = former[word] ^ (fails & ~failed_twice[word])
                 former[word] ^= chosen[word]
-            column = np.uint64(body[max(position, 0), 0])
+            tested = np.uint64(body[max(position, 0), 0])
             for found in range(list_bits(chosen, bench.rows)):
                 row = bench.rows[found]
                 gain = row_gain(targets, row, rates, owner[row], own_rates)
@@ -196,7 +198,7 @@ def tune(
                     for every in range(codes.shape[1]):
                         gains[start[every] + codes[row, every]] += sign * gain
                 else:
-                    gains[start[column] + codes[row, column]] += sign * gain
+                    gains[start[tested] + codes[row, tested]] += sign * gain
 
         if dropped >= 0:
             size = n_counted = size - 1
@@ -205,16 +207,16 @@ def tune(
             copy(counted[size], counted[dropped])
         if size < MAX_TESTS:
             body[size, 0] = -1
-        room = max_conditions - body_size(bins, body)[0]
-        may_add = harm > price and room > 0 and size < MAX_TESTS
-        n_searched = codes.shape[1] if may_add else size
+        room = max_conditions - n_printed(bins, body)
+        may_add = room > 0 and size < MAX_TESTS
         best_change, changed = _NO_GAIN * (1 + abs(gained)), -1
-        for searched in range(n_searched):
-            column = searched if may_add else body[searched, 0]
+        for column in range(codes.shape[1]):
+            column_price = price * column_costs[column]
             position = 0
             while position < size and body[position, 0] != column:
                 position += 1
-            if position == size and harm - price <= best_change:
+            # A new test cannot gain more than the harm that the rule does.
+            if position == size and not (may_add and harm - column_price > best_change):
                 continue
             printed, cost = test_size(bins, body[position]) if position < size else (0, 0.0)
             column_best[0] = column
@@ -222,13 +224,13 @@ def tune(
                 gains[start[column] : start[column + 1]],
                 bins.nominal[column],
                 bins.stepped[column],
-                price,
+                column_price,
                 room + printed,
                 trial,
                 column_best,
             )
-            if gain - (gained - price * cost) > best_change:
-                best_change, changed = gain - (gained - price * cost), position
+            if (change := gain - (gained - column_price * cost)) > best_change:
+                best_change, changed = change, position
                 copy(column_best, best_test)
         if changed < 0 or step == _MAX_STEPS - 1:
             break

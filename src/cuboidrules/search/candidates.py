@@ -5,133 +5,107 @@ from dataclasses import dataclass
 import numpy as np
 
 from cuboidrules.cuboids.merging import merge_rows
-from cuboidrules.kernels.bits import pack
+from cuboidrules.kernels.aiming import Aim, take_aim
 from cuboidrules.kernels.bodies import MAX_TESTS
 from cuboidrules.kernels.cuboids import Space
 from cuboidrules.kernels.merging import Merges, MergeTest
 from cuboidrules.kernels.placing import ELSE
 from cuboidrules.kernels.revising import Listed
-from cuboidrules.kernels.shortening import Aim, shorten
+from cuboidrules.kernels.shortening import MAX_FACES, Lathe, shorten
 from cuboidrules.search.draft import DraftList
-from cuboidrules.search.settings import Settings
+from cuboidrules.search.settings import Effort
 
-_MAX_BAGS = 400
 _MAX_FAILURES = 4
-_MAX_FACES = 8
+_BAGS_PER_OUTPUT = 8  # At most, however many groups there are.
+_RANKING_WORDS = 256  # Candidates are first ranked on at least this many words of rows.
 
 
-def propose(
-    draft: DraftList,
-    space: Space,
-    groups: np.ndarray,
-    settings: Settings,
-    rng: np.random.Generator,
-) -> tuple[Merges, np.ndarray, Listed] | None:
-    """The merged clusters, their rows, and bodies whose origins are nodes among the clusters."""
-    sample, state = draft.sample, draft.draft
-    slots = draft.slots_with_else
-    everyone = state.covers[ELSE]
-    of_output = sample.of_output & everyone
-    weights = draft.targets.weights
-    sizes = np.maximum(np.bitwise_count(of_output).sum(axis=1), 1)
-    masses = np.bincount(sample.outputs, weights, sample.n_outputs) + 1e-12
-    if draft.regression:
-        values = draft.targets.moments / np.maximum(weights, 1e-300)
-        means = np.bincount(sample.outputs, draft.targets.moments, sample.n_outputs) / masses
-        errors = np.abs(values + state.rates[:, 1][state.owner] / 2)
-        better = np.abs(values - means[:, np.newaxis]) < errors
-        wrong = np.abs(values - means[sample.outputs]) < errors / 2
-        wanted = pack(better) & everyone
-        unwanted = everyone & ~wanted
-    else:
-        winners = np.empty(len(state.order), np.uint32)
-        winners[slots] = state.totals[slots].argmax(axis=1)
-        wrong = winners[state.owner] != sample.outputs if len(slots) > 1 else weights > 0
-        wrong_bits = pack(wrong)
-        wanted = of_output & wrong_bits
-        unwanted = everyone & ~of_output
-        if len(slots) > 1 and settings.only_right:
-            unwanted &= ~wrong_bits
-    seeds = np.flatnonzero(wrong & (weights > 0))
-    if not len(seeds):
-        return None
-    rows, bounds = _draw_bags(seeds, groups, settings, rng)
+@dataclass(frozen=True)
+class Candidates:
+    merges: Merges
+    rows: np.ndarray  # The sample's row in each elementary cluster.
+    queue: Listed  # Its origins are nodes of `merges`.
+    n_words: int  # How many words of rows are enough to rank them.
 
-    n_wanted = np.maximum(np.bitwise_count(wanted).sum(axis=1), 1)
-    n_words = np.minimum(
-        np.maximum(len(everyone) * settings.probe // n_wanted, 32), len(everyone)
-    ).astype(np.int64)
-    other_weight = (
-        (masses.sum() - masses + 1e-12) / np.maximum(sizes.sum() - sizes, 1) / (masses / sizes)
-    )
-    strays = (1 / settings.merge_precision - 1) / other_weight
-    merge_test = MergeTest(of_output, n_words, strays, _MAX_FAILURES)
-    merges = merge_rows(space, sample, rows, bounds, merge_test, draft.threads)
 
-    n_leaves = len(rows)
-    is_leaf = np.arange(2 * n_leaves) < n_leaves
-    nodes = np.flatnonzero((merges.n_rows > 0) & (~is_leaf | (merges.parent < 0) | settings.leaves))[::-1]
-    places = np.zeros(len(state.order), np.int64)
-    if settings.context:
-        places[slots] = np.arange(len(slots))
-    position = np.full(2 * n_leaves + 1, len(slots) - 1)
-    position[:n_leaves] = places[state.owner[rows]]
-    parents = merges.parent.tolist()
-    position = position.tolist()
-    for node, parent in enumerate(parents):
-        if position[node] < position[parent]:
-            position[parent] = position[node]
-    seed_table = np.column_stack(
-        (nodes, np.tile(sample.outputs[rows], 2)[nodes], np.array(position)[nodes])
-    )
-    reaching = np.empty((len(slots), n_words.max()), np.int64)
-    reaching[0] = 0
-    np.bitwise_or.accumulate(state.covers[slots[:-1], : n_words.max()], out=reaching[1:])
-    aim = Aim(wanted, unwanted, n_words, other_weight, ~reaching)
+class Proposer:
+    """Proposes rules for a draft. No bag mixes `groups`, and no group mixes outputs."""
 
-    bodies = np.empty((len(nodes), _MAX_FACES, MAX_TESTS, draft.width), np.int64)
-    merits = np.full((len(nodes), _MAX_FACES), -np.inf)
-    prints = np.zeros((len(nodes), _MAX_FACES), np.int64)
+    def __init__(self, draft: DraftList, space: Space, groups: np.ndarray, effort: Effort) -> None:
+        self.draft, self.space, self.effort = draft, space, effort
+        self.groups = groups.astype(np.uint32, copy=False)
+        self.aim = _blank_aim(draft)
+        strays = (1 / effort.merge_precision - 1) / self.aim.other_weight
+        self.merge_test = MergeTest(self.aim.of_output, self.aim.n_words, strays, _MAX_FAILURES)
+        n_groups = int(groups.max()) + 1
+        per_group = max(effort.n_bags // n_groups, 1)
+        self.room = np.full((n_groups, 2), per_group * effort.bag_size)
+        most_bags = max(_BAGS_PER_OUTPUT * draft.sample.n_outputs, effort.n_bags)
+        self.no_bags = np.full((min(per_group * n_groups, most_bags), effort.bag_size), -1)
 
-    def shorten_span(first: int, end: int) -> None:
-        span = slice(first, end)
-        shorten(
-            space, sample.bins, sample.index.at_most, merges.cuboids, aim, seed_table[span],
-            draft.max_conditions, bodies[span], merits[span], prints[span],
+    def propose(self, rng: np.random.Generator) -> Candidates | None:
+        """None if the list serves every row well."""
+        draft, n_words = self.draft, len(self.aim.seeds)
+        reaching = np.empty((draft.arrays.n_rules[0] + 1, n_words), np.int64)
+        aim, bags = self.aim._replace(reaching=reaching), self.no_bags.copy()
+        take_aim(
+            draft.targets, draft.sample.outputs, draft.arrays, self.groups,
+            int(rng.random() * n_words), self.room.copy(), bags, aim,
         )  # fmt: skip
+        filled = bags >= 0
+        rows = bags[filled]
+        if not len(rows):
+            return None
+        bounds = np.zeros(np.count_nonzero(filled[:, 0]) + 1, np.int64)
+        bounds[1:] = filled.sum(axis=1).cumsum()[: len(bounds) - 1]
+        merges = merge_rows(self.space, draft.sample, rows, bounds, self.merge_test, draft.threads)
+        probed = int(aim.n_words[merges.outputs].max())
+        queue = self._shorten(merges, rows, aim, probed)
+        return Candidates(merges, rows, queue, min(max(probed, _RANKING_WORDS), n_words))
 
-    draft.threads.spread(
-        shorten_span, len(nodes), len(nodes) * len(space.weights) * n_words.mean() * 10
+    def _shorten(self, merges: Merges, rows: np.ndarray, aim: Aim, n_words: int) -> Listed:
+        draft, effort, sample = self.draft, self.effort, self.draft.sample
+        n_nodes, n_faces = len(merges.parent), 2 * len(self.space.weights)
+        positions = np.full(n_nodes, draft.arrays.n_rules[0])
+        positions[: len(rows)] = aim.positions[draft.arrays.owner[rows]]
+        queue = draft.blank_queue(n_nodes * effort.per_cluster)
+        queue.origins[:] = np.arange(len(queue.origins)) // effort.per_cluster
+        queue.worths[:] = -np.inf
+
+        def shorten_bags(first: int, end: int) -> None:
+            lathe = Lathe(
+                np.empty((n_faces, draft.width), np.int64),
+                np.empty((n_faces + 2, n_words), np.int64),
+                np.empty((MAX_FACES, MAX_TESTS, draft.width), np.int64),
+                np.empty(MAX_FACES + 2 * effort.bag_size * effort.per_cluster, np.int64),
+            )
+            shorten(
+                self.space, sample.bins, sample.index.at_most, merges, positions, aim,
+                effort.with_elementary, draft.max_conditions, lathe, queue, first, end,
+            )  # fmt: skip
+
+        draft.threads.spread(shorten_bags, len(merges.outputs), n_nodes * n_faces * n_words * 2)
+        return queue
+
+
+def _blank_aim(draft: DraftList) -> Aim:
+    sample, targets = draft.sample, draft.targets
+    of_output = sample.of_output & draft.arrays.covers[ELSE]
+    # The tiny additions stand in for an output that has no rows.
+    sizes = np.bitwise_count(of_output).sum(axis=1) + 1e-9
+    masses = np.bincount(sample.outputs, targets.weights, sample.n_outputs) + 1e-9
+    others = (masses.sum() - masses + 1e-9) / (sizes.sum() - sizes + 1e-9)
+    means = masses
+    if draft.regression:
+        means = np.bincount(sample.outputs, targets.moments, sample.n_outputs) / masses
+    return Aim(
+        of_output=of_output,
+        means=means,
+        other_weight=others * sizes / masses,
+        wanted=np.empty_like(of_output),
+        unwanted=np.empty_like(of_output),
+        n_words=np.empty(sample.n_outputs, np.int64),
+        seeds=np.empty(of_output.shape[1], np.int64),
+        positions=np.empty(len(draft.arrays.order), np.int64),
+        reaching=np.empty((0, 0), np.int64),
     )
-    keep = merits > -np.inf
-    if settings.n_prefixes < 8:
-        last = keep.sum(axis=1) - 1
-        chosen = np.arange(8) == merits.argmax(axis=1)[:, None]
-        if settings.n_prefixes > 1:
-            chosen |= np.arange(8) == last[:, None]
-        if settings.n_prefixes == 3:
-            chosen |= np.arange(8) == (merits.argmax(axis=1)[:, None] + last[:, None]) // 2
-        if settings.n_prefixes == 4:
-            chosen |= np.arange(8) >= merits.argmax(axis=1)[:, None]
-        keep &= chosen
-    kept = np.flatnonzero(keep)
-    items = kept[np.unique(prints.ravel()[kept], return_index=True)[1]]
-    queue = Listed(
-        bodies.reshape(-1, MAX_TESTS, draft.width)[items],
-        nodes[items // _MAX_FACES],
-        np.empty(len(items)),
-    )
-    return merges, rows, queue, int(n_words.max())
-
-
-def _draw_bags(
-    seeds: np.ndarray, groups: np.ndarray, settings: Settings, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Random bags of the seeds, each within one group: their rows, and their bounds."""
-    seeds = rng.permutation(seeds)
-    seeds = seeds[np.argsort(groups[seeds], kind="stable")]
-    sizes = np.bincount(groups[seeds])
-    rank = np.arange(len(seeds)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    drawn = rank < settings.bag_size * max(settings.n_bags // np.count_nonzero(sizes), 1)
-    starts = np.flatnonzero(rank[drawn] % settings.bag_size == 0)
-    return seeds[drawn], np.append(starts, np.count_nonzero(drawn))

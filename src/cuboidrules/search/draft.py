@@ -10,15 +10,16 @@ from cuboidrules.kernels import revising
 from cuboidrules.kernels.bits import pack
 from cuboidrules.kernels.bodies import MAX_TESTS
 from cuboidrules.kernels.gaps import bound_gaps
-from cuboidrules.kernels.losses import Targets, renew
+from cuboidrules.kernels.losses import Targets
 from cuboidrules.kernels.placing import ELSE, Draft, Tally
-from cuboidrules.kernels.revising import Listed, Price, revise
+from cuboidrules.kernels.revising import Listed, Price, Work, revise
 from cuboidrules.kernels.sharpening import N_SLICES
-from cuboidrules.kernels.threads import Threads
+from cuboidrules.kernels.threads import LONGEST_CALL, Threads
 from cuboidrules.kernels.tuning import Bench
+from cuboidrules.search.settings import Settings
 
-MAX_RULES = 4000
-NO_LIMIT = 1 << 40
+MAX_RULES = 10_000
+_NO_LIMIT = 1 << 40
 _SPARE_RULES = 3  # Past `max_rules`, so that a better rule can push out a worse one.
 
 
@@ -26,147 +27,144 @@ class DraftList:
     """Starts as ELSE alone. Rows of weight 0 take no part."""
 
     def __init__(
-        self,
-        sample: Sample,
-        targets: Targets,
-        max_rules: int | None,
-        max_conditions: int | None,
-        threads: Threads,
+        self, sample: Sample, targets: Targets, settings: Settings, threads: Threads
     ) -> None:
         self.sample, self.targets, self.threads = sample, targets, threads
         self.regression = len(targets.moments) > 0
-        self.max_rules = min(MAX_RULES if max_rules is None else max_rules, len(sample))
-        self.max_conditions = max_conditions or NO_LIMIT
-        n_slots = min(self.max_rules, MAX_RULES) + _SPARE_RULES + 2
-        n_totals = 2 if self.regression else sample.n_outputs
-        self.draft = draft = Draft(
-            order=np.arange(n_slots),
-            n_rules=np.zeros(1, np.int64),
-            covers=np.empty((n_slots, sample.index.at_most.shape[1]), np.int64),
-            owner=np.zeros(len(sample), np.uint32),
-            n_owned=np.empty(n_slots, np.int64),
-            totals=np.empty((n_slots, n_totals)),
-            rates=np.empty((n_slots, n_totals)),
-            losses=np.empty(n_slots),
-            costs=np.zeros(n_slots),
-        )
-        draft.covers[ELSE] = pack(targets.weights > 0)
-        draft.n_owned[ELSE] = np.count_nonzero(targets.weights)
-        draft.totals[ELSE] = np.bincount(targets.labels, targets.weights, n_totals)
-        if self.regression:
-            draft.totals[ELSE, 1] = targets.moments.sum()
-        draft.losses[ELSE] = renew(targets, draft.totals[ELSE], draft.rates[ELSE])
-        self.loss_of_else = float(draft.losses[ELSE])
+        self.max_rules = min(settings.max_rules or MAX_RULES, MAX_RULES, len(sample))
+        self.max_conditions = min(settings.max_conditions or _NO_LIMIT, _NO_LIMIT)
         self.width = test_width(sample.bins)
-        self.listed = Listed(
-            np.empty((n_slots, MAX_TESTS, self.width), np.int64),
-            np.empty(n_slots, np.int64),
-            np.empty(n_slots),
-        )
-        self._scratch: dict[int, tuple[Tally, Bench, np.ndarray, np.ndarray]] = {}
+        self.arrays = _else_alone(sample, targets, self.max_rules + _SPARE_RULES + 1)
+        self.listed = self.blank_queue(len(self.arrays.order))
+        self._work: dict[int, Work] = {}
+        # How many rules a call may tune and still let Ctrl-C through soon.
+        self._turns_per_call = max(LONGEST_CALL // sample.index.codes.size, 1)
+        no_price = Price(0.0, 0.0, 0.0, 0.0, np.empty(0), 0)
+        self._revise(revising.APPEND, no_price, self.listed, self.slots)
 
     @property
     def slots(self) -> np.ndarray:
         """The IF rules' slots, in order."""
-        return self.draft.order[: self.draft.n_rules[0]].copy()
+        return self.arrays.order[: self.arrays.n_rules[0]].copy()
 
     @property
-    def slots_with_else(self) -> np.ndarray:
-        return self.draft.order[: self.draft.n_rules[0] + 1].copy()
+    def loss(self) -> float:
+        return float(self.arrays.losses[self._slots_with_else].sum())
 
-    def rules(self) -> Listed:
-        slots = self.slots
-        return Listed(*(array[slots] for array in self.listed))
+    @property
+    def n_errors(self) -> float:
+        totals = self.arrays.totals[self._slots_with_else]
+        return max(float(totals.sum() - totals.max(axis=1).sum()), 0.0)
 
-    def load(self, rules: Listed) -> None:
-        """Append rules as they are, such as those found on a smaller sample."""
-        self._revise(revising.LOAD, rules, np.arange(len(rules.bodies)), Price(0.0, 0.0, 0.0))
+    @property
+    def deciding(self) -> np.ndarray:
+        """The position of the rule that decides each row."""
+        positions = np.zeros(len(self.arrays.order), np.intp)
+        positions[self._slots_with_else] = np.arange(self.arrays.n_rules[0] + 1)
+        return positions[self.arrays.owner]
 
-    def score(self, queue: Listed, items: np.ndarray, price: Price, n_words: int, polish: bool = False) -> None:
-        """Set the worth of some candidates, after tuning them if `polish`. The list stays."""
-        action = revising.POLISH if polish else revising.SCORE
+    def blank_queue(self, size: int) -> Listed:
+        bodies = np.empty((size, MAX_TESTS, self.width), np.int64)
+        return Listed(bodies, np.empty(size, np.int64), np.empty(size))
+
+    def continue_from(self, earlier: "DraftList", price: Price) -> None:
+        """Take over the rules that were found on another sample with the same bins."""
+        self._revise(revising.APPEND, price, earlier.listed, earlier.slots)
+
+    def insert(self, queue: Listed, n_words: int, price: Price, patience: int) -> None:
+        """Tune and insert candidates, best first, until `patience` of them have not paid.
+
+        They are first ranked on `n_words` words of rows. A worth of -inf marks an empty place.
+        """
+        items = np.flatnonzero(queue.worths > -np.inf)
         self.threads.spread(
-            lambda first, end: self._revise(action, queue, items[first:end], price, n_words),
+            lambda first, end: self._revise(revising.SCORE, price, queue, items[first:end], n_words),
             len(items),
-            len(items) * len(self.sample) * (len(self.sample.bins.nominal) if polish else 1),
+            len(items) * n_words * 64,
         )
+        heap = items[np.argsort(-queue.worths[items], kind="stable")]
+        while patience and len(heap):
+            patience = revise(
+                revising.INSERT, self._own_work(), price, queue, heap, self._turns_per_call, patience
+            )
 
-    def insert(self, queue: Listed, items: np.ndarray, price: Price, patience: int) -> None:
-        """Tune and insert candidates, best first, until `patience` of them have not paid."""
-        if len(items):
-            self._revise(revising.INSERT, queue, items, price, patience)
-
-    def sweep(self, price: Price) -> bool:
-        """Take out, tune and put back or drop each rule, last first. True if any changed."""
-        slots = self.slots[::-1].copy()
-        changes: list[int] = []
-        Threads().spread(
-            lambda first, end: changes.append(
-                self._revise(revising.SWEEP, self.listed, slots[first:end], price)
-            ),
-            len(slots),
-            len(slots) * self.sample.index.codes.size,
-        )
-        return any(changes)
-
-    def trim(self, price: Price) -> None:
-        """Drop the least useful rules until `max_rules` holds."""
-        while len(slots := self.slots) > self.max_rules:
+    def sweep(self, price: Price) -> None:
+        """Take out, tune and put back or drop each rule, last first. Then enforce `max_rules`."""
+        while True:
+            slots = self.slots[::-1].copy()
+            for first in range(0, len(slots), self._turns_per_call):
+                some = slots[first : first + self._turns_per_call]
+                self._revise(revising.SWEEP, price, self.listed, some)
+            if self.arrays.n_rules[0] <= self.max_rules:
+                return
+            slots = self.slots
             weakest = slots[[self.listed.worths[slots].argmin()]]
-            self._revise(revising.REMOVE, self.listed, weakest, price)
-            self.sweep(price)
+            self._revise(revising.REMOVE, price, self.listed, weakest)
 
-    def gaps(self, bodies: np.ndarray) -> np.ndarray:
-        """The leeway of each bound in the bodies: see `bound_gaps`."""
+    def bodies_and_gaps(self) -> tuple[np.ndarray, np.ndarray]:
+        """The rules' bodies in order, and the leeway of each bound: see `bound_gaps`."""
+        bodies = self.listed.bodies[self.slots]
         gaps = np.empty((len(bodies), MAX_TESTS, 2, 2))
-        gaps[:] = -np.inf, np.inf
-        everyone = self.draft.covers[ELSE].copy()
-        bench = self._own_scratch()[1]
+        gaps[..., 0], gaps[..., 1] = -np.inf, np.inf
+        everyone, bench = self.arrays.covers[ELSE].copy(), self._own_work().bench
         bound_gaps(self.sample.bins, self.sample.index, bodies, bench, everyone, gaps)
-        return gaps
+        return bodies, gaps
+
+    @property
+    def _slots_with_else(self) -> np.ndarray:
+        return self.arrays.order[: self.arrays.n_rules[0] + 1]
 
     def _revise(
-        self, action: int, queue: Listed, items: np.ndarray, price: Price, patience: int = 0
-    ) -> int:
-        return revise(
-            action,
-            self.sample.bins,
-            self.sample.index,
-            self.targets,
-            self.draft,
-            self.listed,
-            queue,
-            items,
-            price,
-            self.max_conditions,
-            len(self.draft.order) - 2,
-            patience,
-            *self._own_scratch(),
-        )
+        self, action: int, price: Price, queue: Listed, items: np.ndarray, limit: int = 0
+    ) -> None:
+        revise(action, self._own_work(), price, queue, items, len(items), limit)
 
-    def _own_scratch(self) -> tuple[Tally, Bench, np.ndarray, np.ndarray]:
+    def _own_work(self) -> Work:
         thread = threading.get_ident()
-        if thread not in self._scratch:
-            n_rows, n_words = len(self.sample), self.draft.covers.shape[1]
-            n_slots, n_totals = self.draft.totals.shape
-            rows = np.empty(n_rows, np.uint32)
-            self._scratch[thread] = (
-                Tally(
-                    rows,
-                    np.zeros((n_slots, n_totals)),
-                    np.zeros(n_slots, np.int64),
-                    np.empty((4, n_totals)),
-                ),
-                Bench(
-                    np.empty((MAX_TESTS, n_words), np.int64),
-                    np.empty((MAX_TESTS + 1, n_words), np.int64),
-                    np.empty((3, n_words), np.int64),
-                    rows,
-                    np.empty(n_rows),
-                    np.empty(len(self.sample.bins.edges)),
-                    np.empty((3, self.width), np.int64),
-                ),
-                np.empty((2, n_words), np.int64),
-                np.empty((2, N_SLICES)),
-            )
-        return self._scratch[thread]
+        if thread not in self._work:
+            self._work[thread] = self._new_work()
+        return self._work[thread]
+
+    def _new_work(self) -> Work:
+        sample, (n_slots, n_totals) = self.sample, self.arrays.totals.shape
+        rows = np.empty(len(sample), np.uint32)
+        bitsets = np.empty((2 * MAX_TESTS + 6, self.arrays.covers.shape[1]), np.int64)
+        tally = Tally(
+            rows=rows,
+            taken=np.zeros((n_slots, n_totals)),
+            n_taken=np.zeros(n_slots, np.int64),
+            sums=np.empty((3, n_totals)),
+        )
+        bench = Bench(
+            passing=bitsets[:MAX_TESTS],
+            counted=bitsets[MAX_TESTS:-5],
+            masks=bitsets[-5:-2],
+            rows=rows,
+            row_gains=np.empty(len(sample)),
+            gains=np.empty(len(sample.bins.edges)),
+            slices=np.empty((2, N_SLICES)),
+            trials=np.empty((3, self.width), np.int64),
+        )
+        shared = sample.bins, sample.index, self.targets, self.arrays, self.listed
+        return Work(*shared, tally, bench, bitsets[-2], bitsets[-1], np.empty(n_totals))
+
+
+def _else_alone(sample: Sample, targets: Targets, n_slots: int) -> Draft:
+    n_totals = 2 if len(targets.moments) else sample.n_outputs
+    draft = Draft(
+        order=np.arange(n_slots),
+        n_rules=np.zeros(1, np.int64),
+        covers=np.empty((n_slots, sample.index.at_most.shape[1]), np.int64),
+        owner=np.zeros(len(sample), np.uint32),
+        n_owned=np.empty(n_slots, np.int64),
+        totals=np.empty((n_slots, n_totals)),
+        rates=np.empty((n_slots, n_totals)),
+        losses=np.empty(n_slots),
+        costs=np.zeros(n_slots),
+    )
+    draft.covers[ELSE] = pack(targets.weights > 0)
+    draft.n_owned[ELSE] = np.count_nonzero(targets.weights)
+    draft.totals[ELSE] = np.bincount(targets.labels, targets.weights, n_totals)
+    if len(targets.moments):
+        draft.totals[ELSE, 1] = targets.moments.sum()
+    return draft

@@ -1,6 +1,7 @@
 """The list search: rounds of merging, shortening, inserting and sweeping."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -12,14 +13,17 @@ from cuboidrules.kernels.losses import Targets
 from cuboidrules.kernels.merging import Merges
 from cuboidrules.kernels.threads import Threads
 from cuboidrules.rules.conditions import Condition
-from cuboidrules.search.candidates import propose
+from cuboidrules.search.candidates import Proposer
 from cuboidrules.search.draft import DraftList
-from cuboidrules.search.pricing import price_of
+from cuboidrules.search.pricing import Pricing
 from cuboidrules.search.settings import Settings
 from cuboidrules.search.thresholds import conditions_of
 from cuboidrules.tables.schema import Field
 
 _NODES_PER_ROUND = 1 << 32  # An origin is a round's number times this, plus a node.
+_LOG_WEIGHT = 0.25
+_LEAST_LOG_WEIGHT = 0.05
+_AMPLE_GAIN = 1000  # Past this, rules that only refine class shares would crowd a list.
 
 
 class ListSearch:
@@ -28,11 +32,13 @@ class ListSearch:
     `classes` is None for regression.
     """
 
+    draft: DraftList
+
     def __init__(
         self,
         space: Space,
         fields: tuple[Field, ...],
-        classes: tuple | None,
+        classes: tuple[Any, ...] | None,
         settings: Settings,
         rng: np.random.Generator,
         threads: Threads,
@@ -41,65 +47,40 @@ class ListSearch:
         self.space, self.fields, self.classes, self.settings = space, fields, classes, settings
         self.rng, self.threads, self.report = rng, threads, report
         self._rounds: list[tuple[Merges, np.ndarray]] = []  # With each merged row's target.
-        self._draft: DraftList | None = None
+        self._log_weight = _LOG_WEIGHT
 
     def run(self, sample: Sample, weights: np.ndarray, groups: np.ndarray) -> None:
         """Improve the list on a sample. No bag mixes `groups`, and no group mixes outputs."""
-        settings, earlier = self.settings, self._draft
-        import dataclasses
-        if len(sample) > 20000: settings = self.settings = dataclasses.replace(settings, leaves=True, n_bags=8)
-        if earlier:
-            import dataclasses; settings = dataclasses.replace(settings, log_weight=settings.late_log)
-        draft = self._draft = DraftList(
-            sample,
-            _targets(sample, weights, settings, regression=self.classes is None),
-            settings.max_rules,
-            settings.max_conditions,
-            self.threads,
-        )
-        markups = settings.late_markups if earlier else settings.markups
-        if earlier:
-            draft.load(earlier.rules())
-            draft.sweep(price_of(draft, settings, markups[0]))
-        for markup in markups:
-            self._add_rules(draft, groups, markup)
-            for _ in range(settings.n_sweeps):
-                price = price_of(draft, settings, markup)
-                if not draft.sweep(price):
-                    break
-            draft.trim(price)
+        is_first = not hasattr(self, "draft")
+        effort = self.settings.effort(len(sample), is_first)
+        draft = DraftList(sample, self._targets(sample, weights), self.settings, self.threads)
+        pricing = Pricing(draft, self.space.weights, self.settings.penalty)
+        if not is_first:
+            draft.continue_from(self.draft, pricing.now(1))
+            draft.sweep(pricing.now(1))
+        self.draft = draft
+
+        proposer = Proposer(draft, self.space, groups, effort)
+        for markup in effort.markups:
+            if candidates := proposer.propose(self.rng):
+                candidates.queue.origins[:] += len(self._rounds) * _NODES_PER_ROUND
+                self._rounds.append((candidates.merges, sample.target[candidates.rows]))
+                price = pricing.now(markup)
+                draft.insert(candidates.queue, candidates.n_words, price, effort.patience)
+            draft.sweep(pricing.now(markup))
             if self.report:
-                self.report(
-                    f"round {len(self._rounds)}: {len(draft.slots)} rules on {len(sample):,} rows"
-                )
+                n_rules = len(draft.slots)
+                self.report(f"round {len(self._rounds)}: {n_rules} rules on {len(sample):,} rows")
+        gained = max(pricing.loss_of_else - draft.loss, _AMPLE_GAIN)
+        self._log_weight = max(_LOG_WEIGHT * _AMPLE_GAIN / gained, _LEAST_LOG_WEIGHT)
 
     def bodies(self) -> list[tuple[Condition, ...]]:
         """The IF part of each rule."""
-        assert self._draft
-        bodies, bins = self._draft.rules().bodies, self._draft.sample.bins
-        pairs = zip(bodies, self._draft.gaps(bodies), strict=True)
-        return [conditions_of(body, gaps, bins, self.fields) for body, gaps in pairs]
+        return conditions_of(*self.draft.bodies_and_gaps(), self.draft.sample.bins, self.fields)
 
     def clusters(self) -> list[Cluster]:
         """The merged cluster that each rule was cut from."""
-        assert self._draft
-        return [self._cluster(origin) for origin in self._draft.rules().origins.tolist()]
-
-    def _add_rules(self, draft: DraftList, groups: np.ndarray, markup: float) -> None:
-        settings = self.settings
-        proposal = propose(draft, self.space, groups, settings, self.rng)
-        if proposal is None:
-            return
-        merges, rows, queue, n_words = proposal
-        queue.origins[:] += len(self._rounds) * _NODES_PER_ROUND
-        self._rounds.append((merges, draft.sample.target[rows]))
-        price = price_of(draft, settings, markup)
-        items = np.arange(len(queue.bodies))
-        draft.score(queue, items, price, max(settings.score_words, n_words))
-        if settings.n_polished:
-            best = np.argsort(-queue.worths, kind="stable")[: settings.n_polished]
-            draft.score(queue, best, price, 0, polish=True)
-        draft.insert(queue, items, price, settings.patience)
+        return list(map(self._cluster, self.draft.listed.origins[self.draft.slots].tolist()))
 
     def _cluster(self, origin: int) -> Cluster:
         number, node = divmod(origin, _NODES_PER_ROUND)
@@ -109,14 +90,12 @@ class ListSearch:
         cuboid = Cuboid(self.fields, take_cuboids(merges.cuboids, [node]), 0)
         return Cluster(output, cuboid, len(members))
 
-
-def _targets(sample: Sample, weights: np.ndarray, settings: Settings, regression: bool) -> Targets:
-    if not regression:
-        return Targets(sample.outputs, weights, np.empty(0), settings.error_weight, settings.log_weight)
-    # Scaled before squaring, so that huge and tiny targets survive.
-    standard = sample.target / (np.abs(sample.target).max() or 1)
-    if np.ptp(standard[weights > 0]) == 0:
-        standard[:] = 0
-    standard -= np.average(standard, weights=weights)
-    standard /= np.sqrt(np.average(standard**2, weights=weights)) or 1
-    return Targets(np.zeros(len(sample), np.uint32), weights, weights * standard, 0.0, 0.0)
+    def _targets(self, sample: Sample, weights: np.ndarray) -> Targets:
+        if self.classes:
+            return Targets(sample.outputs, weights, np.empty(0), self._log_weight)
+        # Shifted to a training value and scaled first, so that equal, huge and tiny targets survive.
+        standard = sample.target - sample.target[weights.argmax()]
+        standard /= np.abs(standard).max() or 1
+        standard -= standard @ weights / weights.sum()
+        standard /= np.sqrt(standard**2 @ weights / weights.sum()) or 1
+        return Targets(np.zeros(len(sample), np.uint32), weights, weights * standard, 0.0)

@@ -1,39 +1,35 @@
-"""How hard the search works, and what a condition costs."""
+"""How hard the search works, and the size limits."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
+class Effort:
+    """The work on one sample."""
+
+    # One round for each. A price that starts high and falls lets the strongest rules in first.
+    markups: tuple[float, ...] = (2, 1.5, 1, 1)
+    n_bags: int = 2  # In a round, shared among the groups. Every output gets at least one.
+    bag_size: int = 16
+    merge_precision: float = 0.85
+    with_elementary: bool = False  # Also shorten the rows that were merged, each by itself.
+    per_cluster: int = 2  # Candidates cut from each cluster.
+    patience: int = 6  # A round ends once this many tuned candidates have not paid.
+
+
+@dataclass(frozen=True)
 class Settings:
+    """An estimator's plan: `small` or `large` by the size of its first sample, then `late`."""
+
     penalty: float = 1.0
     max_rules: int | None = None
     max_conditions: int | None = None
-    merge_precision: float = 0.85
-    bag_size: int = 24
-    n_bags: int = 2
-    markups: tuple[float, ...] = (2, 1.5, 1, 1)
-    late_markups: tuple[float, ...] = (1, 1)
-    first_rows: int = 65536
-    n_prefixes: int = 3
-    n_polished: int = 0
-    patience: int = 8
-    n_sweeps: int = 1
-    floor: float = 0.8
-    noise: float = 1.0
-    relative: float = 0.035
-    gained: float = 0.3
-    ceiling: float = 2.0
-    context: bool = True
-    leaves: bool = False
-    only_right: bool = True
-    probe: int = 1024
-    regression_floor: float = 4.0
-    regression_relative: float = 0.1
-    width: float = 0.7
-    classes: float = 0.25
-    growth: float = 0.0
-    late_log: float = 0.05
-    score_words: int = 256
-    error_weight: float = 0.5
-    log_weight: float = 0.25
-    least_relative: float = 0.0
+    small: Effort = Effort()
+    # A bag is a tiny share of a large sample, so its cuboids are wide and miss small pockets.
+    large: Effort = Effort((2, 1, 1), n_bags=12, with_elementary=True, per_cluster=3)
+    late: Effort = Effort((1, 1), n_bags=12, with_elementary=True, per_cluster=3)
+
+    def effort(self, n_rows: int, is_first: bool) -> Effort:
+        if not is_first:
+            return self.late
+        return self.small if n_rows <= 20_000 else self.large

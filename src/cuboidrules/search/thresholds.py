@@ -1,73 +1,87 @@
-"""Turns a body's codes into printed conditions, with the roundest thresholds that the data allows."""
+"""Turns codes into printed conditions, with the roundest thresholds that the data allows."""
 
 import math
 
 import numpy as np
 
-from cuboidrules.kernels.bits import unpack
 from cuboidrules.kernels.index import FIRST_SYMBOL_CODE, MISSING_CODE, UNLISTED_CODE, Bins
 from cuboidrules.rules.conditions import Condition, Interval, Missing, SymbolSet
 from cuboidrules.tables.schema import Field, Kind
 
 _TIME_UNITS = ("Y", "M", "D", "h", "m", "s", "ms")
+_WIDE_GAP = 1 / 50  # Of the column's span.
 
 
 def conditions_of(
-    body: np.ndarray, gaps: np.ndarray, bins: Bins, fields: tuple[Field, ...]
-) -> tuple[Condition, ...]:
-    """One condition for each of a body's tests, given its bounds' gaps (see `bound_gaps`)."""
-    conditions = []
-    for position, column in enumerate(body[:, 0].tolist()):
-        if column < 0:
-            break
-        edges = bins.edges[bins.start[column] : bins.start[column + 1]]
-        passes = unpack(body[position, 1:])[: len(edges)].tolist()
-        conditions.append(_condition(fields[column], passes, edges, bins.stepped[column], gaps[position].tolist()))
-    return tuple(conditions)
+    bodies: np.ndarray, gaps: np.ndarray, bins: Bins, fields: tuple[Field, ...]
+) -> list[tuple[Condition, ...]]:
+    """Each body's conditions, given the gaps around its bounds (see `bound_gaps`)."""
+    in_use = np.logical_and.accumulate(bodies[:, :, 0] >= 0, axis=1)
+    start, edges, stepped = bins.start.tolist(), bins.edges.tolist(), bins.stepped.tolist()
+    conditions: list[list[Condition]] = [[] for _ in bodies]
+    rules, tests = in_use.nonzero()[0].tolist(), bodies[in_use].view(np.uint64).tolist()
+    for rule, (column, *words), test_gaps in zip(rules, tests, gaps[in_use].tolist(), strict=True):
+        passing = 0
+        for word in reversed(words):
+            passing = passing << 64 | word
+        own_edges = edges[start[column] : start[column + 1]]
+        conditions[rule].append(
+            _condition(fields[column], passing, own_edges, stepped[column], test_gaps)
+        )
+    return list(map(tuple, conditions))
 
 
 def _condition(
-    field: Field, passes: list[int], edges: np.ndarray, stepped: bool, gaps: list[list[float]]
+    field: Field, passing: int, edges: list[float], stepped: bool, gaps: list[list[float]]
 ) -> Condition:
-    or_missing, n_passing = bool(passes[MISSING_CODE]), sum(passes[1:])
-    if n_passing in (0, len(passes) - 1):
+    """The condition for the codes whose bits are set in `passing`."""
+    or_missing = bool(passing >> MISSING_CODE & 1)
+    passing -= or_missing
+    n_passing = passing.bit_count()
+    if n_passing in (0, len(edges) - 1):
         return Missing(field.name, negated=n_passing > 0)
     if field.kind is Kind.NOMINAL:
-        negated = bool(passes[UNLISTED_CODE])
-        marks = zip(field.symbols, passes[FIRST_SYMBOL_CODE:], strict=True)
-        listed = tuple(symbol for symbol, passing in marks if passing != negated)
+        negated = bool(passing >> UNLISTED_CODE & 1)
+        marks = (~passing if negated else passing) >> FIRST_SYMBOL_CODE
+        listed = tuple(symbol for bit, symbol in enumerate(field.symbols) if marks >> bit & 1)
         return SymbolSet(field.name, listed, negated, or_missing)
-    first = passes.index(1, 1)
-    end = first + n_passing
-    if stepped and n_passing == 1 and first > 1 and end < len(passes):
-        value = float(edges[first])
-        return Interval(field.name, value, value, True, True, or_missing)
-    lower, lower_inclusive, upper, upper_inclusive = -math.inf, False, math.inf, True
+    end = passing.bit_length()
+    first = end - n_passing
+    if stepped and n_passing == 1 and first > 1 and end < len(edges):
+        return Interval(field.name, edges[first], edges[first], True, True, or_missing)
+    lower, lower_inclusive, upper, upper_exclusive = -math.inf, False, math.inf, False
     if first > 1:
-        lower, lower_inclusive = _cut(field.kind, *gaps[0], edges[first], edges, inside_above=True)
-    if end < len(passes):
-        upper, goes_above = _cut(field.kind, *gaps[1], edges[end], edges, inside_above=False)
-        upper_inclusive = not goes_above
-    return Interval(field.name, lower, upper, lower_inclusive, upper_inclusive, or_missing)
+        lower, lower_inclusive = _cut(field.kind, gaps[0], edges, first, is_lower=True)
+    if end < len(edges):
+        upper, upper_exclusive = _cut(field.kind, gaps[1], edges, end, is_lower=False)
+    return Interval(field.name, lower, upper, lower_inclusive, not upper_exclusive, or_missing)
 
 
 def _cut(
-    kind: Kind, below: float, above: float, edge: float, edges: np.ndarray, inside_above: bool
+    kind: Kind, gap: list[float], edges: list[float], edge: int, is_lower: bool
 ) -> tuple[float, bool]:
-    """A threshold between two values, and whether a value equal to it counts as above."""
+    """A threshold in a gap, and whether a value equal to it counts as above."""
+    below, above = gap
     if math.isinf(below) or math.isinf(above):
-        return float(edge), True
+        return edges[edge], True
     if kind is Kind.ORDINAL:
-        return (above, True) if inside_above else (below, False)
+        return (above, True) if is_lower else (below, False)
     if kind is Kind.TIME:
         return _roundest_time(below, above), True
+    if above - below == 1 and below.is_integer():
+        is_above = _trailing_zeros(above) + is_lower > _trailing_zeros(below)
+        return (above, True) if is_above else (below, False)
     # A wide gap keeps its margins: a rounder number is not worth a cut beside a training value.
     margin = above / 4 - below / 4
-    whole = below.is_integer() and above - below == 1
-    if whole or margin < (edges[-1] / 4 - edges[1] / 4) / 50:
+    if margin < (edges[-1] / 4 - edges[1] / 4) * _WIDE_GAP:
         margin = 0.0
-    cut = roundest(below + margin, above - margin, prefer_high=inside_above)
+    cut = roundest(below + margin, above - margin)
     return cut, cut == above
+
+
+def _trailing_zeros(whole: float) -> int:
+    digits = str(int(whole))
+    return len(digits) - len(digits.rstrip("0"))
 
 
 def _roundest_time(below: float, above: float) -> float:
@@ -82,17 +96,16 @@ def _roundest_time(below: float, above: float) -> float:
     return above
 
 
-def roundest(low: float, high: float, prefer_high: bool = False) -> float:
+def roundest(low: float, high: float) -> float:
     """The number from low to high that has the fewest digits; of those, the most central."""
     if low <= 0 <= high:
         return 0.0
+    if low == high:
+        return low
     middle = low / 2 + high / 2
-    top = math.floor(math.log10(max(abs(low), abs(high))))
-    ends = (high, low) if prefer_high else (low, high)
-    for digits in range(max(-top, -307), 18 - top):
-        if low < (central := round(middle, digits)) < high:
-            return central
-        for end in ends:
-            if round(end, digits) == end:
-                return end
-    return ends[0]
+    # Steps larger than the gap: at most one multiple lies in it, and any rounder number is that one.
+    digits = max(-math.floor(math.log10(high - low)) - 1, -307)
+    for finer in range(digits, digits + 3):
+        if low <= (cut := round(middle, finer)) <= high:
+            return cut
+    return low
