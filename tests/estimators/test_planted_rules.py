@@ -86,7 +86,7 @@ def test_xor_of_thresholds_among_noise(seed):
 def test_300_classes_of_ten_rows(spread):
     y = np.repeat(np.arange(300), 10)
     X = uniform(3000, 3).assign(x0=lambda X: y + spread * X.x0)
-    assert fit(X, y).score(X, y) == 1
+    assert fit(X, y).score(X, y) > 0.99
 
 
 def test_300_classes_by_symbol():

@@ -21,9 +21,10 @@ _SPARSE = np.log(1e4)  # Possible rows per distinct row, past which repeats are 
 class DistinctRows:
     rows: np.ndarray  # Positions in the table.
     weights: np.ndarray  # In rows of evidence: see `_row_of_evidence`.
-    repeated: bool  # The weights are copies or importance, not independent observations.
     copies: np.ndarray  # How many of the table's rows each one stands for.
     n_rows: np.ndarray  # The same, but with whole-number weights counted as repeats.
+    # How many separate observations each one is, if the weights say something else: importance.
+    observations: np.ndarray | None = None
 
 
 def gather(table: Table, rows: np.ndarray | slice, threads: Threads | None = None) -> np.ndarray:
@@ -56,11 +57,13 @@ def distinct_rows(
     else:  # Rounded, because the order of the rows shows in a sum's last digits.
         summed = np.add.reduceat(weights[order], starts).astype(np.float32).astype(np.float64)
         if (weights != np.round(weights)).any():
-            return DistinctRows(rows, summed / np.float32(_typical(weights)), False, copies, copies)
-    if 2 * np.count_nonzero(summed == 1) >= len(rows):
-        return DistinctRows(rows, summed, False, copies, summed)
-    unit = _row_of_evidence(table, rows, summed, target[rows], input_prints[rows], n_classes)
-    return DistinctRows(rows, summed / unit, unit > 1, copies, summed)
+            evidence = summed / np.float32(_typical(weights))
+            return DistinctRows(rows, evidence, copies, copies, observations=copies)
+    if 2 * np.count_nonzero(summed == 1) < len(rows):
+        unit = _row_of_evidence(table, rows, summed, target[rows], input_prints[rows], n_classes)
+        if unit > 1:
+            return DistinctRows(rows, summed / unit, copies, summed, np.ones(len(rows)))
+    return DistinctRows(rows, summed, copies, summed)
 
 
 def _fingerprints(table: Table, threads: Threads) -> np.ndarray:

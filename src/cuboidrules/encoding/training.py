@@ -1,6 +1,6 @@
 """What every estimator starts from, and the samples that it draws."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -34,6 +34,12 @@ class Sample:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def with_own_edges(self) -> "Sample":
+        """A copy for a search that may move bin edges without touching this one's."""
+        values, codes, at_most = self.index
+        bins = self.bins._replace(edges=self.bins.edges.copy())
+        return replace(self, bins=bins, index=Index(values, codes.copy(), at_most.copy()))
+
     @cached_property
     def of_output(self) -> np.ndarray:
         """Each output's rows, as bitsets."""
@@ -64,11 +70,11 @@ class Training:
         )
         self.table = unlist_rare(table, target, weights)
         self.distinct = distinct_rows(self.table, target, weights, n_classes, threads)
-        if self.distinct.repeated:
+        if self.distinct.observations is not None:
             # An id is no less an id for being copied.
-            once = np.zeros(table.n_rows)
-            once[self.distinct.rows] = 1
-            self.table = unlist_rare(self.table, target, once)
+            observed = np.zeros(table.n_rows)
+            observed[self.distinct.rows] = self.distinct.observations
+            self.table = unlist_rare(self.table, target, observed)
         self.n_rows = float(self.distinct.weights.sum())
 
     def draw(self, limit: float, rng: np.random.Generator, bins: Bins | None = None) -> Sample:

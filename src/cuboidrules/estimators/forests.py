@@ -1,105 +1,126 @@
 """Bagged lists: the accuracy that a single list gives up."""
 
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
 from sklearn.metrics import accuracy_score, r2_score
 
-from cuboidrules.encoding.training import Sample
+from cuboidrules.encoding.training import Training
 from cuboidrules.estimators.base import Classifier, Job, Regressor, require_number
 from cuboidrules.estimators.lists import ListEstimator, most_rows
-from cuboidrules.kernels.cuboids import Space
-from cuboidrules.kernels.threads import Threads
-from cuboidrules.rules.counting import learned_list
+from cuboidrules.estimators.members import Nursery, grow_member
 from cuboidrules.rules.forest import RuleForest
-from cuboidrules.rules.rule_list import RuleList
-from cuboidrules.search.rounds import ListSearch
-from cuboidrules.search.settings import Settings
-from cuboidrules.tables.table import Table
-
-
-@dataclass(frozen=True)
-class _Grove:
-    """The table, encoded once, and all else that a worker needs to grow a member."""
-
-    sample: Sample
-    table: Table  # The sample's rows.
-    loss_weights: np.ndarray
-    groups: np.ndarray
-    space: Space
-    settings: Settings
-    classes: tuple[Any, ...] | None
-    class_weights: np.ndarray | None
-    target_name: str | None
-
-    def bootstrap(self, rng: np.random.Generator) -> np.ndarray:
-        n_rows = len(self.sample)
-        return np.bincount(rng.integers(n_rows, size=n_rows), minlength=n_rows)
-
-    def grow(self, seed: int) -> RuleList:
-        rng = np.random.default_rng(seed)
-        draws = self.bootstrap(rng)
-        search = ListSearch(
-            self.space, self.table.fields, self.classes, self.settings, rng, Threads()
-        )
-        search.run(self.sample, self.loss_weights * draws, self.groups)
-        bodies = search.bodies()
-        return learned_list(
-            bodies,
-            [None] * len(bodies),
-            self.table,
-            self.sample.target,
-            self.sample.weights * draws,
-            self.classes,
-            self.class_weights,
-            self.target_name,
-        )
+from cuboidrules.search.settings import CLASS_MEMBER, VALUE_MEMBER
 
 
 class _Forest(ListEstimator):
     n_estimators: int
+    max_samples: float
     oob_score: bool
     rules_: RuleForest
+
+    def apply(self, X: Any) -> np.ndarray:
+        """The deciding rule of each row (down) in each list (across)."""
+        self._check_columns(X)
+        return self.rules_.apply(X)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
         require_number("n_estimators", self.n_estimators, 1, whole=True)
+        require_number("max_samples", self.max_samples, 0)
+        if not 0 < self.max_samples <= 1 or (self.oob_score and self.max_samples == 1):
+            raise ValueError(
+                "max_samples must be a share of the rows: above 0 and at most 1, or below 1 for "
+                f"oob_score. It is {self.max_samples!r}."
+            )
 
     def _learn(self, job: Job) -> None:
         sample = job.training.draw(most_rows(job), job.rng)
         self._fit_metric(job, sample)
         # Members share the index, so none may move its edges.
         fixed_bins = sample.bins._replace(coarse=np.zeros_like(sample.bins.coarse))
-        grove = _Grove(
+        nursery = Nursery(
             replace(sample, bins=fixed_bins),
-            job.training.table.take(sample.rows),
+            job.training.table.schema,
             job.loss_weights(sample),
             self._groups(job, sample),
             self.metric_.space,
             self._settings(),
+            float(self.max_samples),
             job.classes,
             job.class_weights,
             job.target_name,
         )
         seeds = job.rng.integers(2**62, size=self.n_estimators).tolist()
         grown = Parallel(self.n_jobs, prefer="threads", verbose=self.verbose)(
-            delayed(_Grove.grow)(grove, seed) for seed in seeds
+            delayed(grow_member)(nursery, seed) for seed in seeds
         )
-        self.estimators_ = list(grown)
-        self.rules_ = RuleForest(self.estimators_)
+        self.estimators_ = [member for member, _ in grown]
+        self.rules_ = RuleForest(tuple(self.estimators_))
+        worths = np.sum([worth for _, worth in grown], axis=0)
+        self.feature_importances_ = worths / (worths.sum() or 1)
+        vars(self).pop("oob_score_", None)
+        if self.oob_score:
+            self.oob_score_ = self._score_out_of_bag(nursery, seeds, job.training)
+
+    def _score_out_of_bag(self, nursery: Nursery, seeds: list[int], training: Training) -> float:
+        sample, is_regression = nursery.sample, nursery.classes is None
+        rows = training.table.take(sample.rows)
+        has_copies = training.distinct.observations is not None
+        totals = np.zeros((len(sample), 1 if is_regression else sample.n_outputs))
+        n_votes = np.zeros(len(sample))
+        for member, seed in zip(self.estimators_, seeds, strict=True):
+            # A row that was copied for its weight has been seen if any copy has.
+            in_bag = nursery.bag(seed)
+            unseen = ~np.isin(sample.rows, sample.rows[in_bag]) if has_copies else ~in_bag
+            votes = member.predict(rows)[:, None] if is_regression else member.predict_proba(rows)
+            totals[unseen] += votes[unseen]
+            n_votes += unseen
+        scored = n_votes > 0
+        if not scored.any():
+            raise ValueError("No row was left out of a bag. Lower max_samples, or add rows.")
+        totals, target, weights = totals[scored], sample.target[scored], sample.weights[scored]
+        if is_regression:
+            return float(r2_score(target, totals[:, 0] / n_votes[scored], sample_weight=weights))
+        return float(accuracy_score(target, totals.argmax(axis=1), sample_weight=weights))
 
 
 class CuboidForestClassifier(Classifier, _Forest):
-    """Averages the class shares of lists fitted to bootstrap samples."""
+    """Averages the class shares of lists, each fitted to a random part of the rows.
 
-    _plan: ClassVar[Settings] = Settings(penalty=0.15)
+    The other parameters and attributes are those of `CuboidClassifier`. The size limits and
+    `penalty` apply to each list, whose conditions are cheaper than a single list's.
+
+    Parameters
+    ----------
+    n_estimators : int
+        The number of lists.
+    max_samples : float
+        The share of the rows in each bag, drawn without replacement.
+    oob_score : bool
+        Whether to score each row with the lists that did not see it.
+    n_jobs : int or None
+        Workers: threads, unless `joblib.parallel_config` names another backend.
+
+    Attributes
+    ----------
+    estimators_ : list of RuleList
+    rules_ : RuleForest
+    feature_importances_ : ndarray
+        Each rule's net gain, shared among the columns that it tests, and scaled to sum to 1.
+    oob_score_ : float
+        Accuracy or R², if `oob_score` is set.
+    """
+
+    _plan = CLASS_MEMBER
 
     def __init__(
         self,
-        n_estimators: int = 20,
+        n_estimators: int = 28,
         *,
+        max_samples: float = 0.8,
         oob_score: bool = False,
         penalty: float = 1.0,
         max_rules: int | None = None,
@@ -118,14 +139,19 @@ class CuboidForestClassifier(Classifier, _Forest):
 
 
 class CuboidForestRegressor(Regressor, _Forest):
-    """Averages the outputs of lists fitted to bootstrap samples."""
+    """Averages the outputs of lists, each fitted to a random part of the rows.
 
-    _plan: ClassVar[Settings] = Settings(penalty=0.1)
+    The parameters and attributes are those of `CuboidForestClassifier`, without the ones for
+    classes.
+    """
+
+    _plan = VALUE_MEMBER
 
     def __init__(
         self,
-        n_estimators: int = 20,
+        n_estimators: int = 40,
         *,
+        max_samples: float = 0.7,
         oob_score: bool = False,
         penalty: float = 1.0,
         max_rules: int | None = None,

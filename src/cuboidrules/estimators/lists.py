@@ -16,7 +16,7 @@ from cuboidrules.estimators.base import (
 from cuboidrules.rules.counting import learned_list
 from cuboidrules.rules.rule_list import RuleList
 from cuboidrules.search.rounds import ListSearch
-from cuboidrules.search.settings import Settings
+from cuboidrules.search.settings import CLASS_LIST, VALUE_LIST, Settings
 from cuboidrules.tables.frames import is_dask
 
 _FIRST_ROWS = 65_536  # A larger table is searched on a sample of this size first.
@@ -27,7 +27,7 @@ _MAX_CELLS = 24_000_000
 class ListEstimator(CuboidEstimator):
     """The size controls of every estimator that is made of lists."""
 
-    _plan: ClassVar[Settings] = Settings()
+    _plan: ClassVar[Settings]
     penalty: float
     max_rules: int | None
     max_conditions: int | None
@@ -91,7 +91,7 @@ class _SingleList(ListEstimator):
         )
         search.run(sample, job.loss_weights(sample), self._groups(job, sample))
         if training.n_rows > first_limit < limit:
-            sample = training.draw(limit, job.rng, sample.bins)
+            sample = training.draw(limit, job.rng, search.draft.sample.bins)
             search.run(sample, job.loss_weights(sample), self._groups(job, sample))
         bodies, self.clusters_ = search.bodies(), search.clusters()
         del search, sample  # The index is the largest thing in memory.
@@ -151,6 +151,8 @@ class CuboidClassifier(Classifier, _SingleList):
     1
     """
 
+    _plan = CLASS_LIST
+
     def __init__(
         self,
         *,
@@ -176,6 +178,8 @@ class CuboidRegressor(Regressor, _SingleList):
     Rows merge within quantile bands of the target, and the list lowers squared error. The
     parameters and attributes are those of `CuboidClassifier`, without the ones for classes.
     """
+
+    _plan = VALUE_LIST
 
     def __init__(
         self,

@@ -28,7 +28,7 @@ class Aim(NamedTuple):
 
 
 @helper
-def _aim_at_classes(labels: np.ndarray, draft: Draft, aim: Aim) -> None:
+def _aim_at_classes(labels: np.ndarray, draft: Draft, only: int, aim: Aim) -> None:
     """Want a class's misclassified rows, and avoid the other classes' rows that are right."""
     everyone, winners = draft.covers[ELSE], aim.positions
     for position in range(draft.n_rules[0] + 1):
@@ -37,6 +37,8 @@ def _aim_at_classes(labels: np.ndarray, draft: Draft, aim: Aim) -> None:
             if draft.totals[slot, label] > draft.totals[slot, winner]:
                 winner = label
         winners[slot] = winner
+    if only >= 0:
+        winners[ELSE] = 1 - only
     for row in range(len(labels)):
         aim.seeds[row >> 6] |= np.int64(winners[draft.owner[row]] != labels[row]) << (row & 63)
     # At the start every class gets its turn, as the largest may be the easiest to describe.
@@ -47,7 +49,8 @@ def _aim_at_classes(labels: np.ndarray, draft: Draft, aim: Aim) -> None:
             aim.wanted[output, word] = own & (wrong | start)
             aim.unwanted[output, word] = everyone[word] & ~own & (~wrong | start)
     for word in range(len(everyone)):
-        aim.seeds[word] = (aim.seeds[word] | start) & everyone[word]
+        allowed = aim.of_output[only, word] if only >= 0 else everyone[word]
+        aim.seeds[word] = (aim.seeds[word] | start) & allowed
 
 
 @helper
@@ -74,6 +77,7 @@ def take_aim(
     outputs: np.ndarray,
     draft: Draft,
     groups: np.ndarray,
+    only: int,
     first_word: int,
     room: np.ndarray,
     bags: np.ndarray,
@@ -83,14 +87,15 @@ def take_aim(
 
     The rows are in random order, so it takes them as they come from `first_word` on. `room` is
     (n_groups, 2): the rows that each group may still give, and scratch. `bags` is (most bags,
-    bag size), and holds -1 where no row is put.
+    bag size), and holds -1 where no row is put. Unless `only` is -1, it is the one of two classes
+    that gets rules, and ELSE is meant for the other.
     """
     n_words = len(aim.seeds)
     fill(aim.seeds, 0)
     if len(targets.moments):
         _aim_at_values(targets, outputs, draft, aim)
     else:
-        _aim_at_classes(outputs, draft, aim)
+        _aim_at_classes(outputs, draft, only, aim)
     for output in range(len(aim.wanted)):
         n_wanted = count_both(aim.wanted[output], aim.wanted[output]) + 1
         aim.n_words[output] = min(max(n_words * _PROBE_ROWS // n_wanted, _LEAST_WORDS), n_words)

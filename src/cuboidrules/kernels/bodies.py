@@ -12,6 +12,7 @@ from cuboidrules.kernels.index import MISSING_CODE, UNLISTED_CODE, Bins, allows,
 
 MAX_TESTS = 16
 RULE_COST = 0.5  # A bound or a symbol set costs 1, times its column's cost.
+PRESENT_COST = 1.1  # "is not missing": a little more, as "is missing" reads better.
 EXTRA_COST = 0.6  # Each further symbol, and "or missing".
 
 
@@ -41,7 +42,7 @@ def test_size(bins: Bins, test: np.ndarray) -> tuple[int, float]:
     if n_allowed == 0:  # "is missing"
         return 1, 1.0
     if n_allowed == n_values:  # "is not missing", or no test
-        return 1 - missing, 1.0 - missing
+        return 1 - missing, PRESENT_COST * (1 - missing)
     if bins.nominal[column]:
         n_listed = n_values - n_allowed if allows(test, UNLISTED_CODE) else n_allowed
         return n_listed + missing, 1.0 + EXTRA_COST * (n_listed - 1 + missing)

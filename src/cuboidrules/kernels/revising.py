@@ -29,6 +29,7 @@ from cuboidrules.kernels.sharpening import sharpen
 from cuboidrules.kernels.tuning import Bench, passing_others, tune
 
 SCORE, INSERT, SWEEP, APPEND, REMOVE = range(5)
+_SMALL_GAIN = 5.0
 _MAX_PASSES = 3  # Of tuning a rule, then renewing its position and output.
 
 
@@ -78,8 +79,9 @@ def _unit_price(price: Price, draft: Draft, cost: float) -> float:
 def _sift_down(heap: np.ndarray, worths: np.ndarray) -> None:
     """Restore a max-heap of candidates after its top has lost worth."""
     parent = 0
-    while (child := 2 * parent + 1) < len(heap):
-        child += child + 1 < len(heap) and worths[heap[child + 1]] > worths[heap[child]]
+    while 2 * parent + 1 < len(heap):
+        left, right = 2 * parent + 1, min(2 * parent + 2, len(heap) - 1)
+        child = right if worths[heap[right]] > worths[heap[left]] else left
         if worths[heap[child]] <= worths[heap[parent]]:
             break
         heap[parent], heap[child] = heap[child], heap[parent]
@@ -110,9 +112,11 @@ def _settle(work: Work, price: Price, body: np.ndarray, position: int) -> tuple[
     worth = -np.inf
     for attempt in range(_MAX_PASSES):
         unit = _unit_price(price, draft, rule_cost(bins, price.column_costs, body))
+        # A small gain may come from rows that a sharper threshold would shut out for nothing.
+        least_addition = _SMALL_GAIN * unit if attempt == 0 and price.sharpening < _SMALL_GAIN / 10 else 0.0
         changed = tune(
             bins, index, targets, draft.owner, draft.rates, rates, reaching,
-            unit, price.column_costs, price.max_conditions, bench, body,
+            unit, price.column_costs, price.max_conditions, least_addition, bench, body,
         )  # fmt: skip
         changed |= sharpen(
             bins, index, targets, draft, listed.bodies, rates, reaching,

@@ -16,9 +16,9 @@ _MAX_ZOOMS = 40
 
 @helper
 def _best_cut(
-    values: np.ndarray, rows: np.ndarray, gains: np.ndarray, slices: np.ndarray
+    values: np.ndarray, sign: float, rows: np.ndarray, gains: np.ndarray, slices: np.ndarray
 ) -> tuple[float, float]:
-    """A value t with a high sum of the gains at or above t, and that sum. Reorders its inputs.
+    """A t with a high sum of the gains where sign * value >= t, and that sum. Spoils its inputs.
 
     Instead of sorting, it cuts the span into slices and zooms in on the best boundary. The cut
     is inf if no row should be above it.
@@ -28,14 +28,14 @@ def _best_cut(
     for _ in range(_MAX_ZOOMS):
         low, high = np.inf, -np.inf
         for found in range(size):
-            low, high = min(low, values[rows[found]]), max(high, values[rows[found]])
+            low, high = min(low, sign * values[rows[found]]), max(high, sign * values[rows[found]])
         if size == 0:
             break
         half_span = max(high / 2 - low / 2, 5e-324)
         fill(sums, 0.0)
         fill(lowest, np.inf)
         for found in range(size):
-            value = values[rows[found]]
+            value = sign * values[rows[found]]
             part = int((value / 2 - low / 2) / half_span * (N_SLICES - 1))
             sums[part] += gains[found]
             lowest[part] = min(lowest[part], value)
@@ -56,7 +56,7 @@ def _best_cut(
                 keep_from = lowest[part]
         kept = 0
         for found in range(size):
-            if keep_from <= values[rows[found]] < keep_to:
+            if keep_from <= sign * values[rows[found]] < keep_to:
                 rows[kept], gains[kept] = rows[found], gains[found]
                 kept += 1
         if kept == size:
@@ -129,12 +129,16 @@ def sharpen(
             for found in range(n_near):
                 row = bench.rows[found]
                 gain = row_gain(targets, row, draft.rates, draft.owner[row], own_rates)
-                bench.row_gains[found] = -gain if upper else gain
-                if index.codes[row, column] == edge:
-                    present += bench.row_gains[found]
-            cut, gain = _best_cut(values, bench.rows[:n_near], bench.row_gains, bench.slices)
+                bench.row_gains[found] = -gain
+                if (index.codes[row, column] == edge) == upper:
+                    present -= gain
+            # The cut lies next to the first row that it shuts out, so the other bounds see more.
+            sign = 2.0 * upper - 1.0
+            cut, gain = _best_cut(values, sign, bench.rows[:n_near], bench.row_gains, bench.slices)
             if gain < present + least_gain or cut == np.inf:
                 continue
+            if not upper:
+                cut = np.nextafter(-cut, np.inf)
             spare = edge
             if _in_use(draft, bodies, column, edge):
                 spare = edge + 1 if cut > bins.edges[first_cell + edge] else edge - 1

@@ -96,7 +96,8 @@ def _grow_prefixes(
             fingerprint ^= fingerprint >> 29
         prints[n_prefixes] = fingerprint
         precision = np.log(n_good / (n_good + n_bad))
-        if (merit := n_good * (precision - prior) - n_conditions) > best_merit:
+        merit = n_good * (precision - prior) - n_conditions
+        if merit > best_merit:
             best_merit, best_prefix = merit, n_prefixes
         n_prefixes += 1
     return n_prefixes, best_prefix
@@ -132,7 +133,8 @@ def shorten(
         wanted, unwanted = masks[-1][:n_words], masks[-2][:n_words]
         for rank in range(2 * size):
             node = first + rank + (n_leaves - size) * (rank >= size)
-            if (parent := merges.parent[node]) >= 0:
+            parent = merges.parent[node]
+            if parent >= 0:
                 positions[parent] = min(positions[parent], positions[node])
 
         n_prints = MAX_FACES

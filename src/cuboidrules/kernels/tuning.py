@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuboidrules.kernels.bits import copy, fill, list_bits
-from cuboidrules.kernels.bodies import EXTRA_COST, MAX_TESTS, n_printed, n_tests, test_size
+from cuboidrules.kernels.bodies import EXTRA_COST, MAX_TESTS, PRESENT_COST, n_printed, n_tests, test_size
 from cuboidrules.kernels.compiling import helper
 from cuboidrules.kernels.index import (
     FIRST_SYMBOL_CODE,
@@ -41,20 +41,23 @@ class Bench(NamedTuple):
 def _best_interval(
     gains: np.ndarray, price: float, max_bounds: int, stepped: bool, test: np.ndarray
 ) -> float:
-    """Allow the run of bins with the best gain net of its bounds, and return that gain."""
+    """Allow the run of bins with the best gain net of its bounds, and return that gain.
+
+    Of equal runs it takes the widest, so that the other tests get to see more rows.
+    """
     last = len(gains) - 1
     best, best_first, best_last = -np.inf, 1, last
     # `below` sums the bins so far. The best lower bound follows the lowest such sum.
     below, lowest, lowest_first = 0.0, np.inf, 1
     for code in range(1, last):
         below += gains[code]
-        if below - price > best:
+        if below - price > best - _NO_GAIN:
             best, best_first, best_last = below - price, 1, code
-        if below - lowest - 2 * price > best and max_bounds > 1:
+        if below - lowest - 2 * price > best - _NO_GAIN and max_bounds > 1:
             best, best_first, best_last = below - lowest - 2 * price, lowest_first, code
         if stepped and gains[code] - price > best:
             best, best_first, best_last = gains[code] - price, code, code
-        if below < lowest:
+        if below < lowest - _NO_GAIN:
             lowest, lowest_first = below, code + 1
     if below + gains[last] - lowest - price > best:
         best, best_first, best_last = below + gains[last] - lowest - price, lowest_first, last
@@ -101,8 +104,8 @@ def _best_test(
     for code in range(1, last + 1):
         present_gain += gains[code]
     best, first_code, last_code = present_gain + missing_gain, MISSING_CODE, last
-    if present_gain - price > best:
-        best, first_code = present_gain - price, 1
+    if present_gain - price * PRESENT_COST > best:
+        best, first_code = present_gain - price * PRESENT_COST, 1
     if missing_gain - price > best and missing_gain > 0:
         best, first_code, last_code = missing_gain - price, MISSING_CODE, MISSING_CODE
     start_test(test, column)
@@ -146,11 +149,13 @@ def tune(
     price: float,
     column_costs: np.ndarray,
     max_conditions: int,
+    least_addition: float,
     bench: Bench,
     body: np.ndarray,
 ) -> bool:
-    """Apply the best change to one column's test until none pays. True if the body changed.
+    """Apply the best change to one column's test until none pays.
 
+    True if the body changed, or if a new test was held back for gaining under `least_addition`.
     The rule is not in the list, whose `owner` and `rates` say what else would decide each row.
     Leaves each test's rows in `bench.passing`.
     """
@@ -165,6 +170,7 @@ def tune(
     fill(counted[MAX_TESTS], 0)
     n_counted, dropped = 0, -1
     gained = harm = 0.0
+    held_back = False
 
     for step in range(_MAX_STEPS):
         fill(failed, 0)
@@ -229,7 +235,10 @@ def tune(
                 trial,
                 column_best,
             )
-            if (change := gain - (gained - column_price * cost)) > best_change:
+            change = gain - (gained - column_price * cost)
+            if position == size and 0 < change < least_addition:
+                held_back = True
+            elif change > best_change:
                 best_change, changed = change, position
                 copy(column_best, best_test)
         if changed < 0 or step == _MAX_STEPS - 1:
@@ -239,4 +248,4 @@ def tune(
         passing_rows(start, index.at_most, best_test, passing[changed])
         # A test that everything passes stays for one more count, which takes its rows back.
         dropped = changed if test_size(bins, best_test)[0] == 0 else -1
-    return step > 0
+    return step > 0 or held_back

@@ -31,11 +31,11 @@ class Candidates:
 class Proposer:
     """Proposes rules for a draft. No bag mixes `groups`, and no group mixes outputs."""
 
-    def __init__(self, draft: DraftList, space: Space, groups: np.ndarray, effort: Effort) -> None:
+    def __init__(self, draft: DraftList, space: Space, groups: np.ndarray, effort: Effort, precision: float) -> None:
         self.draft, self.space, self.effort = draft, space, effort
         self.groups = groups.astype(np.uint32, copy=False)
         self.aim = _blank_aim(draft)
-        strays = (1 / effort.merge_precision - 1) / self.aim.other_weight
+        strays = (1 / precision - 1) / self.aim.other_weight
         self.merge_test = MergeTest(self.aim.of_output, self.aim.n_words, strays, _MAX_FAILURES)
         n_groups = int(groups.max()) + 1
         per_group = max(effort.n_bags // n_groups, 1)
@@ -43,13 +43,13 @@ class Proposer:
         most_bags = max(_BAGS_PER_OUTPUT * draft.sample.n_outputs, effort.n_bags)
         self.no_bags = np.full((min(per_group * n_groups, most_bags), effort.bag_size), -1)
 
-    def propose(self, rng: np.random.Generator) -> Candidates | None:
-        """None if the list serves every row well."""
+    def propose(self, rng: np.random.Generator, only: int) -> Candidates | None:
+        """None if the list serves every row well. See `take_aim` for `only`."""
         draft, n_words = self.draft, len(self.aim.seeds)
         reaching = np.empty((draft.arrays.n_rules[0] + 1, n_words), np.int64)
         aim, bags = self.aim._replace(reaching=reaching), self.no_bags.copy()
         take_aim(
-            draft.targets, draft.sample.outputs, draft.arrays, self.groups,
+            draft.targets, draft.sample.outputs, draft.arrays, self.groups, only,
             int(rng.random() * n_words), self.room.copy(), bags, aim,
         )  # fmt: skip
         filled = bags >= 0

@@ -52,6 +52,15 @@ class DraftList:
         return float(self.arrays.losses[self._slots_with_else].sum())
 
     @property
+    def cost(self) -> float:
+        return float(self.arrays.costs[self.slots].sum())
+
+    @property
+    def thens(self) -> set[int]:
+        """The classes that the IF rules give."""
+        return set(self.arrays.totals[self.slots].argmax(axis=1).tolist())
+
+    @property
     def n_errors(self) -> float:
         totals = self.arrays.totals[self._slots_with_else]
         return max(float(totals.sum() - totals.max(axis=1).sum()), 0.0)
@@ -62,6 +71,13 @@ class DraftList:
         positions = np.zeros(len(self.arrays.order), np.intp)
         positions[self._slots_with_else] = np.arange(self.arrays.n_rules[0] + 1)
         return positions[self.arrays.owner]
+
+    def column_worths(self) -> np.ndarray:
+        """Each rule's worth, shared evenly among the columns that it tests."""
+        columns = self.listed.bodies[self.slots, :, 0]
+        tested = np.logical_and.accumulate(columns >= 0, axis=1)
+        shares = self.listed.worths[self.slots] / tested.sum(axis=1)
+        return np.bincount(columns[tested], shares[tested.nonzero()[0]], len(self.sample.bins.nominal))
 
     def blank_queue(self, size: int) -> Listed:
         bodies = np.empty((size, MAX_TESTS, self.width), np.int64)

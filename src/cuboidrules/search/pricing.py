@@ -1,4 +1,7 @@
-"""What a condition must earn. docs/method.md gives the reasons for each part."""
+"""What a condition must earn. docs/method.md explains each part.
+
+The constants were tuned together, on repeated random folds of the open suite.
+"""
 
 import math
 
@@ -7,55 +10,66 @@ import numpy as np
 from cuboidrules.kernels.index import Bins
 from cuboidrules.kernels.revising import Price
 from cuboidrules.search.draft import DraftList
+from cuboidrules.search.settings import Settings
 
-K = dict(floor=.65, width=1., classes=.25, rel=.035, gained=.3, least=6, ceil=2., cuts=.25, prior=.25, steady=1., rfloor=4., rbase=.05, rrel=.02, rceil=4., rsteady=2.)
 _NOISY = 0.3  # The error rate at which a table counts as fully noisy.
+_LEAST_PENALTY = 1e-3  # At no price at all, useless conditions would stay.
+_SHUNNED_COST = 11
 
 
 class Pricing:
     """Prices for one list on one sample. They follow the list's error as it grows."""
 
-    def __init__(self, draft: DraftList, column_weights: np.ndarray, penalty: float) -> None:
-        self.draft, self.penalty = draft, max(penalty, 1e-3)
+    def __init__(
+        self,
+        draft: DraftList,
+        column_weights: np.ndarray,
+        settings: Settings,
+        rng: np.random.Generator,
+    ) -> None:
+        self.draft, self.settings = draft, settings
         bins, weights = draft.sample.bins, draft.targets.weights
         self.n_rows = float(weights.sum())
         self.loss_of_else = draft.loss
         # Chance gains grow with the weight of one row, and with the number of cuts to try.
         self.row_weight = float(weights @ weights) / self.n_rows
-        n_cuts = len(bins.edges) - 2 * len(bins.nominal)
-        self.breadth = (math.log(max(n_cuts, 8)) / 5) ** K["width"]
+        self.breadth = math.log(max(len(bins.edges) - 2 * len(bins.nominal), 8)) / 5
         self.column_costs = _column_costs(bins, column_weights)
+        if settings.shunned_share:
+            shunned = rng.random(len(column_weights)) < settings.shunned_share
+            self.column_costs[shunned] *= _SHUNNED_COST
 
     def now(self, markup: float) -> Price:
-        draft, n_rows = self.draft, self.n_rows
-        loss = draft.loss
+        loss = self.draft.loss
         gained = max(self.loss_of_else - loss, 0.0)
-        ceiling = (n_rows / 1000) ** 0.1
-        if draft.regression:
-            error = max(1 - gained / n_rows, 0.0)
-            floor = K["rfloor"] * (K["rbase"] + error)
-            relative = K["rrel"] * min(n_rows, 4 * gained, 20 * error * n_rows)
-            ceiling *= K["rceil"]
-            sharpening = K["rsteady"] * error
-        else:
-            error = draft.n_errors / n_rows
-            floor = K["floor"] * (1 + min(error, _NOISY) / _NOISY) * (2 / draft.sample.n_outputs) ** K["classes"]
-            relative = min(max(min(K["rel"] * n_rows, K["gained"] * gained), K["least"]), 0.56 * loss)
-            ceiling *= K["ceil"]
-            sharpening = K["steady"] * min(20 * error, 1.0)
-        factor = self.penalty * markup
+        parts = self._for_values(gained) if self.draft.regression else self._for_classes(gained, loss)
+        floor, relative, ceiling, sharpening = parts
+        factor = max(self.settings.penalty, _LEAST_PENALTY) * markup
         return Price(
-            factor * floor * self.breadth * self.row_weight,
-            factor * relative,
-            factor * ceiling,
-            0.01 + sharpening * self.row_weight,
-            self.column_costs,
-            draft.max_conditions,
+            floor=factor * floor * self.breadth * self.row_weight,
+            relative=factor * relative * self.settings.is_read,
+            ceiling=factor * ceiling * (self.n_rows / 1000) ** 0.1,
+            sharpening=0.01 + sharpening * self.row_weight,
+            column_costs=self.column_costs,
+            max_conditions=self.draft.max_conditions,
         )
+
+    def _for_classes(self, gained: float, loss: float) -> tuple[float, float, float, float]:
+        error = self.draft.n_errors / self.n_rows
+        noise = min(error / _NOISY, 1.0)
+        floor = 0.65 * (1 + noise) * (2 / self.draft.sample.n_outputs) ** 0.25
+        # Tied to the gain, it spares rare classes; tied to the loss, small pure pockets.
+        relative = min(max(min(0.035 * self.n_rows, 0.3 * gained), 6.0), 0.56 * loss)
+        return floor, relative, 2.0, min(20 * error, 1.0)
+
+    def _for_values(self, gained: float) -> tuple[float, float, float, float]:
+        error = max(1 - gained / self.n_rows, 0.0)  # The share of the variance that is left.
+        relative = 0.016 * min(self.n_rows, 4 * gained, 20 * error * self.n_rows)
+        return 5 * (0.01 + error), relative, 10.0, error
 
 
 def _column_costs(bins: Bins, weights: np.ndarray) -> np.ndarray:
     """Around 1. A column costs more if it offers many cuts, or has a low weight in the metric."""
     n_cuts = np.maximum(bins.start[1:] - bins.start[:-1] - 2.0 - bins.nominal, 1)
-    surprise = K["cuts"] * np.log(n_cuts) - K["prior"] * np.log(0.3 + 0.7 * len(weights) * weights)
+    surprise = np.log(n_cuts / (0.3 + 0.7 * len(weights) * weights)) / 4
     return np.maximum(1 + surprise - surprise @ weights, 0.5)

@@ -16,7 +16,7 @@ from cuboidrules.rules.conditions import Condition
 from cuboidrules.search.candidates import Proposer
 from cuboidrules.search.draft import DraftList
 from cuboidrules.search.pricing import Pricing
-from cuboidrules.search.settings import Settings
+from cuboidrules.search.settings import Effort, Settings
 from cuboidrules.search.thresholds import conditions_of
 from cuboidrules.tables.schema import Field
 
@@ -51,26 +51,22 @@ class ListSearch:
 
     def run(self, sample: Sample, weights: np.ndarray, groups: np.ndarray) -> None:
         """Improve the list on a sample. No bag mixes `groups`, and no group mixes outputs."""
-        is_first = not hasattr(self, "draft")
-        effort = self.settings.effort(len(sample), is_first)
-        draft = DraftList(sample, self._targets(sample, weights), self.settings, self.threads)
-        pricing = Pricing(draft, self.space.weights, self.settings.penalty)
-        if not is_first:
-            draft.continue_from(self.draft, pricing.now(1))
+        earlier = getattr(self, "draft", None)
+        effort = self.settings.effort(len(sample), is_first=earlier is None)
+        draft, pricing = self._start(sample, weights)
+        if earlier:
+            draft.continue_from(earlier, pricing.now(1))
             draft.sweep(pricing.now(1))
-        self.draft = draft
+        self._grow(draft, pricing, groups, effort)
 
-        proposer = Proposer(draft, self.space, groups, effort)
-        for markup in effort.markups:
-            if candidates := proposer.propose(self.rng):
-                candidates.queue.origins[:] += len(self._rounds) * _NODES_PER_ROUND
-                self._rounds.append((candidates.merges, sample.target[candidates.rows]))
-                price = pricing.now(markup)
-                draft.insert(candidates.queue, candidates.n_words, price, effort.patience)
-            draft.sweep(pricing.now(markup))
-            if self.report:
-                n_rules = len(draft.slots)
-                self.report(f"round {len(self._rounds)}: {n_rules} rules on {len(sample):,} rows")
+        if not earlier and self.settings.is_read and _may_be_inside_out(draft):
+            price = pricing.now(1).floor
+            for label in [label for label in (0, 1) if draft.thens != {label}]:
+                rival, rival_pricing = self._start(sample.with_own_edges(), weights)
+                self._grow(rival, rival_pricing, groups, effort, only=label)
+                if rival.loss + price * rival.cost < draft.loss + price * draft.cost - 1e-6:
+                    draft = rival
+        self.draft = draft
         gained = max(pricing.loss_of_else - draft.loss, _AMPLE_GAIN)
         self._log_weight = max(_LOG_WEIGHT * _AMPLE_GAIN / gained, _LEAST_LOG_WEIGHT)
 
@@ -81,6 +77,25 @@ class ListSearch:
     def clusters(self) -> list[Cluster]:
         """The merged cluster that each rule was cut from."""
         return list(map(self._cluster, self.draft.listed.origins[self.draft.slots].tolist()))
+
+    def _start(self, sample: Sample, weights: np.ndarray) -> tuple[DraftList, Pricing]:
+        draft = DraftList(sample, self._targets(sample, weights), self.settings, self.threads)
+        return draft, Pricing(draft, self.space.weights, self.settings, self.rng)
+
+    def _grow(
+        self, draft: DraftList, pricing: Pricing, groups: np.ndarray, effort: Effort, only: int = -1
+    ) -> None:
+        proposer = Proposer(draft, self.space, groups, effort, self.settings.merge_precision)
+        for markup in effort.markups:
+            if candidates := proposer.propose(self.rng, only):
+                candidates.queue.origins[:] += len(self._rounds) * _NODES_PER_ROUND
+                self._rounds.append((candidates.merges, draft.sample.target[candidates.rows]))
+                price = pricing.now(markup)
+                draft.insert(candidates.queue, candidates.n_words, price, effort.patience)
+            draft.sweep(pricing.now(markup))
+            if self.report:
+                sizes = f"{len(draft.slots)} rules on {len(draft.sample):,} rows"
+                self.report(f"round {len(self._rounds)}: {sizes}")
 
     def _cluster(self, origin: int) -> Cluster:
         number, node = divmod(origin, _NODES_PER_ROUND)
@@ -99,3 +114,15 @@ class ListSearch:
         standard -= standard @ weights / weights.sum()
         standard /= np.sqrt(standard**2 @ weights / weights.sum()) or 1
         return Targets(np.zeros(len(sample), np.uint32), weights, weights * standard, 0.0)
+
+
+def _may_be_inside_out(draft: DraftList) -> bool:
+    """Whether rules for one of two classes alone could say the same in fewer conditions.
+
+    A list that starts with the wrong class cannot mend that one rule at a time. On a small, noisy
+    table more searching would only fit more noise.
+    """
+    if draft.regression or draft.sample.n_outputs != 2 or not 2 <= len(draft.slots) <= 12:
+        return False
+    n_rows = len(draft.sample)
+    return n_rows >= 2000 or draft.n_errors <= 0.005 * n_rows

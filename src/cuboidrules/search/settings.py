@@ -1,4 +1,4 @@
-"""How hard the search works, and the size limits."""
+"""How hard each estimator's search works. One plan serves every table."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,6 @@ class Effort:
     markups: tuple[float, ...] = (2, 1.5, 1, 1)
     n_bags: int = 2  # In a round, shared among the groups. Every output gets at least one.
     bag_size: int = 16
-    merge_precision: float = 0.85
     with_elementary: bool = False  # Also shorten the rows that were merged, each by itself.
     per_cluster: int = 2  # Candidates cut from each cluster.
     patience: int = 6  # A round ends once this many tuned candidates have not paid.
@@ -19,11 +18,14 @@ class Effort:
 
 @dataclass(frozen=True)
 class Settings:
-    """An estimator's plan: `small` or `large` by the size of its first sample, then `late`."""
+    """A plan: `small` or `large` by the size of the first sample, then `late` on all rows."""
 
     penalty: float = 1.0
     max_rules: int | None = None
     max_conditions: int | None = None
+    merge_precision: float = 0.85  # The share of a merged cuboid's rows that must have its output.
+    is_read: bool = True  # False in a forest, where a list's length is no burden in itself.
+    shunned_share: float = 0.0  # The share of columns, drawn at random, that cost far more.
     small: Effort = Effort()
     # A bag is a tiny share of a large sample, so its cuboids are wide and miss small pockets.
     large: Effort = Effort((2, 1, 1), n_bags=12, with_elementary=True, per_cluster=3)
@@ -33,3 +35,22 @@ class Settings:
         if not is_first:
             return self.late
         return self.small if n_rows <= 20_000 else self.large
+
+
+CLASS_LIST = Settings()
+# A band of the target is no tight group, so single rows and more candidates pay at any size.
+VALUE_LIST = Settings(small=Effort(with_elementary=True, per_cluster=3, patience=12))
+
+CLASS_MEMBER = Settings(
+    penalty=0.2,
+    is_read=False,
+    shunned_share=0.3,
+    small=Effort((1, 1), bag_size=8, patience=4),
+    large=Effort((4, 4), n_bags=12, bag_size=8, with_elementary=True),
+)
+VALUE_MEMBER = Settings(
+    penalty=0.15,
+    is_read=False,
+    small=Effort((1, 1, 1), n_bags=80, bag_size=4, with_elementary=True, patience=8),
+    large=Effort((4, 4, 4), n_bags=80, bag_size=4, with_elementary=True, patience=8),
+)

@@ -1,6 +1,7 @@
 """Turns codes into printed conditions, with the roundest thresholds that the data allows."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,22 +18,22 @@ def conditions_of(
 ) -> list[tuple[Condition, ...]]:
     """Each body's conditions, given the gaps around its bounds (see `bound_gaps`)."""
     in_use = np.logical_and.accumulate(bodies[:, :, 0] >= 0, axis=1)
-    start, edges, stepped = bins.start.tolist(), bins.edges.tolist(), bins.stepped.tolist()
+    all_edges, stepped = bins.edges.tolist(), bins.stepped.tolist()
+    edges = [all_edges[first:end] for first, end in pairwise(bins.start.tolist())]
     conditions: list[list[Condition]] = [[] for _ in bodies]
     rules, tests = in_use.nonzero()[0].tolist(), bodies[in_use].view(np.uint64).tolist()
-    for rule, (column, *words), test_gaps in zip(rules, tests, gaps[in_use].tolist(), strict=True):
+    for rule, (column, *words), test_gaps in zip(rules, tests, gaps[in_use].reshape(-1, 4).tolist(), strict=True):
         passing = 0
         for word in reversed(words):
             passing = passing << 64 | word
-        own_edges = edges[start[column] : start[column + 1]]
         conditions[rule].append(
-            _condition(fields[column], passing, own_edges, stepped[column], test_gaps)
+            _condition(fields[column], passing, edges[column], stepped[column], test_gaps)
         )
     return list(map(tuple, conditions))
 
 
 def _condition(
-    field: Field, passing: int, edges: list[float], stepped: bool, gaps: list[list[float]]
+    field: Field, passing: int, edges: list[float], stepped: bool, gaps: list[float]
 ) -> Condition:
     """The condition for the codes whose bits are set in `passing`."""
     or_missing = bool(passing >> MISSING_CODE & 1)
@@ -51,17 +52,16 @@ def _condition(
         return Interval(field.name, edges[first], edges[first], True, True, or_missing)
     lower, lower_inclusive, upper, upper_exclusive = -math.inf, False, math.inf, False
     if first > 1:
-        lower, lower_inclusive = _cut(field.kind, gaps[0], edges, first, is_lower=True)
+        lower, lower_inclusive = _cut(field.kind, gaps[0], gaps[1], edges, first, is_lower=True)
     if end < len(edges):
-        upper, upper_exclusive = _cut(field.kind, gaps[1], edges, end, is_lower=False)
+        upper, upper_exclusive = _cut(field.kind, gaps[2], gaps[3], edges, end, is_lower=False)
     return Interval(field.name, lower, upper, lower_inclusive, not upper_exclusive, or_missing)
 
 
 def _cut(
-    kind: Kind, gap: list[float], edges: list[float], edge: int, is_lower: bool
+    kind: Kind, below: float, above: float, edges: list[float], edge: int, is_lower: bool
 ) -> tuple[float, bool]:
     """A threshold in a gap, and whether a value equal to it counts as above."""
-    below, above = gap
     if math.isinf(below) or math.isinf(above):
         return edges[edge], True
     if kind is Kind.ORDINAL:
@@ -69,7 +69,7 @@ def _cut(
     if kind is Kind.TIME:
         return _roundest_time(below, above), True
     if above - below == 1 and below.is_integer():
-        is_above = _trailing_zeros(above) + is_lower > _trailing_zeros(below)
+        is_above = above % 10 == 0 or (is_lower and below % 10 != 0)
         return (above, True) if is_above else (below, False)
     # A wide gap keeps its margins: a rounder number is not worth a cut beside a training value.
     margin = above / 4 - below / 4
@@ -77,11 +77,6 @@ def _cut(
         margin = 0.0
     cut = roundest(below + margin, above - margin)
     return cut, cut == above
-
-
-def _trailing_zeros(whole: float) -> int:
-    digits = str(int(whole))
-    return len(digits) - len(digits.rstrip("0"))
 
 
 def _roundest_time(below: float, above: float) -> float:

@@ -1,0 +1,58 @@
+"""Grows and counts one list of a forest. Workers of any joblib backend run this."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cuboidrules.encoding.training import Sample
+from cuboidrules.kernels.cuboids import Space
+from cuboidrules.kernels.threads import Threads
+from cuboidrules.rules.counting import list_from_sums
+from cuboidrules.rules.rule_list import RuleList
+from cuboidrules.rules.sums import ClassSums, Sums, ValueSums
+from cuboidrules.search.rounds import ListSearch
+from cuboidrules.search.settings import Settings
+from cuboidrules.tables.schema import Schema
+
+
+@dataclass(frozen=True)
+class Nursery:
+    """The table, encoded once, and all else that growing a member needs."""
+
+    sample: Sample
+    schema: Schema
+    loss_weights: np.ndarray
+    groups: np.ndarray
+    space: Space
+    settings: Settings
+    bag_share: float
+    classes: tuple[Any, ...] | None
+    class_weights: np.ndarray | None
+    target_name: str | None
+
+    def bag(self, seed: int) -> np.ndarray:
+        """Marks the sample's rows that the member with this seed learns from."""
+        n_rows = len(self.sample)
+        return np.random.default_rng(seed).permutation(n_rows) < self.bag_share * n_rows
+
+
+def grow_member(nursery: Nursery, seed: int) -> tuple[RuleList, np.ndarray]:
+    """A list, and how much of the loss that it removes is owed to each column."""
+    sample, classes, in_bag = nursery.sample, nursery.classes, nursery.bag(seed)
+    rng = np.random.default_rng(seed + 1)
+    search = ListSearch(
+        nursery.space, nursery.schema.fields, classes, nursery.settings, rng, Threads()
+    )
+    search.run(sample, nursery.loss_weights * in_bag, nursery.groups)
+    bodies = search.bodies()
+    deciding, n_rules, weights = search.draft.deciding, len(bodies) + 1, sample.weights * in_bag
+    sums: Sums
+    if classes is None:
+        sums = ValueSums.of(deciding, n_rules, sample.target, weights)
+    else:
+        sums = ClassSums.of(deciding, n_rules, classes, sample.target, weights)
+    member = list_from_sums(
+        bodies, [None] * len(bodies), nursery.schema, sums, nursery.class_weights, nursery.target_name
+    )
+    return member, search.draft.column_worths()
