@@ -7,8 +7,10 @@ python benchmarks/accuracy.py DATA --estimator NearestCuboidRegressor
 
 import argparse
 import ast
+import math
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -32,6 +34,12 @@ ESTIMATORS = [
     for model in ("Cuboid", "NearestCuboid", "CuboidForest")
     for task in ("Classifier", "Regressor")
 ]
+
+
+class UnmergedClassifier(cuboidrules.CuboidClassifier):
+    """No merge passes its test, so every rule is cut from a single row."""
+
+    _plan = replace(cuboidrules.CuboidClassifier._plan, merge_precision=math.inf)
 
 
 def measure(
@@ -136,10 +144,15 @@ def _setting(text: str) -> tuple[str, object]:
 def _variants(estimator: BaseEstimator, options: argparse.Namespace) -> dict[str, BaseEstimator]:
     name = type(estimator).__name__
     settings = [("penalty", penalty) for penalty in options.penalty] + options.also
-    return {name: estimator} | {
-        f"{name}, {key}={value!r}": clone(estimator).set_params(**{key: value})
-        for key, value in settings
-    }
+    unmerged = {f"{name}, no merging": UnmergedClassifier()} if options.no_merging else {}
+    return (
+        {name: estimator}
+        | unmerged
+        | {
+            f"{name}, {key}={value!r}": clone(estimator).set_params(**{key: value})
+            for key, value in settings
+        }
+    )
 
 
 def main() -> None:
@@ -149,6 +162,7 @@ def main() -> None:
     add("--seeds", type=int, default=1, help="average over this many seeds")
     add("--penalty", type=float, nargs="+", default=[], help="also run these penalties")
     add("--also", type=_setting, nargs="+", default=[], help="also run each NAME=VALUE setting")
+    add("--no-merging", action="store_true", help="also run the classifier with merging off")
     add("--per-table", action="store_true", help="list every table against one peer")
     add("--flights", action="store_true", help="also score the large table")
     add("--weights", action="store_true", help="also weigh credit-g by its loan amounts")

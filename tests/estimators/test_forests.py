@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from generated_tables import customers, uniform
 from joblib import parallel_config
 from sklearn.datasets import load_digits, make_friedman1
 
@@ -10,7 +11,6 @@ from cuboidrules import (
     CuboidRegressor,
     from_json,
 )
-from generated_tables import customers, uniform
 
 TASKS = [
     (CuboidForestClassifier, CuboidClassifier, load_digits(return_X_y=True)),

@@ -4,6 +4,7 @@ import threading
 import numpy as np
 import pandas as pd
 import pytest
+from generated_tables import customers, uniform
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits
 
 from cuboidrules import (
@@ -12,7 +13,6 @@ from cuboidrules import (
     CuboidRegressor,
     size_path,
 )
-from generated_tables import customers, uniform
 
 
 def text(X, y, weights=None, estimator=CuboidClassifier, **settings):

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from generated_tables import customers, uniform
 
 from cuboidrules import CuboidClassifier, CuboidRegressor
-from generated_tables import customers, uniform
 
 SEEDS = range(3)
 

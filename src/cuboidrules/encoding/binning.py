@@ -2,7 +2,14 @@
 
 import numpy as np
 
-from cuboidrules.kernels.index import BLOCK_WORDS, FIRST_SYMBOL_CODE, Bins, Index, cut_columns, index_rows
+from cuboidrules.kernels.index import (
+    BLOCK_WORDS,
+    FIRST_SYMBOL_CODE,
+    Bins,
+    Index,
+    cut_columns,
+    index_rows,
+)
 from cuboidrules.kernels.threads import Threads
 from cuboidrules.tables.schema import Field, Kind
 

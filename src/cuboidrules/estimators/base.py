@@ -15,6 +15,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cuboidrules.cuboids.metric import CuboidMetric
+from cuboidrules.cuboids.pregrouping import pregroup
 from cuboidrules.distributed.counting import count_everywhere
 from cuboidrules.distributed.sampling import draw_sample
 from cuboidrules.encoding.symbols import drop_absent
@@ -153,8 +154,6 @@ class CuboidEstimator(BaseEstimator):
         """The groups that merging starts within. None mixes outputs."""
         if self.pregrouping is None:
             return sample.outputs
-        from cuboidrules.cuboids.pregrouping import pregroup
-
         rows = job.training.table.take(sample.rows)
         return pregroup(self.pregrouping, rows, sample.outputs, int(job.rng.integers(2**31)))
 

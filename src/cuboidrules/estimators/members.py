@@ -1,5 +1,6 @@
 """Grows and counts one list of a forest. Workers of any joblib backend run this."""
 
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +32,10 @@ class Nursery:
     class_weights: np.ndarray | None
     target_name: str | None
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Arrays reach another process read-only, and the kernels take only writable ones.
+        vars(self).update(deepcopy(state))
+
     def bag(self, seed: int) -> np.ndarray:
         """Marks the sample's rows that the member with this seed learns from."""
         n_rows = len(self.sample)
@@ -53,6 +58,11 @@ def grow_member(nursery: Nursery, seed: int) -> tuple[RuleList, np.ndarray]:
     else:
         sums = ClassSums.of(deciding, n_rules, classes, sample.target, weights)
     member = list_from_sums(
-        bodies, [None] * len(bodies), nursery.schema, sums, nursery.class_weights, nursery.target_name
+        bodies,
+        [None] * len(bodies),
+        nursery.schema,
+        sums,
+        nursery.class_weights,
+        nursery.target_name,
     )
     return member, search.draft.column_worths()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cuboidrules.kernels.bits import copy, list_bits, lowest_bit, popcount
+from cuboidrules.kernels.bits import copy, list_bits
 from cuboidrules.kernels.bodies import n_tests
 from cuboidrules.kernels.compiling import helper, kernel
 from cuboidrules.kernels.index import Bins, Index, passing_rows, run_of

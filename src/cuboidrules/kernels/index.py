@@ -115,7 +115,14 @@ def _code_line(edges: np.ndarray, values: np.ndarray, codes: np.ndarray) -> bool
 
 
 @kernel
-def index_rows(bins: Bins, index: Index, scratch: np.ndarray, block_codes: np.ndarray, first_word: int, end_word: int) -> None:
+def index_rows(
+    bins: Bins,
+    index: Index,
+    scratch: np.ndarray,
+    block_codes: np.ndarray,
+    first_word: int,
+    end_word: int,
+) -> None:
     """Fill `codes` and `at_most` for a span of rows, and raise `bins.coarse`.
 
     `scratch` is zeroed int64, (most codes + 1, BLOCK_WORDS), and `block_codes` is uint64.

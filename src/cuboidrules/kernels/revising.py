@@ -29,12 +29,13 @@ from cuboidrules.kernels.sharpening import sharpen
 from cuboidrules.kernels.tuning import Bench, passing_others, tune
 
 SCORE, INSERT, SWEEP, APPEND, REMOVE = range(5)
-_SMALL_GAIN = 5.0
+_SMALL_GAIN = 5.0  # In units of the price.
+_CLEAN = 0.5
 _MAX_PASSES = 3  # Of tuning a rule, then renewing its position and output.
 
 
 class Price(NamedTuple):
-    """One unit of cost is worth floor + min(relative / (3 + the list's cost), ceiling)."""
+    """What a unit of cost must earn: see `unit_price`."""
 
     floor: float
     relative: float
@@ -67,12 +68,17 @@ class Work(NamedTuple):
     rates: np.ndarray  # float64, (n_totals,): its rates there
 
 
+@kernel
+def unit_price(price: Price, list_cost: float) -> float:
+    return price.floor + min(price.relative / (3 + list_cost), price.ceiling)
+
+
 @helper
 def _unit_price(price: Price, draft: Draft, cost: float) -> float:
     """The price of a unit of cost, once the list has grown by `cost`."""
     for position in range(draft.n_rules[0]):
         cost += draft.costs[draft.order[position]]
-    return price.floor + min(price.relative / (3 + cost), price.ceiling)
+    return unit_price(price, cost)
 
 
 @helper
@@ -110,18 +116,20 @@ def _settle(work: Work, price: Price, body: np.ndarray, position: int) -> tuple[
     """Tune a body that is not in the list, from a position. Returns where it ends, and its worth."""
     bins, index, targets, draft, listed, _, bench, cover, reaching, rates = work
     worth = -np.inf
-    for attempt in range(_MAX_PASSES):
+    # On clean data, a small gain may come from rows that a sharper bound would shut out for free.
+    may_sharpen = price.sharpening < _CLEAN
+    for attempt in range(_MAX_PASSES + 2 * may_sharpen):
         unit = _unit_price(price, draft, rule_cost(bins, price.column_costs, body))
-        # A small gain may come from rows that a sharper threshold would shut out for nothing.
-        least_addition = _SMALL_GAIN * unit if attempt == 0 and price.sharpening < _SMALL_GAIN / 10 else 0.0
         changed = tune(
-            bins, index, targets, draft.owner, draft.rates, rates, reaching,
-            unit, price.column_costs, price.max_conditions, least_addition, bench, body,
+            bins, index, targets, draft.owner, draft.rates, rates, reaching, unit,
+            price.column_costs, price.max_conditions, _SMALL_GAIN * unit * may_sharpen, bench, body,
         )  # fmt: skip
-        changed |= sharpen(
+        sharpened = sharpen(
             bins, index, targets, draft, listed.bodies, rates, reaching,
             price.sharpening, bench, body,
         )  # fmt: skip
+        may_sharpen &= sharpened
+        changed |= sharpened
         if changed or attempt == 0:
             copy(draft.covers[ELSE], cover)
             passing_others(bench.passing, n_tests(body), -1, cover)
@@ -135,7 +143,15 @@ def _settle(work: Work, price: Price, body: np.ndarray, position: int) -> tuple[
 
 
 @kernel
-def revise(action: int, work: Work, price: Price, queue: Listed, items: np.ndarray, n_turns: int, limit: int) -> int:
+def revise(
+    action: int,
+    work: Work,
+    price: Price,
+    queue: Listed,
+    items: np.ndarray,
+    n_turns: int,
+    limit: int,
+) -> int:
     """Apply an action to items of a queue, for `n_turns` of them.
 
     SCORE   estimates each candidate's worth from the first `limit` words of rows. It leaves the

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cuboidrules.kernels.bits import copy, fill, flip_bit, list_bits, lowest_bit, popcount
+from cuboidrules.kernels.bits import fill, flip_bit, list_bits
 from cuboidrules.kernels.bodies import n_tests
 from cuboidrules.kernels.compiling import helper
 from cuboidrules.kernels.index import Bins, Index, allows, passing_rows, run_of

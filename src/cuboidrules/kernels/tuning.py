@@ -5,7 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from cuboidrules.kernels.bits import copy, fill, list_bits
-from cuboidrules.kernels.bodies import EXTRA_COST, MAX_TESTS, PRESENT_COST, n_printed, n_tests, test_size
+from cuboidrules.kernels.bodies import (
+    EXTRA_COST,
+    MAX_TESTS,
+    PRESENT_COST,
+    n_printed,
+    n_tests,
+    test_size,
+)
 from cuboidrules.kernels.compiling import helper
 from cuboidrules.kernels.index import (
     FIRST_SYMBOL_CODE,
@@ -96,7 +103,13 @@ def _best_symbols(
 
 @helper
 def _best_test(
-    gains: np.ndarray, nominal: bool, stepped: bool, price: float, room: int, trial: np.ndarray, test: np.ndarray
+    gains: np.ndarray,
+    nominal: bool,
+    stepped: bool,
+    price: float,
+    room: int,
+    trial: np.ndarray,
+    test: np.ndarray,
 ) -> float:
     """Write the column's best test of at most `room` conditions, and return its net gain."""
     column, last, missing_gain = test[0], len(gains) - 1, gains[MISSING_CODE]

@@ -31,7 +31,9 @@ class Candidates:
 class Proposer:
     """Proposes rules for a draft. No bag mixes `groups`, and no group mixes outputs."""
 
-    def __init__(self, draft: DraftList, space: Space, groups: np.ndarray, effort: Effort, precision: float) -> None:
+    def __init__(
+        self, draft: DraftList, space: Space, groups: np.ndarray, effort: Effort, precision: float
+    ) -> None:
         self.draft, self.space, self.effort = draft, space, effort
         self.groups = groups.astype(np.uint32, copy=False)
         self.aim = _blank_aim(draft)

@@ -77,7 +77,9 @@ class DraftList:
         columns = self.listed.bodies[self.slots, :, 0]
         tested = np.logical_and.accumulate(columns >= 0, axis=1)
         shares = self.listed.worths[self.slots] / tested.sum(axis=1)
-        return np.bincount(columns[tested], shares[tested.nonzero()[0]], len(self.sample.bins.nominal))
+        return np.bincount(
+            columns[tested], shares[tested.nonzero()[0]], len(self.sample.bins.nominal)
+        )
 
     def blank_queue(self, size: int) -> Listed:
         bodies = np.empty((size, MAX_TESTS, self.width), np.int64)
@@ -94,14 +96,22 @@ class DraftList:
         """
         items = np.flatnonzero(queue.worths > -np.inf)
         self.threads.spread(
-            lambda first, end: self._revise(revising.SCORE, price, queue, items[first:end], n_words),
+            lambda first, end: self._revise(
+                revising.SCORE, price, queue, items[first:end], n_words
+            ),
             len(items),
             len(items) * n_words * 64,
         )
         heap = items[np.argsort(-queue.worths[items], kind="stable")]
         while patience and len(heap):
             patience = revise(
-                revising.INSERT, self._own_work(), price, queue, heap, self._turns_per_call, patience
+                revising.INSERT,
+                self._own_work(),
+                price,
+                queue,
+                heap,
+                self._turns_per_call,
+                patience,
             )
 
     def sweep(self, price: Price) -> None:

@@ -42,7 +42,9 @@ class Pricing:
     def now(self, markup: float) -> Price:
         loss = self.draft.loss
         gained = max(self.loss_of_else - loss, 0.0)
-        parts = self._for_values(gained) if self.draft.regression else self._for_classes(gained, loss)
+        parts = (
+            self._for_values(gained) if self.draft.regression else self._for_classes(gained, loss)
+        )
         floor, relative, ceiling, sharpening = parts
         factor = max(self.settings.penalty, _LEAST_PENALTY) * markup
         return Price(

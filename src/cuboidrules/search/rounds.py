@@ -11,6 +11,7 @@ from cuboidrules.encoding.training import Sample
 from cuboidrules.kernels.cuboids import Space
 from cuboidrules.kernels.losses import Targets
 from cuboidrules.kernels.merging import Merges
+from cuboidrules.kernels.revising import unit_price
 from cuboidrules.kernels.threads import Threads
 from cuboidrules.rules.conditions import Condition
 from cuboidrules.search.candidates import Proposer
@@ -60,7 +61,7 @@ class ListSearch:
         self._grow(draft, pricing, groups, effort)
 
         if not earlier and self.settings.is_read and _may_be_inside_out(draft):
-            price = pricing.now(1).floor
+            price = unit_price(pricing.now(1), draft.cost)
             for label in [label for label in (0, 1) if draft.thens != {label}]:
                 rival, rival_pricing = self._start(sample.with_own_edges(), weights)
                 self._grow(rival, rival_pricing, groups, effort, only=label)

@@ -22,7 +22,9 @@ def conditions_of(
     edges = [all_edges[first:end] for first, end in pairwise(bins.start.tolist())]
     conditions: list[list[Condition]] = [[] for _ in bodies]
     rules, tests = in_use.nonzero()[0].tolist(), bodies[in_use].view(np.uint64).tolist()
-    for rule, (column, *words), test_gaps in zip(rules, tests, gaps[in_use].reshape(-1, 4).tolist(), strict=True):
+    for rule, (column, *words), test_gaps in zip(
+        rules, tests, gaps[in_use].reshape(-1, 4).tolist(), strict=True
+    ):
         passing = 0
         for word in reversed(words):
             passing = passing << 64 | word
