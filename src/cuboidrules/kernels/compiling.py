@@ -52,7 +52,6 @@ def pasted(function: Function) -> Function:
     return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
 
 
-
 class _CompileNotice(event.Listener):
     """Prints one line when the first of our kernels is not found in the cache."""
 

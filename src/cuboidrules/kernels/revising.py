@@ -10,7 +10,7 @@ import numpy as np
 
 from cuboidrules.kernels.bits import copy
 from cuboidrules.kernels.bodies import copy_body, covered_rows, n_tests, rule_cost
-from cuboidrules.kernels.compiling import helper, pasted, kernel
+from cuboidrules.kernels.compiling import helper, kernel, pasted
 from cuboidrules.kernels.index import Bins, Index
 from cuboidrules.kernels.losses import Targets
 from cuboidrules.kernels.placing import (
@@ -128,7 +128,7 @@ def _settle(work: Work, price: Price, body: np.ndarray, position: int) -> tuple[
             bins, index, targets, draft, listed.bodies, rates, reaching,
             price.sharpening, bench, body,
         )  # fmt: skip
-        may_sharpen &= sharpened
+        may_sharpen &= sharpened and attempt < _MAX_PASSES
         changed |= sharpened
         if changed or attempt == 0:
             copy(draft.covers[ELSE], cover)

@@ -7,7 +7,7 @@ import numpy as np
 from cuboidrules.kernels.aiming import Aim
 from cuboidrules.kernels.bits import copy, count_both, intersect
 from cuboidrules.kernels.bodies import copy_body, n_printed, n_tests
-from cuboidrules.kernels.compiling import helper, pasted, kernel
+from cuboidrules.kernels.compiling import helper, kernel, pasted
 from cuboidrules.kernels.cuboids import Space
 from cuboidrules.kernels.index import Bins, allow, passing_rows, run_of
 from cuboidrules.kernels.merging import Merges, component_test

@@ -29,6 +29,7 @@ from cuboidrules.kernels.losses import Targets, row_gain
 
 _MAX_STEPS = 24
 _NO_GAIN = 1e-7
+_WEAK = 0.05  # Of a rule's gain.
 
 
 class Bench(NamedTuple):
@@ -108,6 +109,7 @@ def _best_test(
     stepped: bool,
     price: float,
     room: int,
+    least_worth: float,
     trial: np.ndarray,
     test: np.ndarray,
 ) -> float:
@@ -116,7 +118,7 @@ def _best_test(
     present_gain = 0.0
     for code in range(1, last + 1):
         present_gain += gains[code]
-    best, first_code, last_code = present_gain + missing_gain, MISSING_CODE, last
+    best, first_code, last_code = present_gain + missing_gain + least_worth, MISSING_CODE, last
     if present_gain - price * PRESENT_COST > best:
         best, first_code = present_gain - price * PRESENT_COST, 1
     if missing_gain - price > best and missing_gain > 0:
@@ -162,13 +164,15 @@ def tune(
     price: float,
     column_costs: np.ndarray,
     max_conditions: int,
-    least_addition: float,
+    least_worth: float,
     bench: Bench,
     body: np.ndarray,
 ) -> bool:
     """Apply the best change to one column's test until none pays.
 
-    True if the body changed, or if a new test was held back for gaining under `least_addition`.
+    Tests that net less than `least_worth`, and little beside the whole rule, are dropped or held
+    back. Returns True if that happened, or the body changed.
+
     The rule is not in the list, whose `owner` and `rates` say what else would decide each row.
     Leaves each test's rows in `bench.passing`.
     """
@@ -227,6 +231,8 @@ def tune(
         if size < MAX_TESTS:
             body[size, 0] = -1
         room = max_conditions - n_printed(bins, body)
+        if step == 0:
+            least_worth = min(least_worth, _WEAK * max(gained, 0.0))
         may_add = room > 0 and size < MAX_TESTS
         best_change, changed = _NO_GAIN * (1 + abs(gained)), -1
         for column in range(codes.shape[1]):
@@ -245,11 +251,12 @@ def tune(
                 bins.stepped[column],
                 column_price,
                 room + printed,
+                least_worth if position < size else 0.0,
                 trial,
                 column_best,
             )
             change = gain - (gained - column_price * cost)
-            if position == size and 0 < change < least_addition:
+            if position == size and 0 < change < least_worth:
                 held_back = True
             elif change > best_change:
                 best_change, changed = change, position

@@ -109,7 +109,7 @@ class ListSearch:
     def _targets(self, sample: Sample, weights: np.ndarray) -> Targets:
         if self.classes:
             return Targets(sample.outputs, weights, np.empty(0), self._log_weight)
-        # Shifted to a training value and scaled first, so that equal, huge and tiny targets survive.
+        # Shifted and scaled before any sum, so that equal, huge and tiny targets survive.
         standard = sample.target - sample.target[weights.argmax()]
         standard /= np.abs(standard).max() or 1
         standard -= standard @ weights / weights.sum()

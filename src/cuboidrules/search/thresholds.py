@@ -100,7 +100,7 @@ def roundest(low: float, high: float) -> float:
     if low == high:
         return low
     middle = low / 2 + high / 2
-    # Steps larger than the gap: at most one multiple lies in it, and any rounder number is that one.
+    # Start from a step wider than the gap: its one multiple there, if any, is the roundest.
     digits = max(-math.floor(math.log10(high - low)) - 1, -307)
     for finer in range(digits, digits + 3):
         if low <= (cut := round(middle, finer)) <= high:
