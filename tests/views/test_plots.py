@@ -5,6 +5,7 @@ from awkward_rules import examples, seeded
 from hypothesis import given, settings
 from matplotlib import pyplot
 
+import cuboidrules
 from cuboidrules import (
     CuboidClassifier,
     CuboidForestClassifier,
@@ -69,6 +70,14 @@ def test_clusters_are_drawn_at_their_own_bounds():
     corners = [largest[0].lower, largest[1].lower, largest[0].upper, largest[1].upper]
     assert len(ax.patches) == len(model.clusters_)
     np.testing.assert_allclose(ax.patches[0].get_bbox().extents, corners, atol=0.01)
+
+
+@pytest.mark.parametrize("name", ["NearestCuboidClassifier", "NearestCuboidRegressor"])
+def test_a_nearest_model_shows_clusters_that_cover_every_row(name, customers, spending):
+    X, y = customers if "Classifier" in name else spending
+    X = X.assign(age=X["age"] + np.linspace(0, 0.9, len(X)))
+    ax = plot_cuboids(getattr(cuboidrules, name)().fit(X, y), X, y, ["age", "plan"])
+    assert boxed_points(ax) == len(X)
 
 
 def test_rule_bars_show_the_figures_of_evaluate(classifier, customers):
