@@ -71,7 +71,7 @@ def _fingerprints(table: Table, threads: Threads) -> np.ndarray:
     head = gather(table, slice(0, 256))
     varies = (head != head[:, :1]).any(axis=1) & ~np.isnan(head).all(axis=1)
     if table.n_rows > head.shape[1]:
-        for position in np.flatnonzero(~varies):
+        for position in np.flatnonzero(~varies).tolist():
             column = table.columns[position]
             varies[position] = (column != column[0]).any() and not np.isnan(column).all()
     columns = [column for column, kept in zip(table.columns, varies, strict=True) if kept]

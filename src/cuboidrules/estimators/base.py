@@ -95,7 +95,7 @@ class CuboidEstimator(BaseEstimator):
 
     def _store(self, parameters: dict[str, Any]) -> None:
         """Keep a constructor's `locals()` as attributes, so that none can be forgotten."""
-        vars(self).update((name, value) for name, value in parameters.items() if name != "self")
+        self.__dict__.update((name, value) for name, value in parameters.items() if name != "self")
 
     def _learn(self, job: Job) -> None:
         raise NotImplementedError
@@ -159,7 +159,7 @@ class CuboidEstimator(BaseEstimator):
 
     def _remember_columns(self, X: Any, n_columns: int) -> None:
         self.n_features_in_ = n_columns
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if names := _text_names(X):
             self.feature_names_in_ = np.array(names, dtype=object)
 
@@ -168,10 +168,11 @@ class CuboidEstimator(BaseEstimator):
         if not hasattr(self, "rules_"):
             check_is_fitted(self)
         names = _text_names(X)
+        shape: tuple[int, ...] = getattr(X, "shape", ())
         if hasattr(self, "feature_names_in_") and names:
             if names != self.feature_names_in_.tolist():
                 validate_data(self, X, reset=False, skip_check_array=True)
-        elif len(shape := getattr(X, "shape", ())) == 2 and shape[1] != self.n_features_in_:
+        elif len(shape) == 2 and shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."

@@ -61,7 +61,7 @@ class _Forest(ListEstimator):
         self.rules_ = RuleForest(tuple(self.estimators_))
         worths = np.sum([worth for _, worth in grown], axis=0)
         self.feature_importances_ = worths / (worths.sum() or 1)
-        vars(self).pop("oob_score_", None)
+        self.__dict__.pop("oob_score_", None)
         if self.oob_score:
             self.oob_score_ = self._score_out_of_bag(nursery, seeds, job.training)
 

@@ -9,19 +9,21 @@ from numba.extending import intrinsic
 from cuboidrules.kernels.compiling import helper
 
 
-@intrinsic
-def popcount(_context: Any, word: Any) -> Any:
+def _popcount(_context: Any, word: Any) -> Any:
     return word(word), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
-@intrinsic
-def lowest_bit(_context: Any, word: Any) -> Any:
-    """The position of the lowest set bit of a word that is not zero."""
-
+def _lowest_bit(_context: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.cttz(args[0], context.get_constant(boolean, True))
 
     return word(word), generate
+
+
+# For kernels only.
+popcount: Any = intrinsic(_popcount)
+lowest_bit: Any = intrinsic(_lowest_bit)  # The position of the lowest set bit; the word is not 0.
+as_int: Any = np.int64  # A constant passed bare would compile its callee once more.
 
 
 @helper

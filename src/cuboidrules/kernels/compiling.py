@@ -12,6 +12,7 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_njit: Any = numba.njit  # Its annotations lack the options used here.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -27,9 +28,9 @@ def kernel(function: Function) -> Function:
     # renews it when a called helper changes.
     function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
     try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        return cast(Function, _njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # No cache folder is writable.
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+        return cast(Function, _njit(**_OPTIONS)(function))
 
 
 def helper(function: Function) -> Function:
@@ -38,18 +39,18 @@ def helper(function: Function) -> Function:
     Without reference counts and a Python wrapper it compiles and runs much faster.
     Calling it from Python crashes the process: tests go through a kernel.
     """
-    return cast(Function, numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+    return cast(Function, _njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:
     """A helper for an innermost loop, where passing its arrays would cost more than its work."""
     options = {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True, **_OPTIONS}
-    return cast(Function, numba.njit(**options)(function))
+    return cast(Function, _njit(**options)(function))
 
 
 def pasted(function: Function) -> Function:
     """Like `helper`, but pasted into its caller, so that what it calls is optimized only once."""
-    return cast(Function, numba.njit(inline="always", **_OPTIONS)(function))
+    return cast(Function, _njit(inline="always", **_OPTIONS)(function))
 
 
 class _CompileNotice(event.Listener):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cuboidrules.kernels.bits import copy, list_bits
+from cuboidrules.kernels.bits import as_int, copy, list_bits
 from cuboidrules.kernels.bodies import n_tests
 from cuboidrules.kernels.compiling import helper, kernel
 from cuboidrules.kernels.index import Bins, Index, passing_rows, run_of
@@ -79,5 +79,5 @@ def _admit(
             between = 0
             for bit in range(min(64, len(values) - word * 64)):
                 value = values[np.uint64(word * 64 + bit)]
-                between |= np.int64((low < value) & (value < high)) << bit
+                between |= as_int((low < value) & (value < high)) << bit
             passing[word] |= between & rows[word]

@@ -57,7 +57,7 @@ class Work(NamedTuple):
     """A list, the rows that it is fitted to, and one thread's scratch space."""
 
     bins: Bins
-    index: Index
+    rows: Index
     targets: Targets
     draft: Draft
     listed: Listed
@@ -98,7 +98,7 @@ def _sift_down(heap: np.ndarray, worths: np.ndarray) -> None:
 def _find_cover(work: Work, body: np.ndarray, n_words: int) -> np.ndarray:
     cover = work.cover[:n_words]
     copy(work.draft.covers[ELSE], cover)
-    covered_rows(work.bins.start, work.index.at_most, body, work.reaching[:n_words], cover)
+    covered_rows(work.bins.start, work.rows.at_most, body, work.reaching[:n_words], cover)
     return cover
 
 
@@ -113,7 +113,7 @@ def _assess(work: Work, price: Price, body: np.ndarray, cover: np.ndarray) -> tu
 
 @pasted
 def _settle(work: Work, price: Price, body: np.ndarray, position: int) -> tuple[int, float]:
-    """Tune a body that is not in the list, from a position. Returns where it ends, and its worth."""
+    """Tune an unlisted body, from a position. Returns where it ends, and its worth."""
     bins, index, targets, draft, listed, _, bench, cover, reaching, rates = work
     worth = -np.inf
     # On clean data, a small gain may come from rows that a sharper bound would shut out for free.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuboidrules.kernels.aiming import Aim
-from cuboidrules.kernels.bits import copy, count_both, intersect
+from cuboidrules.kernels.bits import as_int, copy, count_both, intersect
 from cuboidrules.kernels.bodies import copy_body, n_printed, n_tests
 from cuboidrules.kernels.compiling import helper, kernel, pasted
 from cuboidrules.kernels.cuboids import Space
@@ -35,7 +35,7 @@ def _split_interval(bins: Bins, low_face: np.ndarray, high_face: np.ndarray) -> 
     if bins.nominal[column] or first == end:
         return False
     allow(low_face, first, bins.start[column + 1] - bins.start[column] - 1)
-    allow(high_face, np.int64(1), first)
+    allow(high_face, as_int(1), first)
     return True
 
 
@@ -147,7 +147,7 @@ def shorten(
             for word in range(n_words):
                 wanted[word] = aim.wanted[output, word] & aim.reaching[positions[node], word]
                 unwanted[word] = aim.unwanted[output, word] & aim.reaching[positions[node], word]
-            n_faces, n_unwanted = np.int64(0), count_both(unwanted, unwanted)
+            n_faces, n_unwanted = as_int(0), count_both(unwanted, unwanted)
             for column in range(len(space.weights)):
                 component_test(space, bins, merges.cuboids, node, column, faces[n_faces])
                 copy(faces[n_faces], faces[n_faces + 1])
