@@ -13,7 +13,7 @@ from cuboidrules.kernels.index import MISSING_CODE, UNLISTED_CODE, Bins, allows,
 MAX_TESTS = 16
 RULE_COST = 0.5  # A bound or a symbol set costs 1, times its column's cost.
 PRESENT_COST = 1.1  # "is not missing": a little more, as "is missing" reads better.
-EXTRA_COST = 0.6  # Each further symbol, and "or missing".
+EXTRA_COST = 0.75  # Each further symbol, and "or missing".
 
 
 @helper

@@ -19,6 +19,7 @@ from cuboidrules.kernels.tuning import Bench
 from cuboidrules.search.settings import Settings
 
 MAX_RULES = 10_000
+_WAVE = 24  # Candidates for each output.
 _NO_LIMIT = 1 << 40
 _SPARE_RULES = 3  # Past `max_rules`, so that a better rule can push out a worse one.
 
@@ -89,30 +90,26 @@ class DraftList:
         """Take over the rules that were found on another sample with the same bins."""
         self._revise(revising.APPEND, price, earlier.listed, earlier.slots)
 
-    def insert(self, queue: Listed, n_words: int, price: Price, patience: int) -> None:
-        """Tune and insert candidates, best first, until `patience` of them have not paid.
+    def insert(self, queue: Listed, n_words: int, price: Price, patience: int) -> bool:
+        """Tune and insert candidates, best first, until `patience` have not paid. True if any has.
 
-        They are first ranked on `n_words` words of rows. A worth of -inf marks an empty place.
+        A worth of -inf marks an empty place in the queue. With more than `n_words` words of rows,
+        candidates are ranked on those alone, and go on to all rows in waves, while they pay.
         """
-        items = np.flatnonzero(queue.worths > -np.inf)
-        self.threads.spread(
-            lambda first, end: self._revise(
-                revising.SCORE, price, queue, items[first:end], n_words
-            ),
-            len(items),
-            len(items) * n_words * 64,
-        )
-        heap = items[np.argsort(-queue.worths[items], kind="stable")]
-        while patience and len(heap):
-            patience = revise(
-                revising.INSERT,
-                self._own_work(),
-                price,
-                queue,
-                heap,
-                self._turns_per_call,
-                patience,
-            )
+        items, all_words = np.flatnonzero(queue.worths > -np.inf), self.arrays.covers.shape[1]
+        slots = self.slots.tolist()
+        if n_words == all_words:
+            self._insert_best(queue, self._ranked(queue, items, all_words, price), price, patience)
+            return self.slots.tolist() != slots
+        size, n_paying_waves = _WAVE * self.sample.n_outputs, 0
+        while len(items):
+            items = self._ranked(queue, items, n_words, price)
+            wave, items = items[:size], items[size : size + len(items) // 2]
+            self._insert_best(queue, self._ranked(queue, wave, all_words, price), price, patience)
+            if self.slots.tolist() == slots:
+                break
+            slots, n_paying_waves = self.slots.tolist(), n_paying_waves + 1
+        return n_paying_waves > 0
 
     def sweep(self, price: Price) -> None:
         """Take out, tune and put back or drop each rule, last first. Then enforce `max_rules`."""
@@ -139,6 +136,20 @@ class DraftList:
     @property
     def _slots_with_else(self) -> np.ndarray:
         return self.arrays.order[: self.arrays.n_rules[0] + 1]
+
+    def _ranked(self, queue: Listed, items: np.ndarray, n_words: int, price: Price) -> np.ndarray:
+        """The items, best first, as scored on `n_words` words of rows."""
+
+        def score(first: int, end: int) -> None:
+            self._revise(revising.SCORE, price, queue, items[first:end], n_words)
+
+        self.threads.spread(score, len(items), len(items) * n_words * 64)
+        return items[np.argsort(-queue.worths[items], kind="stable")]
+
+    def _insert_best(self, queue: Listed, heap: np.ndarray, price: Price, patience: int) -> None:
+        work, n_turns = self._own_work(), self._turns_per_call
+        while patience and len(heap):
+            patience = revise(revising.INSERT, work, price, queue, heap, n_turns, patience)
 
     def _revise(
         self, action: int, price: Price, queue: Listed, items: np.ndarray, limit: int = 0

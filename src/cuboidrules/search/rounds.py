@@ -11,7 +11,7 @@ from cuboidrules.encoding.training import Sample
 from cuboidrules.kernels.cuboids import Space
 from cuboidrules.kernels.losses import Targets
 from cuboidrules.kernels.merging import Merges
-from cuboidrules.kernels.revising import unit_price
+from cuboidrules.kernels.revising import Price, unit_price
 from cuboidrules.kernels.threads import Threads
 from cuboidrules.rules.conditions import Condition
 from cuboidrules.search.candidates import Proposer
@@ -64,7 +64,7 @@ class ListSearch:
             price = unit_price(pricing.now(1), draft.cost)
             for label in [label for label in (0, 1) if draft.thens != {label}]:
                 rival, rival_pricing = self._start(sample.with_own_edges(), weights)
-                self._grow(rival, rival_pricing, groups, effort, only=label)
+                self._grow(rival, rival_pricing, groups, self.settings.small, only=label)
                 if rival.loss + price * rival.cost < draft.loss + price * draft.cost - 1e-6:
                     draft = rival
         self.draft = draft
@@ -87,16 +87,24 @@ class ListSearch:
         self, draft: DraftList, pricing: Pricing, groups: np.ndarray, effort: Effort, only: int = -1
     ) -> None:
         proposer = Proposer(draft, self.space, groups, effort, self.settings.merge_precision)
+        swept_at = None
         for markup in effort.markups:
-            if candidates := proposer.propose(self.rng, only):
-                candidates.queue.origins[:] += len(self._rounds) * _NODES_PER_ROUND
-                self._rounds.append((candidates.merges, draft.sample.target[candidates.rows]))
-                price = pricing.now(markup)
-                draft.insert(candidates.queue, candidates.n_words, price, effort.patience)
-            draft.sweep(pricing.now(markup))
+            has_grown = self._add_rules(proposer, pricing.now(markup), only)
+            if has_grown or markup != swept_at:
+                draft.sweep(pricing.now(markup))
+                swept_at = markup
             if self.report:
                 sizes = f"{len(draft.slots)} rules on {len(draft.sample):,} rows"
                 self.report(f"round {len(self._rounds)}: {sizes}")
+
+    def _add_rules(self, proposer: Proposer, price: Price, only: int) -> bool:
+        candidates = proposer.propose(self.rng, only)
+        if candidates is None:
+            return False
+        draft, queue = proposer.draft, candidates.queue
+        queue.origins[:] += len(self._rounds) * _NODES_PER_ROUND
+        self._rounds.append((candidates.merges, draft.sample.target[candidates.rows]))
+        return draft.insert(queue, candidates.n_words, price, proposer.effort.patience)
 
     def _cluster(self, origin: int) -> Cluster:
         number, node = divmod(origin, _NODES_PER_ROUND)

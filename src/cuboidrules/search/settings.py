@@ -28,8 +28,9 @@ class Settings:
     shunned_share: float = 0.0  # The share of columns, drawn at random, that cost far more.
     small: Effort = Effort()
     # A bag is a tiny share of a large sample, so its cuboids are wide and miss small pockets.
-    large: Effort = Effort((2, 1, 1), n_bags=12, with_elementary=True, per_cluster=3)
-    late: Effort = Effort((1, 1), n_bags=12, with_elementary=True, per_cluster=3)
+    large: Effort = Effort((2, 1, 1), n_bags=16, with_elementary=True, patience=3)
+    # All rows leave little room for chance, so this lets rules in cheaply and then prunes.
+    late: Effort = Effort((0.85, 1.5), n_bags=16, with_elementary=True, patience=3)
 
     def effort(self, n_rows: int, is_first: bool) -> Effort:
         if not is_first:
