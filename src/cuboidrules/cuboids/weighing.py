@@ -14,7 +14,9 @@ from cuboidrules.tables.schema import Field
 DEVIATIONS = {"quarter_std": 0.25, "four_std": 4.0}
 NORMALIZATIONS = ("range", *DEVIATIONS)
 _INFORMATION_ROWS = 20_000
-_FLOOR = 0.01  # The least weight, as a share of the mean one.
+# A column's information is estimated from few rows, and misses what it says together with others.
+# So each gets this much more, in nats, over the root of the rows; a constant one gets far less.
+_DOUBT, _CONSTANT_DOUBT = 0.2, 0.002
 
 
 def column_scales(normalization: str, sample: Sample) -> np.ndarray:
@@ -41,8 +43,9 @@ def column_weights(choice: Any, fields: tuple[Field, ...], sample: Sample) -> np
         # A zero weight would put a row at distance 0 from a cuboid that does not cover it.
         weights = np.maximum(weights, weights.max() * 1e-12)
     elif choice == "mutual_info":
-        weights = np.maximum(_information(sample), 0)
-        weights = np.maximum(weights, _FLOOR * weights.mean() or 1.0)
+        codes = sample.index.codes[:_INFORMATION_ROWS]
+        doubt = np.where((codes != codes[0]).any(axis=0), _DOUBT, _CONSTANT_DOUBT)
+        weights = np.maximum(_information(sample), 0) + doubt / np.sqrt(len(codes))
     elif choice == "uniform":
         weights = np.ones(len(fields))
     else:
