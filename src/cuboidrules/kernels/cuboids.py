@@ -63,20 +63,23 @@ def union(a: Cuboids, i: int, b: Cuboids, j: int, merged: Cuboids, k: int) -> No
 @inlined
 def _gap(space: Space, a: Cuboids, i: int, b: Cuboids, j: int, column: int) -> float:
     """How far apart two components are, on the column's scale."""
-    first_word, end_word = space.word_start[column], space.word_start[column + 1]
+    # Unsigned indices spare the check for counting from the end.
+    here, there = (np.uint64(i), np.uint64(column)), (np.uint64(j), np.uint64(column))
+    first_word, end_word = space.word_start[here[1]], space.word_start[np.uint64(column + 1)]
     if first_word == end_word:
-        gap = max(a.lower[i, column] - b.upper[j, column], b.lower[j, column] - a.upper[i, column])
+        gap = max(a.lower[here] - b.upper[there], b.lower[there] - a.upper[here])
+        scaled = min(max(gap / space.scales[here[1]], _LEAST_GAP), _MOST_GAP)
         # An infinite gap means that one side covers no value.
-        gap = 1.0 if gap == np.inf else max(gap / space.scales[column], (gap > 0) * _LEAST_GAP)
+        gap = 1.0 if gap == np.inf else scaled * (gap > 0)
     else:
-        shared = np.uint64(0)
-        for word in range(first_word, end_word):
+        shared = a.words[here[0], np.uint64(first_word)] & b.words[there[0], np.uint64(first_word)]
+        for word in range(first_word + 1, end_word):
             shared |= a.words[i, word] & b.words[j, word]
-        gap = 0.0 if shared else 1.0
-    if a.missing[i, column] & b.missing[j, column]:
-        return 0.0
-    # The missing value is 1 from any other, so nothing is further from a component that covers it.
-    return min(gap, 1.0 if a.missing[i, column] | b.missing[j, column] else _MOST_GAP)
+        gap = np.float64(shared == 0)
+    if a.missing[here] | b.missing[there]:
+        # The missing value is 1 from any other, so nothing is further from a side that covers it.
+        return 0.0 if a.missing[here] & b.missing[there] else min(gap, 1.0)
+    return gap
 
 
 @helper
@@ -95,16 +98,17 @@ def overlaps(space: Space, a: Cuboids, i: int, b: Cuboids, j: int, widening: flo
 def distance(space: Space, a: Cuboids, i: int, b: Cuboids, j: int) -> float:
     """The weighted Minkowski overlap distance. It is 0 only if every component overlaps."""
     total = largest = 0.0
+    if space.p == 1.0:
+        for column in range(len(space.weights)):
+            total += space.weights[column] * _gap(space, a, i, b, j, column)
+        return total
     for column in range(len(space.weights)):
         gap = _gap(space, a, i, b, j, column)
-        if space.p == 1.0:
-            total += space.weights[column] * gap
-        elif gap > largest:  # Powers are taken relative to the largest gap, so none overflows.
-            total = total * (largest / gap) ** space.p + space.weights[column]
+        if gap > largest:  # Powers are taken relative to the largest gap, so none overflows.
+            total, largest = total * (largest / gap) ** space.p + space.weights[column], gap
         elif gap > 0:
             total += space.weights[column] * (gap / largest) ** space.p
-        largest = max(largest, gap)
-    return total if space.p == 1.0 else largest * total ** (1 / space.p)
+    return largest * total ** (1 / space.p)
 
 
 @kernel
