@@ -7,6 +7,7 @@ in which its cluster is smaller, so that the two together are exactly its cuboid
 import math
 from collections.abc import Iterator
 from itertools import compress
+from operator import truediv
 
 import numpy as np
 
@@ -73,11 +74,12 @@ def _notes(model: ClusterSet) -> Iterator[str]:
     )
     yield f"Weights in the distance: {', '.join(weights)}"
     if model.slopes is not None and model.slopes.any():
+        per_unit = map(truediv, model.slopes.tolist(), metric.scales_.tolist())
         slopes = (
             f"{value_text(field.name)} {figure_text(slope * _DAY, 3)} a day"
             if field.kind is Kind.TIME
             else f"{value_text(field.name)} {figure_text(slope, 3)}"
-            for field, slope in zip(fields, model.slopes / metric.scales_, strict=True)
+            for field, slope in zip(fields, per_unit, strict=True)
             if slope
         )
         yield f"Outside a cluster, its output changes for each unit of: {', '.join(slopes)}"

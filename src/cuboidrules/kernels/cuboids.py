@@ -82,7 +82,7 @@ def _gap(space: Space, a: Cuboids, i: int, b: Cuboids, j: int, column: int) -> f
     return gap
 
 
-@helper
+@inlined
 def overlaps(space: Space, a: Cuboids, i: int, b: Cuboids, j: int, widening: float) -> bool:
     """Whether the distance is 0, once a[i]'s intervals grow each way by a share of their width."""
     for column in range(len(space.weights)):
@@ -94,7 +94,7 @@ def overlaps(space: Space, a: Cuboids, i: int, b: Cuboids, j: int, widening: flo
     return True
 
 
-@helper
+@inlined
 def distance(space: Space, a: Cuboids, i: int, b: Cuboids, j: int) -> float:
     """The weighted Minkowski overlap distance. It is 0 only if every component overlaps."""
     total = largest = 0.0

@@ -60,7 +60,8 @@ def component_test(
     """Write the test that passes the codes which a component touches."""
     start_test(test, column)
     if cuboids.missing[node, column]:
-        allow(test, MISSING_CODE, MISSING_CODE)
+        code = np.int64(MISSING_CODE)  # A literal would compile `allow` a second time.
+        allow(test, code, code)
     first_word = space.word_start[column]
     for word in range(first_word, space.word_start[column + 1]):
         symbols = np.int64(cuboids.words[node, word])

@@ -35,7 +35,7 @@ def class_shares(model: ClusterSet, voters: Voters) -> np.ndarray:
     assert model.classes is not None
     n_rows, n_classes = len(voters.clusters), len(model.classes)
     covering = np.maximum(model.weights[voters.clusters], 1) * (voters.excess == 0)
-    votes = covering + _nearness(voters)
+    votes = covering + _nearness(model, voters)
     cells = n_classes * np.arange(n_rows)[:, np.newaxis] + model.targets[voters.clusters]
     shares = np.bincount(cells.ravel(), votes.ravel(), n_rows * n_classes).reshape(-1, n_classes)
     shares = shares + _SMOOTHING / n_classes
@@ -48,7 +48,7 @@ def values(model: ClusterSet, tree: BoxTree, rows: Cuboids, voters: Voters) -> n
     """The mean of the covering clusters, else of the nearest, each carried across its gap."""
     assert model.slopes is not None
     covering = model.weights[voters.clusters] * (voters.excess == 0)
-    votes = np.where(voters.excess[:, :1] == 0, covering, _nearness(voters))
+    votes = np.where(voters.excess[:, :1] == 0, covering, _nearness(model, voters))
     votes /= votes.sum(axis=1, keepdims=True)
     outputs = model.targets[voters.clusters]
     # Relative to the nearest, so that one voter's output comes back to the last digit.
@@ -66,7 +66,7 @@ def fit_slopes(
     voters = find_voters(model.metric.space, tree, rows, N_VOTERS + 1)
     others = np.argsort(voters.clusters == owners[:, np.newaxis], axis=1, kind="stable")[:, :-1]
     voters = Voters(*(np.take_along_axis(array, others, axis=1) for array in voters))
-    votes = _nearness(voters)
+    votes = _nearness(model, voters)
     errors = targets - (votes * model.targets[voters.clusters]).sum(axis=1)
     gaps = _mean_gaps(model, tree, rows, voters, votes)
     products = gaps.T @ gaps
@@ -76,13 +76,17 @@ def fit_slopes(
     return np.ldexp(mantissas.round(6), exponents)
 
 
-def _nearness(voters: Voters) -> np.ndarray:
-    """Votes that sum to 1, and fall with distance. A covering cluster's equals the next one's."""
+def _nearness(model: ClusterSet, voters: Voters) -> np.ndarray:
+    """Votes that sum to 1. They fall with distance, and rise slowly with a cluster's weight.
+
+    A covering cluster counts as no nearer than the first that does not cover the row.
+    """
     excess = voters.excess
     nearest = np.where(excess > 0, excess, np.finfo(float).max).min(axis=1, keepdims=True)
     votes = nearest / np.maximum(excess, nearest)
     # Else a crowd of far clusters would outvote a single near one.
     votes -= _BACKGROUND * votes[:, -1:]
+    votes *= np.sqrt(np.sqrt(model.weights[voters.clusters]))
     return votes / votes.sum(axis=1, keepdims=True)
 
 
