@@ -37,7 +37,7 @@ def box_of_cuboid(cuboid):
 
 def plain_union(*boxes):
     united = []
-    for sides in zip(*boxes):
+    for sides in zip(*boxes, strict=True):
         values = set().union(*sides)
         numbers = [value for value in values if isinstance(value, float)]
         united.append({min(numbers), max(numbers)} | (values & {None}) if numbers else values)
@@ -56,7 +56,7 @@ def plain_gap(a, b, scale):
 
 def plain_distance(a, b, weights, scales, p=1):
     gaps = map(plain_gap, a, b, scales)
-    return sum(weight * gap**p for weight, gap in zip(weights, gaps)) ** (1 / p)
+    return sum(weight * gap**p for weight, gap in zip(weights, gaps, strict=True)) ** (1 / p)
 
 
 def plain_merge(boxes, measure, stands, max_failures):

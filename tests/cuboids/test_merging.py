@@ -50,7 +50,8 @@ def test_exact_merging_matches_its_twin(seed, max_failures, monkeypatch):
 
 @pytest.mark.parametrize(("seed", "strays"), [(0, 0.0), (1, 0.25), (2, 0.5)])
 def test_binned_merging_matches_its_twin(seed, strays):
-    X, y = mixed_table(50, seed)  # So few values that each has a bin of its own.
+    X, y = mixed_table(50, seed)
+    X = X.round()  # So few values that each has a bin of its own.
     metric, _, measure = prepared(X, y)
     sample = Training(read_table(X), y, None, 3, Threads()).index(np.arange(50), np.ones(50))
     rows, bounds = np.argsort(y, kind="stable"), np.cumsum([0, *np.bincount(y)])

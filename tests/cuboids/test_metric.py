@@ -39,8 +39,10 @@ def test_union_and_distance_match_their_twins(normalization, scale, p):
     X, _ = mixed_table(150, seed=1, n_symbols=200)
     metric = CuboidMetric(normalization, [1, 2, 3, 4], p).fit(X)
     scales = [scale(X.whole.dropna().to_numpy()), 1, scale(X.real.dropna().to_numpy()), 1]
-    rows = list(zip(metric.elementary(X), boxes_of_rows(X)))
-    merged = [(a | b, plain_union(c, d)) for (a, c), (b, d) in zip(rows[:25], rows[-25:])]
+    rows = list(zip(metric.elementary(X), boxes_of_rows(X), strict=True))
+    merged = [
+        (a | b, plain_union(c, d)) for (a, c), (b, d) in zip(rows[:25], rows[-25:], strict=True)
+    ]
     assert all(box_of_cuboid(cuboid) == box for cuboid, box in rows + merged)
     for (a, first), (b, second) in itertools.product(merged, rows[:40] + merged):
         expected = plain_distance(first, second, [0.1, 0.2, 0.3, 0.4], scales, p)

@@ -39,7 +39,7 @@ def test_clusters_are_pure_and_tight_and_hold_every_row():
     rows, covered = model.metric_.elementary(X), distances(model, X) == 0
     assert sum(cluster.n_rows for cluster in model.clusters_) == len(X)
     assert covered.any(axis=1).all()
-    for cluster, inside in zip(model.clusters_, covered.T):
+    for cluster, inside in zip(model.clusters_, covered.T, strict=True):
         assert inside.sum() >= cluster.n_rows
         is_one_point = len(X[inside].drop_duplicates()) == 1  # Equal rows may disagree.
         assert is_one_point or set(y[inside]) == {cluster.output}
@@ -70,7 +70,7 @@ def test_covering_clusters_decide_and_explain_tells_the_distance(estimator):
         assert explained.distance.tolist() == apart.min(axis=1).tolist()
 
     X, _ = noisy(estimator, 300)
-    for covers, predicted in zip(distances(model, X) == 0, model.predict(X)):
+    for covers, predicted in zip(distances(model, X) == 0, model.predict(X), strict=True):
         assert min(outputs[covers]) <= predicted <= max(outputs[covers])
 
 

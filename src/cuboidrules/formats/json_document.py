@@ -94,7 +94,7 @@ def read_document(text: str | bytes) -> Document:
     )
 
 
-def require(holds: bool, problem: str) -> None:
+def require(holds: object, problem: str) -> None:
     if not holds:
         raise ValueError(problem)
 

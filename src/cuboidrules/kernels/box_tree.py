@@ -1,11 +1,13 @@
 """A binary tree of bounding cuboids, which spares a search most of the cuboids under it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cuboidrules.kernels.compiling import helper, kernel
 from cuboidrules.kernels.cuboids import Cuboids, Space, distance, overlaps, union
+
+_ROOT: Any = np.int64(1)  # Not a literal, for which each helper would be compiled again.
 
 
 class BoxTree(NamedTuple):
@@ -45,7 +47,7 @@ class ExactRows(NamedTuple):
 def holds_stray(space: Space, rows: ExactRows, cuboids: Cuboids, cuboid: int, output: int) -> bool:
     """Whether a cuboid covers a row of another output."""
     (items, _, bounds, boxes), outputs, widening = rows
-    n_buckets, node = len(bounds) - 1, np.int64(1)
+    n_buckets, node = len(bounds) - 1, _ROOT
     while node:
         if outputs[node] != output and overlaps(space, cuboids, cuboid, boxes, node, widening):
             if node < n_buckets:
@@ -79,8 +81,8 @@ def find_nearest(
     waiting, at_least = np.empty(64, np.int64), np.empty(64, np.float64)
     for row in range(len(nearest)):
         found, gaps = nearest[row], distances[row]
-        least[row] = distance(space, rows, row, boxes, np.int64(1))
-        waiting[0], at_least[0], n_waiting = 1, least[row], 1
+        least[row] = distance(space, rows, row, boxes, _ROOT)
+        waiting[0], at_least[0], n_waiting = _ROOT, least[row], 1
         while n_waiting:
             n_waiting -= 1
             node = waiting[n_waiting]

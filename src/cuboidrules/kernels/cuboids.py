@@ -1,6 +1,6 @@
 """Cuboids as arrays, with the one distance and the one union that every estimator uses."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -114,7 +114,7 @@ def distance(space: Space, a: Cuboids, i: int, b: Cuboids, j: int) -> float:
 @kernel
 def unite_all(cuboids: Cuboids, merged: Cuboids) -> None:
     """Grow merged[0] until it holds all the cuboids."""
-    first = np.int64(0)
+    first: Any = np.int64(0)  # A literal would compile `union` a second time.
     for cuboid in range(len(cuboids.lower)):
         union(merged, first, cuboids, cuboid, merged, first)
 

@@ -1,6 +1,6 @@
 """Closest-first merging of same-output clusters, under a merge test."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -60,7 +60,7 @@ def component_test(
     """Write the test that passes the codes which a component touches."""
     start_test(test, column)
     if cuboids.missing[node, column]:
-        code = np.int64(MISSING_CODE)  # A literal would compile `allow` a second time.
+        code: Any = np.int64(MISSING_CODE)  # A literal would compile `allow` a second time.
         allow(test, code, code)
     first_word = space.word_start[column]
     for word in range(first_word, space.word_start[column + 1]):

@@ -37,8 +37,8 @@ def class_shares(model: ClusterSet, voters: Voters) -> np.ndarray:
     covering = np.maximum(model.weights[voters.clusters], 1) * (voters.excess == 0)
     votes = covering + _nearness(model, voters)
     cells = n_classes * np.arange(n_rows)[:, np.newaxis] + model.targets[voters.clusters]
-    shares = np.bincount(cells.ravel(), votes.ravel(), n_rows * n_classes).reshape(-1, n_classes)
-    shares = shares + _SMOOTHING / n_classes
+    totals = np.bincount(cells.ravel(), votes.ravel(), n_rows * n_classes).reshape(-1, n_classes)
+    shares = totals + _SMOOTHING / n_classes
     if model.class_weights is not None:
         shares *= model.class_weights
     return shares / shares.sum(axis=1, keepdims=True)
