@@ -147,18 +147,16 @@ def test_the_notebook_flags_a_then_that_lost_its_majority(customers):
 def test_the_plain_install_gives_the_display_and_a_report_without_plots():
     script = """
 import sys
-sys.modules["matplotlib"] = sys.modules["sqlglot"] = None
+sys.modules["matplotlib"] = None
 import cuboidrules
 rules = cuboidrules.RuleList.from_text("IF age > 50 THEN churn\\nELSE stay")
 print("age &gt; 50" in rules._repr_html_(), "Plots are left out" in rules.to_html())
-for call in (rules.to_sql, lambda: cuboidrules.plot_rules(rules)):
-    try:
-        call()
-    except ImportError as error:
-        print(error)
+try:
+    cuboidrules.plot_rules(rules)
+except ImportError as error:
+    print(error)
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    shown, sql, plot = run.stdout.splitlines()
+    shown, plot = run.stdout.splitlines()
     assert shown == "True True"
-    assert "'sql' extra" in sql
     assert "'plot' extra" in plot

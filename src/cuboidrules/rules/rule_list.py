@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuboidrules.extras import needs_extra
 from cuboidrules.formats.json_lists import list_json
 from cuboidrules.formats.pmml import list_pmml
 from cuboidrules.formats.python import list_python
@@ -229,8 +228,8 @@ class RuleList(OrderedRules):
         It gives the `output`: the "label", the deciding "rule" as `apply` does, or the "proba" of
         the class `label`. Of two classes that is by default the second, `predict_proba(X)[:, 1]`.
         """
-        with needs_extra("sql", "to_sql"):
-            from cuboidrules.formats.sql import list_sql
+        from cuboidrules.formats.sql import list_sql  # Imports sqlglot.
+
         return list_sql(self, dialect, output, label)
 
     def to_python(self, output: str = "label", label: Any = None) -> str:
