@@ -77,7 +77,7 @@ def _cut(
     margin = above / 4 - below / 4
     if margin < (edges[-1] / 4 - edges[1] / 4) * _WIDE_GAP:
         margin = 0.0
-    cut = roundest(below + margin, above - margin)
+    cut = roundest(*sorted((below + margin, above - margin)))  # Rounding can cross them.
     return cut, cut == above
 
 
