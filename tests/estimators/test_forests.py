@@ -65,3 +65,9 @@ def test_copies_of_a_row_do_not_leak_into_the_out_of_bag_score(whole):
     weights = np.random.default_rng(0).lognormal(5, 1, 600)
     model = CuboidForestClassifier(oob_score=True).fit(X, y, weights.round() if whole else weights)
     assert model.oob_score_ < 0.62
+
+
+def test_a_bag_may_hold_only_classes_of_no_weight():
+    X, y = uniform(100, 2), np.arange(100) < 3
+    model = CuboidForestClassifier(max_samples=0.1, class_weight={False: 0, True: 1}).fit(X, y)
+    assert model.predict(X).all()

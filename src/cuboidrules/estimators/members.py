@@ -49,9 +49,11 @@ def grow_member(nursery: Nursery, seed: int) -> tuple[RuleList, np.ndarray]:
     search = ListSearch(
         nursery.space, nursery.schema.fields, classes, nursery.settings, rng, Threads()
     )
-    search.run(sample, nursery.loss_weights * in_bag, nursery.groups)
+    weights, loss_weights = sample.weights * in_bag, nursery.loss_weights * in_bag
+    # A bag may hold only classes of weight 0. Its list then gives every class an equal share.
+    search.run(sample, loss_weights if loss_weights.any() else weights, nursery.groups)
     bodies = search.bodies()
-    deciding, n_rules, weights = search.draft.deciding, len(bodies) + 1, sample.weights * in_bag
+    deciding, n_rules = search.draft.deciding, len(bodies) + 1
     sums: Sums
     if classes is None:
         sums = ValueSums.of(deciding, n_rules, sample.target, weights)
