@@ -248,3 +248,10 @@ def test_odd_columns_fit_print_and_save(estimator, column):
     rules = estimator().fit(X, [0, 0, 1, 1]).rules_
     assert from_json(rules.to_json(include_rows=True)).predict(X).tolist() == [0, 0, 1, 1]
     assert "THEN 1" in rules.to_text(include_rows=True)
+
+
+@BOTH
+def test_a_column_with_values_only_in_weightless_rows_changes_nothing(estimator):
+    X = pd.DataFrame({"odd": [np.nan] * 4 + [7.0], "x": [1, 2, 8, 9, 9]})
+    model = estimator().fit(X, [0, 0, 1, 1, 0], sample_weight=[1, 1, 1, 1, 0])
+    assert model.predict(X) == pytest.approx([0, 0, 1, 1, 1], abs=0.05)

@@ -103,7 +103,7 @@ class ClusterRules(ClusterSet):
         results = []
         for start in range(0, max(table.n_rows, 1), _BLOCK_ROWS):
             rows = elementary_cuboids(space, table.take(slice(start, start + _BLOCK_ROWS)))
-            has_value = rows.lower <= rows.upper
+            has_value = (rows.lower <= rows.upper) & (lowest <= highest)
             for bound in (rows.lower, rows.upper):
                 np.clip(bound, lowest, highest, out=bound, where=has_value)
             results.append(work(rows, voting.find_voters(space, self.tree, rows)))
