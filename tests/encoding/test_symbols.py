@@ -21,8 +21,6 @@ def test_symbols_seen_once_are_pooled():
 def test_a_few_symbols_are_all_kept():
     table = symbols.unlist_rare(table_of(["a", "b"]), np.zeros(2), None)
     assert table.fields[0].symbols == ("a", "b")
-        *"ab",
-    )
 
 
 def test_past_the_limit_the_most_telling_symbols_stay(monkeypatch):
