@@ -11,7 +11,7 @@ import cuboidrules
 from cuboidrules import CuboidClassifier, RuleList, from_json
 
 assert Path(cuboidrules.__file__).is_relative_to(sys.prefix), cuboidrules.__file__
-assert not any(map(find_spec, ["dask", "matplotlib", "sqlglot"])), "An extra is installed."
+assert not any(map(find_spec, ["dask", "matplotlib"])), "An extra is installed."
 for name in cuboidrules.__all__:
     getattr(cuboidrules, name)
 

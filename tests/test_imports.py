@@ -74,7 +74,7 @@ def test_public_names_load_and_are_documented(package):
     assert not hasattr(package, "no_such_name")
 
 
-def test_rule_files_need_neither_scikit_learn_nor_an_extra():
+def test_rule_files_load_no_heavy_library():
     code = "import sys; from cuboidrules import RuleList, from_json; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"sklearn", "dask", "matplotlib", "sqlglot"}.isdisjoint(loaded)
