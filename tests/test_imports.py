@@ -78,3 +78,8 @@ def test_rule_files_load_no_heavy_library():
     code = "import sys; from cuboidrules import RuleList, from_json; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"sklearn", "dask", "matplotlib", "sqlglot"}.isdisjoint(loaded)
+
+
+def test_public_names_load_without_the_extras():
+    code = "import sys; sys.modules.update(dask=None, matplotlib=None); from cuboidrules import *"
+    subprocess.run([sys.executable, "-c", code], check=True)

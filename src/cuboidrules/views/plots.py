@@ -1,6 +1,7 @@
 """The public plots. Each returns the matplotlib axes that it drew on."""
 
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,6 @@ from cuboidrules.rules.levels import with_levels_of
 from cuboidrules.rules.ordered import OrderedRules
 from cuboidrules.tables.schema import Schema
 from cuboidrules.views import boxes
-
-with needs_extra("plot", "Plotting"):
-    from cuboidrules.views import charts, plane
 
 
 def plot_cuboids(
@@ -59,6 +57,7 @@ def plot_cuboids(
         names = boxes.chosen_names(telling if columns is None else columns, schema)
         read = boxes.read_columns(X, schema, names)
         drawn = boxes.rule_boxes(rules, names)
+    plane = _drawing("plane")
     ax = _axes(ax, (6.4, 4.8))
     plane.draw_plane(ax, drawn, read, y, classes)
     return ax
@@ -81,6 +80,7 @@ def plot_rules(
     summary = _rule_list(model)._summary(X, y, sample_weight, held_out)
     if ax is not None and np.size(ax) != 2:
         raise ValueError("plot_rules draws two panels. Pass a pair of axes, or none.")
+    charts = _drawing("charts")
     height = 1.1 + 0.3 * min(len(summary.figures), charts.MOST_RULES)
     ax = _axes(ax, (9.5, height), ncols=2)
     charts.draw_rules(ax, summary, wording=48)
@@ -89,7 +89,7 @@ def plot_rules(
 
 def plot_feature_weights(model: Any, *, top: int = 20, ax: Any = None) -> Any:
     """Draw the `top` columns by weight in the metric of a fitted estimator or `CuboidMetric`."""
-    weights = named_weights(model)
+    charts, weights = _drawing("charts"), named_weights(model)
     ax = _axes(ax, (6.4, 0.9 + 0.3 * min(top, len(weights))))
     charts.draw_weights(ax, weights, top)
     return ax
@@ -97,6 +97,7 @@ def plot_feature_weights(model: Any, *, top: int = 20, ax: Any = None) -> Any:
 
 def plot_size_path(path: pd.DataFrame, *, ax: Any = None) -> Any:
     """Draw the frame that `size_path` gives: score against conditions, one deviation either way."""
+    charts = _drawing("charts")
     ax = _axes(ax, (6.4, 4))
     charts.draw_size_path(ax, path)
     return ax
@@ -122,6 +123,12 @@ def _rule_list(model: Any) -> Any:
             f"{type(model).__name__}. Fit it first or, of a forest, pass one of `estimators_`."
         )
     return rules
+
+
+def _drawing(name: str) -> Any:
+    """A module that needs matplotlib. It loads late, so that `import *` works without that."""
+    with needs_extra("plot", "Plotting"):
+        return import_module(f"cuboidrules.views.{name}")
 
 
 def _axes(ax: Any, size: tuple[float, float], **grid: Any) -> Any:
