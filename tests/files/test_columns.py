@@ -167,3 +167,16 @@ def test_a_doubtful_column_is_pointed_out(save, cells, doubt):
     with DataFile(save(list(cells))) as file:
         file.read()
     assert doubt in file.readings["x"].detail
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (['="007"', '="012"', '=""'], ["007", "012", None]),
+        (["89490200001234567890", "89490200001234567891"], None),
+        (["2024-01-31", "0000-00-00"], [pd.Timestamp("2024-01-31"), None]),
+        (["31/01/55", "13/02/24"], [pd.Timestamp("1955-01-31"), pd.Timestamp("2024-02-13")]),
+    ],
+)
+def test_cells_as_databases_export_them(save, cells, expected):
+    assert values(read_file(save(cells))) == (expected or cells)

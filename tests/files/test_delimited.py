@@ -147,3 +147,34 @@ def test_cells_equal_what_the_csv_module_wrote(tmp_path_factory, rows, delimiter
         [(cells, _)] = file.stream([])
     read = pd.DataFrame(dict(enumerate(column.to_pylist() for column in cells.columns)))
     assert read.to_numpy().tolist() == rows
+
+
+@pytest.mark.parametrize("ending", ["", "\n", "\r\n"])
+@pytest.mark.parametrize("row", ['Di,62,"pro', 'Di,"62,pro', '"Di,62,pro'])
+def test_a_quote_left_open_near_the_end_is_refused(save, row, ending):
+    with pytest.raises(ValueError, match="Row 6 opens a quote"):
+        read_file(save(f"{CLEAN}{row}\nEd,50,pro{ending}"))
+
+
+def test_a_closed_last_cell_may_have_several_lines(save):
+    assert read_file(save(CLEAN + 'Ed,50,"pro\nplus"\n'))["plan"].iloc[-1] == "pro\nplus"
+
+
+@pytest.mark.parametrize("label", ["Subtotal", "SUB-TOTAL:", "Bo Total", "Zwischensumme"])
+def test_subtotals_are_skipped(save, label):
+    with DataFile(save(CLEAN.replace("Cy,", f"{label},76,\nCy,"))) as file:
+        assert file.read().to_dict("list") == EXPECTED
+        assert file.notes == ["Skipped 1 subtotal, from row 4 on."]
+
+
+@pytest.mark.parametrize("row", ["Subtotal,76,pro", "Cholesterol Total,76,"])
+def test_data_that_resembles_a_subtotal_stays(save, row):
+    assert len(read_file(save(CLEAN.replace("Cy,", f"{row}\nCy,")))) == 5
+
+
+def test_an_end_of_file_mark_is_no_row(save):
+    assert read_file(save(CLEAN + "\x1a")).to_dict("list") == EXPECTED
+
+
+def test_one_column_with_decimal_commas(save):
+    assert read_file(save("price\n1,5\n2,25\n3\n")).to_dict("list") == {"price": [1.5, 2.25, 3]}

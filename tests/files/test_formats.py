@@ -76,3 +76,13 @@ def test_a_workbook_is_read_from_its_table(tmp_path):
     assert frame.equals(read_file(path, sheet="2"))
     with pytest.raises(ValueError, match="Did you mean 'Data'"):
         read_file(path, sheet="Dta")
+
+
+def test_a_cell_merged_over_rows_counts_in_each(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("B3", ["region", "sales"])
+        sheet.merge_range("B4:B5", "north")
+        sheet.merge_range("B6:B8", "south")
+        sheet.write_column("C4", [1, 2, 3, 4, 5, 6])
+    assert read_file(path)["region"].dropna().tolist() == ["north"] * 2 + ["south"] * 3

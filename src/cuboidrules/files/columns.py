@@ -45,7 +45,7 @@ def find_kind(column: Distinct) -> Reading:
     if column.share(is_number) > 0.5:
         if matches(values, r"^0\d+$").any() and not matches(values, r"^-|[.,]\d*[1-9]").any():
             return Reading("text", "codes with leading zeros")
-        if matches(values, r"^\d{16,19}$|^[1-9]\d{19,}[1-9]$").all():
+        if matches(values, r"^\d{16,}$").all() and not matches(values, r"\d{17}000$").all():
             return Reading("text", "codes too long for numbers")
         return _unless_symbols("number", column, is_number)
     is_date = np.logical_or(*column.dates.fits.values())

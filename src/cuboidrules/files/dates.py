@@ -29,6 +29,7 @@ _ORDERED_SHAPES = {
 }
 _ZONED = r"(?i):\d\d[.,\d]* ?(?:[ap]m)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)$"
 _VERSION = r"^(?:\d\.\d\d?|\d\d\.\d)\.\d\d$"  # 1.2.10 is no date.
+_FIRST_SHORT_YEAR = 1950  # As in spreadsheets on Windows.
 _SECOND = 1_000_000
 _NO_DATE = np.datetime64("NaT", "us")
 
@@ -71,9 +72,12 @@ class Dates:
         return self.stamps[order]
 
     def describe(self, order: str) -> str:
-        if np.array_equal(self.stamps["dmy"], self.stamps["mdy"]):
-            return ""
-        return "day first" if order == "dmy" else "month first"
+        details = []
+        if not np.array_equal(self.stamps["dmy"], self.stamps["mdy"]):
+            details.append("day first" if order == "dmy" else "month first")
+        if len(self.texts) and not matches(self.texts[:1], r"\d{4}")[0]:
+            details.append(f"years from {_FIRST_SHORT_YEAR} to {_FIRST_SHORT_YEAR + 99}")
+        return ", ".join(details)
 
     @staticmethod
     def question(text: str) -> str:
@@ -110,7 +114,7 @@ def _stamps(parts: pa.StructArray) -> np.ndarray:
 
     year = number("year")
     short = matches(parts.field("year"), r"^\d\d$")
-    year = year + short * np.where(year < 69, 2000, 1900)
+    year = year + short * np.where(year < _FIRST_SHORT_YEAR % 100, 2000, 1900)
     month = parts.field("month")
     if month[0].as_py().isalpha():
         names = pa.array([name[:3] for name in _MONTHS])

@@ -20,6 +20,7 @@ from cuboidrules.files.source import Cells, Source, text_bytes
 from cuboidrules.files.words import counted
 
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars"}
+_ONE_COLUMN_OF_DECIMALS = re.compile(r"[^,\t|\n]++(?=[^,]*,)(\n(-?\d[\d.]*+(,\d++)?)?)++")
 _HEAD_CHARACTERS = 1 << 20
 _BLOCK_BYTES = 4 << 20  # Arrow reads up to 32 blocks ahead. A row must fit in one.
 
@@ -66,6 +67,8 @@ def _records(text: str, delimiter: str, limit: int | None = None) -> list[list[s
 
 def _find_delimiter(sample: str) -> str:
     """The delimiter that gives rows of one width, and leaves fewest others inside cells."""
+    if _ONE_COLUMN_OF_DECIMALS.fullmatch("\n".join(sample.splitlines()[:50])):
+        return ";"
 
     def score(delimiter: str) -> float:
         records = [record for record in _records(sample, delimiter, 50) if record]
@@ -92,6 +95,14 @@ class _Parser:
         self.n_short = self.first_short = 0
 
     def parse(self, path: Path) -> Iterator[Cells]:
+        last = None
+        for cells in self._numbered(path):
+            last = cells[-1:] if len(cells) else last
+            yield cells
+        if last is not None:
+            self._check_last_quote(path, last)
+
+    def _numbered(self, path: Path) -> Iterator[Cells]:
         next_row = 1
         for batch in self._batches(path):
             # Number the rows around the ragged ones, which Arrow may have reported far ahead.
@@ -155,7 +166,7 @@ class _Parser:
     def _record(self, row: int, text: str) -> list[str]:
         record = (_records(text, self.delimiter) or [[]])[0]
         self._check_surplus(row, record[self.n_columns :])
-        if row >= self.first_row and 1 < len(record) < self.n_columns:
+        if row >= self.first_row and 1 < len(record) < self.n_columns and any(record):
             self.n_short += 1
             self.first_short = self.first_short or row
         return record
@@ -167,6 +178,16 @@ class _Parser:
                 f"cells that hold {self.delimiter!r}, or pass --delimiter or --header-row."
             )
 
+    def _check_last_quote(self, path: Path, last: Cells) -> None:
+        """A cell of several lines that ends with the file was never closed."""
+        for cell in (column[0].as_py() for column in last.columns):
+            if "\n" in cell.strip():
+                written = ('"' + cell.replace('"', '""')).encode()
+                with path.open("rb") as file:
+                    file.seek(max(0, path.stat().st_size - len(written) - 2))
+                    if file.read().rstrip(b"\r\n").endswith(written.rstrip(b"\r\n")):
+                        raise _open_quote(last.rows[0])
+
     def _check_quotes(self, column: pa.Array, rows: np.ndarray) -> None:
         """A quote that is left open swallows the rows below it into one cell."""
         long = np.flatnonzero(pc.count_substring(column, "\n").to_numpy() > 1)
@@ -174,7 +195,10 @@ class _Parser:
             counts = [line.count(self.delimiter) for line in cell.split("\n")[1:-1]]
             n_whole = counts.count(self.width - 1)
             if n_whole >= 0.9 * len(counts) and n_whole * (self.width - 1) >= 4:
-                raise ValueError(
-                    f'Row {row} opens a quote (") that runs over the rows below it. '
-                    "Close or remove it."
-                )
+                raise _open_quote(row)
+
+
+def _open_quote(row: int) -> ValueError:
+    return ValueError(
+        f'Row {row} opens a quote (") that runs over the rows below it. Close or remove it.'
+    )

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cuboidrules.files.source import Cells
+from cuboidrules.files.source import Cells, text_bytes
 from cuboidrules.files.words import VALUE_GAPS, counted, quoted
 
 HEAD_ROWS = 200  # The header is looked for in this many rows.
@@ -18,7 +18,8 @@ _VALUE = re.compile(
     r"[-+(\N{MINUS SIGN}$€£¥ ]*[.,]?\d[-+\d.,:/'\seETZ%$€£¥)]*|\d{1,2}[- ][A-Za-z]{3,9}[- ]\d.*"
 )
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totale|totaal|average|mean):?", re.I)
-_FOOTNOTE = re.compile(r"```|[#*©] |(source|note|generated|exported)s?[: ]|\(\d+ rows?", re.I)
+_SUBTOTAL = r"(?i)^ *(sub[- ]?total|sous-total|zwischensumme)\b"
+_FOOTNOTE = re.compile(r"```|\x1a|[#*©] |(source|note|generated|exported)s?[: ]|\(\d+ rows?", re.I)
 
 Rows = Sequence[Sequence[str]]
 
@@ -147,6 +148,7 @@ def _is_units(row: Sequence[str], below: Rows, valued: list[int]) -> bool:
 def table_rows(batches: Iterable[Cells], layout: Layout, notes: dict[str, str]) -> Iterator[Cells]:
     """Pass on the rows of data, and note what was left out. Gives at least one batch."""
     n_skipped = 0
+    subtotals: list[int] = []
     held = None
     for cells in batches:
         cells = cells[int(np.searchsorted(cells.rows, layout.first_row)) :]
@@ -158,6 +160,9 @@ def table_rows(batches: Iterable[Cells], layout: Layout, notes: dict[str, str]) 
             if skipped.any():
                 n_skipped += int(skipped.sum())
                 cells = cells.take(np.flatnonzero(~skipped))
+            if found := _subtotals(cells, held):
+                subtotals += cells.rows[found].tolist()
+                cells = cells.take(np.delete(np.arange(len(cells)), found))
         if held is None:
             held = cells
         elif len(cells) <= _FOOT_ROWS:
@@ -167,6 +172,10 @@ def table_rows(batches: Iterable[Cells], layout: Layout, notes: dict[str, str]) 
             held = cells
     if n_skipped:
         notes["empty"] = f"Skipped {counted(n_skipped, 'row')}: empty, or the header again."
+    if subtotals:
+        notes["sums"] = (
+            f"Skipped {counted(len(subtotals), 'subtotal')}, from row {subtotals[0]} on."
+        )
     if held is not None:
         yield _without_foot(held, notes)
 
@@ -182,6 +191,27 @@ def _rows_equal(cells: Cells, texts: Sequence[str]) -> np.ndarray:
         if not equal.any():
             break
     return equal
+
+
+def _subtotals(cells: Cells, before: Cells | None) -> list[int]:
+    """Rows labelled Subtotal, or North Total right below North, with only figures beside."""
+    labelled: set[int] = set()
+    for place, column in enumerate(cells.columns):
+        data = text_bytes(column) if pa.types.is_string(column.type) else b""
+        if not any(mark in data for mark in (b"otal", b"OTAL", b"nsumme")):
+            continue
+        first = before.columns[place][-1:] if before else pa.array([""])
+        above = pa.concat_arrays([first, column[:-1]])
+        closes_group = pc.equal(column, pc.binary_join_element_wise(above, "Total", " "))
+        is_label = pc.or_kleene(closes_group, pc.match_substring_regex(column, _SUBTOTAL))
+        labelled.update(pc.indices_nonzero(is_label).to_pylist())
+    # A row with every cell filled may be data in which Subtotal is a symbol.
+    rows = {position: cells.texts(position) for position in labelled}
+    return sorted(
+        position
+        for position, row in rows.items()
+        if sum(map(_is_word, row)) == 1 < _n_filled(row) < len(row)
+    )
 
 
 def _without_foot(cells: Cells, notes: dict[str, str]) -> Cells:

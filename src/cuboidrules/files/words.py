@@ -23,6 +23,7 @@ VALUE_GAPS = (
     | NULL_WORDS
     | {
         *("n.a.", "n.a", "<na>", "-nan", "nat", "(null)", "nil", "missing", "unknown", "#nv"),
+        *("0000-00-00", "0000-00-00 00:00:00"),
         *("-", "--", "---", ".", "..", "\N{EN DASH}", "\N{EM DASH}"),
     }
 )
@@ -35,19 +36,20 @@ def tidy(text: str) -> str:
     """Remove differences that cannot be seen: padding, kinds of space, split accents."""
     text = unicodedata.normalize("NFC", text).translate(_PLAIN_SPACES)
     # After `, ` a quote does not open the cell for a strict CSV parser, so it is still there.
-    if quoted := re.fullmatch(r' +"(.*)" *', text, re.DOTALL):
-        text = quoted[1].replace('""', '"')
+    # Exports write ="007" to keep a spreadsheet from dropping the zeros.
+    if quoted := re.fullmatch(r' +"(.*)" *|="([^"]*)"', text, re.DOTALL):
+        text = (quoted[1] or quoted[2] or "").replace('""', '"')
     return text.strip(_PADDING)
 
 
 def tidy_all(texts: pa.Array) -> pa.Array:
     data = text_bytes(texts)
     trimmed = pc.utf8_trim(texts, _PADDING)
-    if data.isascii() and b' "' not in data:
+    if data.isascii() and b' "' not in data and b'="' not in data:
         return trimmed
     composed = unicodedata.is_normalized("NFC", data.decode())
     suspects = f"[{_ODD_SPACES}{_UNSEEN}]" if composed else r"[^\x00-\x7f]"
-    unusual = pc.match_substring_regex(texts, f'{suspects}|^ +"')
+    unusual = pc.match_substring_regex(texts, f'{suspects}|^( +|=)"')
     tidied = [tidy(text) for text in texts.filter(unusual).to_pylist()]
     return pc.replace_with_mask(trimmed, unusual, pa.array(tidied, pa.string()))
 

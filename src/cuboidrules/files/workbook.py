@@ -8,19 +8,20 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from cuboidrules.files.layout import HEAD_ROWS, find_layout, table_rows
 from cuboidrules.files.options import ReadOptions
 from cuboidrules.files.source import Cells, Source
-from cuboidrules.files.words import find_name, listed
+from cuboidrules.files.words import counted, find_name, listed
 
 
 def open_workbook(path: Path, options: ReadOptions) -> Source:
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        name, grid = _choose_sheet(book, options.sheet)
+        sheet = _choose_sheet(book, options.sheet)
+        name, grid = sheet.name, sheet.to_python(skip_empty_area=False) if sheet.height else []
     except CalamineError as error:
         raise ValueError(f"This is no workbook that can be opened ({error}).") from error
     head = [list(map(_text, row)) for row in grid[: HEAD_ROWS + (options.header_row or 0)]]
@@ -28,6 +29,8 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
     notes = dict(layout.notes)
     if options.sheet is None and (others := [other for other in book.sheet_names if other != name]):
         notes["sheets"] = f"The workbook also has {listed(others)} (--sheet chooses)."
+    if n_merged := _fill_merged(grid, sheet.merged_cell_ranges or [], layout.first_row - 1):
+        notes["merged"] = f"Repeated {counted(n_merged, 'merged cell')} in each row spanned."
     body = grid[layout.first_row - 1 :]
     columns = [_column([row[place] for row in body]) for place in range(len(layout.header))]
     cells = Cells(columns, np.arange(len(body)) + layout.first_row)
@@ -45,7 +48,7 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
     )
 
 
-def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[str, list[list[Any]]]:
+def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
     """The named sheet, or else the first visible one that is not dwarfed by another."""
     names = book.sheet_names
     if wanted is None:
@@ -55,10 +58,20 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[str, list
         names = [names[int(wanted) - 1]]
     else:
         names = [find_name(str(wanted), names, "sheet")]
-    sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+    sheets = [book.get_sheet_by_name(name, load_merged_cells=True) for name in names]
     sizes = [(sheet.height - 1) * (sheet.width - 0.9) if sheet.height else 0 for sheet in sheets]
-    chosen = next(s for s, size in zip(sheets, sizes, strict=True) if 5 * size >= max(sizes))
-    return chosen.name, chosen.to_python(skip_empty_area=False) if chosen.height else []
+    return next(s for s, size in zip(sheets, sizes, strict=True) if 5 * size >= max(sizes))
+
+
+def _fill_merged(grid: list[list[Any]], ranges: Sequence[Any], start: int) -> int:
+    """A cell that is merged over several rows is stored in the first alone, but stands for all."""
+    n_filled = 0
+    for (top, left), (bottom, right) in ranges:
+        if start <= top < min(bottom, len(grid)) and left == right < len(grid[top]):
+            n_filled += 1
+            for row in grid[top + 1 : bottom + 1]:
+                row[left] = grid[top][left]
+    return n_filled
 
 
 def _column(values: Sequence[Any]) -> pa.Array:
