@@ -156,3 +156,11 @@ def test_a_forest_averages_lists_that_test_different_columns():
     assert forest.n_conditions == 2
     with pytest.raises(ValueError, match="same columns and classes"):
         RuleForest([lists[0], numbered([], X)])
+
+
+def test_a_test_for_gaps_does_not_carry_a_columns_addresses():
+    X = pd.DataFrame({"email": [None, *(f"person{n}@example.org" for n in range(50))] * 2})
+    rules = learned([[Missing("email")]], X, X["email"].isna())
+    assert "person" not in rules.to_json()
+    assert (rules.predict(X) == X["email"].isna()).all()
+    assert set(rules.explain(X)["flags"]) == {""}

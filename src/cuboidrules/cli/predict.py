@@ -24,7 +24,7 @@ from cuboidrules.cli.outputs import Added, check_table_output, save_table
 from cuboidrules.files.options import ReadOptions
 from cuboidrules.files.source import Cells
 from cuboidrules.files.words import counted, listed
-from cuboidrules.tables.schema import Kind
+from cuboidrules.rules.explanation import can_tell_unseen
 
 _EXAMPLES = 3
 
@@ -99,7 +99,7 @@ class Novelties:
             column = frame[field.name]
             if not field.had_missing:
                 self.gaps[field.name] += int(column.isna().sum())
-            if field.kind is Kind.ORDINAL or (field.kind is Kind.NOMINAL and self.knows_training):
+            if can_tell_unseen(field, self.knows_training):
                 self.unseen[field.name] += int((column.cat.codes >= len(field.symbols)).sum())
                 if len(self.examples[field.name]) <= _EXAMPLES:
                     others = column.cat.categories[len(field.symbols) :][: _EXAMPLES + 1]

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cuboidrules.rules.conditions import Missing
 from cuboidrules.rules.matcher import Matcher
 from cuboidrules.rules.rule import ClassTally, Rule, ValueTally
 from cuboidrules.rules.rule_list import RuleList
@@ -15,6 +16,9 @@ from cuboidrules.rules.sums import ClassSums, Sums, ValueSums
 from cuboidrules.tables.schema import Kind, Schema
 from cuboidrules.tables.table import Table
 from cuboidrules.tables.targets import label_tuple
+
+# A column that is tested only for gaps keeps this many symbols, so that new ones can be flagged.
+_FEW_SYMBOLS = 30
 
 
 def learned_list(
@@ -82,7 +86,13 @@ def _short_mean(tally: ValueTally) -> float:
 
 def _without_unused_symbols(schema: Schema, rules: Sequence[Rule]) -> Schema:
     """Names and addresses that no rule needs must not travel with the model."""
-    used = {condition.column for rule in rules for condition in rule.conditions}
+    small = {field.name for field in schema.fields if len(field.symbols) <= _FEW_SYMBOLS}
+    used = {
+        condition.column
+        for rule in rules
+        for condition in rule.conditions
+        if not isinstance(condition, Missing) or condition.column in small
+    }
     fields = tuple(
         replace(field, symbols=(), has_unlisted=True)
         if field.kind is Kind.NOMINAL and field.symbols and field.name not in used

@@ -12,7 +12,7 @@ import pandas as pd
 from cuboidrules.formats.wording import rule_text
 from cuboidrules.rules.ordered import OrderedRules
 from cuboidrules.tables.display import shown_columns
-from cuboidrules.tables.schema import Kind
+from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.table import UNLISTED, Table, gaps_in
 
 
@@ -41,11 +41,18 @@ def explanation_frame(
     return pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None, copy=False)
 
 
+def can_tell_unseen(field: Field, knows_training: bool) -> bool:
+    """Where the model lists none of a column's symbols, as for ids, every row would be flagged."""
+    if field.kind is Kind.NOMINAL:
+        return knows_training and bool(field.symbols or not field.has_unlisted)
+    return field.kind is Kind.ORDINAL
+
+
 def novelty_flags(table: Table, knows_training: bool) -> Iterator[tuple[str, np.ndarray]]:
     for field, values in zip(table.fields, table.columns, strict=True):
         if not field.had_missing:
             yield f"{field.name} is missing, as never in training", gaps_in(field, values)
-        if field.kind is Kind.ORDINAL or (field.kind is Kind.NOMINAL and knows_training):
+        if can_tell_unseen(field, knows_training):
             seen = "rare or unseen" if field.has_unlisted else "unseen"
             yield f"{field.name} holds a symbol {seen} in training", values == UNLISTED
 
