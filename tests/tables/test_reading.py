@@ -286,3 +286,12 @@ def test_long_arrays_of_fixed_width_text(n_symbols):
     cells = rng.choice(rng.integers(10**12, size=n_symbols).astype("U12"), max(n_symbols, 10_000))
     table = read_table(np.column_stack([cells, cells])[:, :1])
     assert (np.array(table.fields[0].symbols)[table.columns[0]] == cells).all()
+
+
+@pytest.mark.parametrize("odd", ["\U0001f600", "\ud800", 7])
+def test_a_column_of_very_many_symbols_is_sorted_and_coded(odd):
+    cells = [f"id{n * 7919 % 40_000}" for n in range(40_000)] + ["\uffff", "", "id5", odd, None]
+    table = read_table({"id": np.array(cells, dtype=object)})
+    [field], [codes] = table.fields, table.columns
+    assert list(field.symbols) == sorted(set(cells[:-1]), key=lambda s: (isinstance(s, str), s))
+    assert [None if code == MISSING else field.symbols[code] for code in codes] == cells

@@ -1,6 +1,7 @@
 """Reads a table for training, which decides its schema, or for prediction, by a schema."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from cuboidrules.tables.table import MISSING, UNLISTED, Table
 
 # Columns of a row-major array share cache lines, so all are checked one block of rows at a time.
 _BLOCK_ROWS = 16_384
+_MANY_SYMBOLS = 2**15
 
 
 def read_table(X: Any, categorical_features: Any = None) -> Table:
@@ -80,6 +82,11 @@ def _naming(name: str, error: Exception) -> Exception:
 def _learn_symbols(name: str, column: Column) -> tuple[Field, np.ndarray]:
     present, had_missing = column.present()
     levels = as_symbols(list(column.levels))
+    if column.kind is Kind.NOMINAL and len(present) == len(levels) >= _MANY_SYMBOLS:
+        with suppress(TypeError, UnicodeError):  # Arrow takes only text that UTF-8 can hold.
+            texts, codes = _sorted_texts(levels)
+            field = Field(name, column.kind, texts, had_missing=had_missing)
+            return field, np.append(codes, np.int32(MISSING)).take(column.values)
     if column.kind is Kind.ORDINAL:
         symbols = tuple(dict.fromkeys(levels))
     else:
@@ -88,6 +95,18 @@ def _learn_symbols(name: str, column: Column) -> tuple[Field, np.ndarray]:
         raise ValueError("holds infinity. Replace it with a finite number, or NaN for a gap.")
     field = Field(name, column.kind, symbols, had_missing=had_missing)
     return field, _recode(column.values, levels, field)
+
+
+def _sorted_texts(levels: list[Symbol]) -> tuple[tuple[Symbol, ...], np.ndarray]:
+    """The distinct texts in order, and each level's place among them. Quick for a million ids."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    texts = pa.array(levels, pa.large_string())
+    codes = pc.rank(texts, tiebreaker="dense").to_numpy().astype(np.int32) - 1
+    examples = np.empty(codes.max() + 1, dtype=np.intp)
+    examples[codes] = np.arange(len(codes))
+    return tuple(texts.take(examples).to_pylist()), codes
 
 
 def _with_gaps_or_infinity(read: list[Any], n_rows: int) -> set[int]:
