@@ -216,6 +216,8 @@ def test_a_mistyped_label_is_refused(model):
         ("IF __import__('os').getcwd() THEN 1 ELSE 0", 1, 27, "found"),
         pytest.param("IF " + "(" * 100_000, 1, 6, "found", id="deep"),
         pytest.param("#" * (MAX_CHARACTERS + 1), 1, 1, "limit", id="long"),
+        pytest.param("IF a in {" + "1," * 900_000, 1, 200_006, "limit", id="many words"),
+        ("IF paid THEN b ELSE c", 1, 9, "paid = True"),
         pytest.param("x" * 1_000_000, 1, 1, "found", id="one long word"),
     ],
 )

@@ -14,6 +14,7 @@ from cuboidrules.tables.naming import suggestion
 from cuboidrules.tables.schema import Symbol
 
 MAX_CHARACTERS = 2_000_000
+MAX_TOKENS = 200_000  # Some 50,000 conditions. Comments cost next to nothing, and do not count.
 
 _GRAMMAR = r"""
 start: (_IF rule (_ELSE _IF rule | _IF rule)*)? _ELSE word (_USING declaration)*
@@ -117,10 +118,15 @@ def read_script(text: str) -> Script:
     if len(text) > MAX_CHARACTERS:
         raise RuleTextError(f"the text is over the limit of {MAX_CHARACTERS:,} characters.", 1, 1)
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    parser, token = _parser().parse_interactive(text), None
     try:
-        script: Any = _parser().parse(text)
+        for count, token in enumerate(parser.iter_parse()):
+            if count == MAX_TOKENS:
+                problem = f"the text is over the limit of {MAX_TOKENS:,} words and signs."
+                raise RuleTextError(problem, token.line or 1, token.column or 1)
+        script: Any = parser.feed_eof(token)
     except UnexpectedInput as error:
-        raise _syntax_error(error, text) from None
+        raise _syntax_error(error, text, parser.accepts()) from None
     return script
 
 
@@ -232,10 +238,9 @@ def _is_figure(word: Word) -> bool:
     return not word.quoted and (is_number or literals.read_time(word.text) is not None)
 
 
-def _syntax_error(error: Any, text: str) -> RuleTextError:
+def _syntax_error(error: Any, text: str, expected: set[str]) -> RuleTextError:
     """Reword lark's error: what stands there, what could, and the likely cause."""
     token = getattr(error, "token", None)
-    expected = error.interactive_parser.accepts()
     *others, last = sorted({_describe(name) for name in expected})
     wanted = f"{', '.join(others)} or {last}" if others else last
     if token is not None and token.type == "$END":
@@ -267,6 +272,8 @@ def _hint(found: str, before: list[str], expected: set[str]) -> str:
         return " The ELSE above ends the list; a forest's lists are read one at a time."
     if found.lower() in literals.KEYWORDS and "BARE" in expected:
         return " To use a keyword as a name or value, put it in quotes."
+    if found.lower() in ("then", "and") and "COMPARE" in expected and "_THEN" not in expected:
+        return " Compare even a boolean column with a value, as in paid = True."
     if found == "," and "_THEN" in expected:
         return " Write numbers like 1234.5, with no comma, and several symbols as in {a, b}."
     # A mistyped keyword is read as a word, often as part of the phrase before the fault.
