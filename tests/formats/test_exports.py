@@ -290,11 +290,13 @@ def test_python_reads_the_cells_that_pandas_gives():
             2024: pd.cut([1, 5, 9], [0, 4, 10]),
             "row": pd.to_timedelta(["1s", "2min", None]),
             "float": np.array([True, False, True]),
+            "month": pd.PeriodIndex(["1970-01", "2024-02", None], freq="M"),
         }
     )
     for test in (
         SymbolSet("2024", ("(0, 4]",)),
         Interval("row", 60.0),
+        Interval("month", 0.0),
         SymbolSet("float", (True,)),
     ):
         rules = listing(frame, test)

@@ -46,10 +46,10 @@ def _number(value):
 '''
 _TIME = '''\
 def _time(row, name, zoned):
-    """A date, a time stamp or ISO text, to the microsecond, and in UTC if zoned."""
+    """A date, time stamp, period or ISO text, to the microsecond, and in UTC if zoned."""
     if _is_missing(row[name]):
         return None
-    time = datetime.fromisoformat(str(row[name]))
+    time = datetime.fromisoformat(str(getattr(row[name], "start_time", row[name])))
     if (time.tzinfo is not None) != zoned:
         raise ValueError(f"Column {name!r} must {'' if zoned else 'not '}have a time zone.")
     return time.astimezone(timezone.utc).replace(tzinfo=None) if zoned else time
