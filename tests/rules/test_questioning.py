@@ -219,3 +219,10 @@ def test_a_typed_list_takes_new_columns_and_forgets_dropped_ones():
     edited = typed.add("IF age > 50 THEN churn").drop(0).add("IF plan = b THEN moved")
     assert {field.name for field in edited.schema.fields} == {"age", "plan"}
     assert edited.predict(X[3:7]).tolist() == ["churn", "moved", "moved", "stay"]
+
+
+def test_a_rule_prints_as_its_line():
+    rules = RuleList.from_text("IF day >= 2024-01-31 AND age > 50 THEN churn ELSE stay")
+    assert list(map(str, rules)) == ["IF day >= 2024-01-31 AND age > 50 THEN churn"]
+    assert str(rules.default) == "ELSE stay"
+    assert rules[0] == rules.rules[0]

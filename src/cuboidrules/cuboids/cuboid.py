@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from bitarray import frozenbitarray
 
+from cuboidrules.formats.wording import place_text
 from cuboidrules.kernels.cuboids import Cuboids, unite_all
 from cuboidrules.tables.schema import Field, Kind, Symbol
 
@@ -100,9 +101,11 @@ class Cuboid(Mapping[str, IntervalComponent | SymbolComponent]):
             part = self.component(position)
             shown = []
             if isinstance(part, SymbolComponent):
-                shown.append(f"{{{', '.join(map(repr, part.symbols))}}}")
+                listed = [*map(repr, part.symbols), *["..."] * part.unlisted]
+                if listed or not part.missing:
+                    shown.append(f"{{{', '.join(listed)}}}")
             elif not math.isnan(part.lower):
-                shown.append(f"[{part.lower!r}, {part.upper!r}]")
+                shown.append(f"[{_end_text(part.lower, field)}, {_end_text(part.upper, field)}]")
             parts.append(f"{field.name}: {' or '.join(shown + ['missing'] * part.missing)}")
         return f"Cuboid({', '.join(parts)})"
 
@@ -125,6 +128,10 @@ class Cuboid(Mapping[str, IntervalComponent | SymbolComponent]):
         listed = bits[: len(field.symbols)]
         symbols = tuple(field.symbols[bit] for bit in listed.search(1))
         return SymbolComponent(listed, symbols, missing, bool(bits[len(field.symbols)]))
+
+
+def _end_text(place: float, field: Field) -> str:
+    return repr(place) if field.kind is Kind.NUMBER else place_text(place, field)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
 """One IF-THEN rule, and the figures counted for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from cuboidrules.rules.conditions import Condition
@@ -40,6 +40,17 @@ class Rule:
     output: Any
     tally: ClassTally | ValueTally | None = None  # None until the rule has been counted.
     cluster: int | None = None  # For a learned rule: its origin, as an index into `clusters_`.
+    # Only a list knows how its columns' dates and levels are written, so it words its rules.
+    _text: str = field(default="", init=False, repr=False, compare=False)
+
+    def __str__(self) -> str:
+        return self._text or (repr(self) if self.conditions else f"ELSE {self.output}")
+
+    def worded(self, text: str) -> "Rule":
+        """An equal rule that prints as `text`."""
+        rule = Rule(self.conditions, self.output, self.tally, self.cluster)
+        object.__setattr__(rule, "_text", text)
+        return rule
 
     @property
     def n_conditions(self) -> int:

@@ -38,10 +38,15 @@ class RuleList(OrderedRules):
         return len(self.rules)
 
     def __iter__(self) -> Iterator[Rule]:
-        return iter(self.rules)
+        return iter(self._worded)
 
     def __getitem__(self, index: Any) -> Any:
-        return self.rules[index]
+        return self._worded[index]
+
+    @cached_property
+    def _worded(self) -> tuple[Rule, ...]:
+        by_name = {field.name: field for field in self.schema.fields}
+        return tuple(rule.worded(rule_text(rule, by_name)) for rule in self.rules)
 
     def __getstate__(self) -> dict[str, Any]:
         # Derived arrays are rebuilt on first use, so a pickle is the same before and after it.
@@ -116,13 +121,12 @@ class RuleList(OrderedRules):
                 return narrowed(X, self.schema, self.columns, self.knows_column_order)
             return self._matcher.read(X, self.knows_column_order)
         except AbsentColumnError as error:
-            index, rule = next(
-                (index, rule)
+            index = next(
+                index
                 for index, rule in enumerate(self.rules)
                 if any(condition.column == error.column for condition in rule.conditions)
             )
-            words = rule_text(rule, {field.name: field for field in self.schema.fields})
-            raise ValueError(f"{error} Rule {index} needs it: {words}") from None
+            raise ValueError(f"{error} Rule {index} needs it: {self[index]}") from None
 
     # Questioning
 
