@@ -62,3 +62,8 @@ def test_names_and_parameters_are_checked():
         make_clusterer("dbscan", n_clusters=2)
     with pytest.raises(ValueError, match="n_clusters"):
         cluster_table(np.eye(3), n_clusters=4)
+
+
+def test_a_bare_clusterer_points_from_a_mixed_table_to_cluster_table():
+    with pytest.raises(ValueError, match=r"'plan' holds text.*cluster_table"):
+        KMedoids(2).fit(pl.DataFrame({"age": [1, 2, 3], "plan": ["a", "b", "a"]}))

@@ -116,3 +116,7 @@ def test_exports_run_and_agree(run, model, customers):
     shares = pd.Series(map(names["predict"], customers.to_dict("records")))
     assert (shares > 0.5).tolist() == (customers["churn"] == "yes").tolist()
     assert "<PMML" in run("export model.json --to pmml").out
+
+
+def test_a_table_in_the_models_place_is_named(run, model):
+    assert "Name the model first" in run("predict customers.csv model.json", code=1).err

@@ -213,3 +213,8 @@ def test_damaged_json_is_refused_or_still_works(name):
         except ValueError as error:
             assert "column" in str(error).lower()
     assert 20 < n_loaded < 500
+
+
+def test_a_file_name_is_not_taken_for_json():
+    with pytest.raises(ValueError, match="read_text"):
+        from_json("model.json")

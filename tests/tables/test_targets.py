@@ -116,3 +116,8 @@ def test_rescaling_ignores_row_order():
 def test_bad_weights(weights, message):
     with pytest.raises(ValueError, match=message):
         read_weights(weights, 2)
+
+
+def test_a_name_is_no_target():
+    with pytest.raises(ValueError, match=r"table\['churn'\]"):
+        read_labels("churn", 3)

@@ -13,6 +13,8 @@ from sklearn.utils.validation import validate_data
 
 from cuboidrules.classical.distances import check_matrix, check_points, distance_matrix
 from cuboidrules.cuboids.sampled_clustering import count_distinct
+from cuboidrules.tables.reading import read_table
+from cuboidrules.tables.schema import Kind
 
 DEFAULT_CLUSTERS = 8
 
@@ -21,9 +23,13 @@ class Clusterer(ClusterMixin, BaseEstimator):
     """A clusterer of numeric rows."""
 
     def _read(self, X: Any, reset: bool = True) -> np.ndarray:
-        points = validate_data(
-            self, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False
-        )
+        try:
+            points = validate_data(
+                self, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False
+            )
+        except (TypeError, ValueError):
+            _refuse_raw_columns(X)
+            raise
         return check_points(points)
 
     def _store_labels(self, labels: np.ndarray) -> np.ndarray:
@@ -56,6 +62,17 @@ class MetricClusterer(Clusterer):
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = tags.input_tags.positive_only = self._is_precomputed
         return tags
+
+
+def _refuse_raw_columns(X: Any) -> None:
+    if not hasattr(X, "columns"):
+        return
+    for field in read_table(X).fields:
+        if field.kind is Kind.TIME or any(isinstance(symbol, str) for symbol in field.symbols):
+            raise ValueError(
+                f"Column {field.name!r} holds {'text' if field.symbols else 'dates'}, but this "
+                "clusterer takes numbers. For a mixed table, use cluster_table(X, clusterer)."
+            ) from None
 
 
 def check_count(value: Any, name: str, least: int = 1) -> int:

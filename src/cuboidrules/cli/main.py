@@ -22,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: _say("Warning", message)
             return app(list(arguments) or ["--help"], "cuboidrules", standalone_mode=False) or 0
     except typer.TyperException as error:
-        _say("Error", f"{error.format_message()} See --help.")
+        _say("Error", f"{error.format_message().replace('Value error, ', '')} See --help.")
         return 2
     except Exception as error:
         if os.environ.get("CUBOIDRULES_TRACEBACK"):

@@ -42,6 +42,8 @@ def load_model(path: str, options: ReadOptions | None = None) -> tuple[Any, Read
     require_file(path)
     if path == "-":
         raise ValueError("The model must be a file. Only the table can come from standard input.")
+    if path.lower().endswith((".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".arff")):
+        raise ValueError(f"{path} is a table. Name the model first, then the table.")
     try:
         text = Path(path).read_text(encoding="utf-8-sig")
     except UnicodeError:

@@ -124,6 +124,8 @@ def _parse(text: str | bytes) -> Any:
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
     except ValueError as error:
+        if isinstance(text, str) and text[-5:].lower() == ".json":
+            raise ValueError("it is a file's name. Pass Path(name).read_text()") from None
         raise ValueError(f"it is not valid JSON ({error})") from None
 
 

@@ -165,6 +165,11 @@ def _unwrapped(values: Any) -> Any:
 def _one_column(y: Any, n_rows: int) -> Any:
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
+    if isinstance(y, str):
+        raise ValueError(
+            f"y must hold the target's values, not its name. Pass table[{y!r}] as y, and the "
+            "other columns as X."
+        )
     if library_of(y) == "scipy":
         raise TypeError("y is sparse, but dense data is required. Convert it with y.toarray().")
     is_frame = not isinstance(y, pd.Series) and hasattr(y, "columns")
