@@ -1,4 +1,5 @@
 import datetime as dt
+import zipfile
 from decimal import Decimal
 
 import pandas as pd
@@ -86,3 +87,14 @@ def test_a_cell_merged_over_rows_counts_in_each(tmp_path):
         sheet.merge_range("B6:B8", "south")
         sheet.write_column("C4", [1, 2, 3, 4, 5, 6])
     assert read_file(path)["region"].dropna().tolist() == ["north"] * 2 + ["south"] * 3
+
+
+def test_an_opendocument_sheet_is_read(tmp_path):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    row = f"<table:table-row>{cell * 2}</table:table-row>"
+    table = f'<table:table table:name="S">{row * 3}</table:table>'.format(*"ab1x2y")
+    with zipfile.ZipFile(path := tmp_path / "t.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f"<office:spreadsheet>{table}</office:spreadsheet>")
+    assert read_file(path).to_dict("list") == {"a": [1, 2], "b": ["x", "y"]}

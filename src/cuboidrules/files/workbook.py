@@ -8,7 +8,13 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
 from cuboidrules.files.layout import HEAD_ROWS, find_layout, table_rows
 from cuboidrules.files.options import ReadOptions
@@ -58,9 +64,16 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
         names = [names[int(wanted) - 1]]
     else:
         names = [find_name(str(wanted), names, "sheet")]
-    sheets = [book.get_sheet_by_name(name, load_merged_cells=True) for name in names]
+    sheets = [_load_sheet(book, name) for name in names]
     sizes = [(sheet.height - 1) * (sheet.width - 0.9) if sheet.height else 0 for sheet in sheets]
     return next(s for s, size in zip(sheets, sizes, strict=True) if 5 * size >= max(sizes))
+
+
+def _load_sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument.
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _fill_merged(grid: list[list[Any]], ranges: Sequence[Any], start: int) -> int:
