@@ -291,7 +291,7 @@ def test_long_arrays_of_fixed_width_text(n_symbols):
 @pytest.mark.parametrize("odd", ["\U0001f600", "\ud800", 7])
 def test_a_column_of_very_many_symbols_is_sorted_and_coded(odd):
     cells = [f"id{n * 7919 % 40_000}" for n in range(40_000)] + ["\uffff", "", "id5", odd, None]
-    table = read_table({"id": np.array(cells, dtype=object)})
+    table = read_table(pd.DataFrame({"id": cells}, dtype=object))
     [field], [codes] = table.fields, table.columns
     assert list(field.symbols) == sorted(set(cells[:-1]), key=lambda s: (isinstance(s, str), s))
     assert [None if code == MISSING else field.symbols[code] for code in codes] == cells

@@ -50,7 +50,7 @@ def test_a_column_vector_warns(y):
         (None, "requires y to be passed, but the target y is None"),
         ([1, 2, 3], "inconsistent numbers of samples"),
         (np.ones((2, 2)), "y should be a 1d array"),
-        ("churn", "y should be a 1d array"),
+        ("churn", r"Pass table\['churn'\] as y"),
         (pd.Series([1, None], name="churn"), "'churn' is missing .* first in row 1. Drop"),
         (pl.Series([1, None]), "missing"),
         (pa.array([1.0, np.nan]), "missing"),
@@ -116,8 +116,3 @@ def test_rescaling_ignores_row_order():
 def test_bad_weights(weights, message):
     with pytest.raises(ValueError, match=message):
         read_weights(weights, 2)
-
-
-def test_a_name_is_no_target():
-    with pytest.raises(ValueError, match=r"table\['churn'\]"):
-        read_labels("churn", 3)
