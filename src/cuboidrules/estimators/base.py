@@ -187,6 +187,16 @@ class Classifier(ClassifierMixin):
         self._check_columns(X)
         return self.rules_.predict_proba(X)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy. scikit-learn's own sorts text labels, which takes far longer than `predict`."""
+        if is_dask(X):
+            return super().score(X, y, sample_weight)
+        predicted = self.predict(X)
+        labels, codes = read_labels(y, len(predicted))
+        if not set(labels.tolist()) & set(self.classes_.tolist()):
+            return super().score(X, y, sample_weight)  # It refuses labels of another type.
+        return float(np.average(predicted == labels.take(codes), weights=sample_weight))
+
 
 Regressor = RegressorMixin
 

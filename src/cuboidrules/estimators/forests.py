@@ -13,6 +13,7 @@ from cuboidrules.estimators.lists import ListEstimator, most_rows
 from cuboidrules.estimators.members import Nursery, grow_member
 from cuboidrules.rules.forest import RuleForest
 from cuboidrules.search.settings import CLASS_MEMBER, VALUE_MEMBER
+from cuboidrules.tables.frames import is_dask
 
 
 class _Forest(ListEstimator):
@@ -136,6 +137,13 @@ class CuboidForestClassifier(Classifier, _Forest):
         random_state: Any = 0,
     ) -> None:
         self._store(locals())
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's highest class, with ties to the first."""
+        if is_dask(X):
+            return super().predict(X)
+        highest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_.take(highest)
 
 
 class CuboidForestRegressor(Regressor, _Forest):
