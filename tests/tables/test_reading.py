@@ -295,3 +295,15 @@ def test_a_column_of_very_many_symbols_is_sorted_and_coded(odd):
     [field], [codes] = table.fields, table.columns
     assert list(field.symbols) == sorted(set(cells[:-1]), key=lambda s: (isinstance(s, str), s))
     assert [None if code == MISSING else field.symbols[code] for code in codes] == cells
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("spell", [int, str])
+@pytest.mark.parametrize("word", ["?", "", "-"])
+def test_numbers_with_a_stray_word_are_pointed_out(spell, word):
+    X = pd.DataFrame({"age": [*map(spell, range(18, 80)), word]})
+    with pytest.warns(UserWarning, match="'age' holds numbers but also"):
+        read_table(X)
+    read_table(X, categorical_features=["age"])
+    read_table(X.astype("category"))
+    read_table(X[:-1])

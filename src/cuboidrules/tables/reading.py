@@ -1,10 +1,13 @@
 """Reads a table for training, which decides its schema, or for prediction, by a schema."""
 
+import re
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from cuboidrules.tables.cells import CellError, as_symbols, in_order
 from cuboidrules.tables.columns import Column, onto_line, read_column
@@ -16,6 +19,8 @@ from cuboidrules.tables.table import MISSING, UNLISTED, Table
 # Columns of a row-major array share cache lines, so all are checked one block of rows at a time.
 _BLOCK_ROWS = 16_384
 _MANY_SYMBOLS = 2**15
+_MANY_NUMBERS = 15
+_NUMBER = re.compile(r" *[-+]?[.\d]*\d(e[-+]?\d+)? *", re.IGNORECASE)
 
 
 def read_table(X: Any, categorical_features: Any = None) -> Table:
@@ -38,6 +43,8 @@ def read_table(X: Any, categorical_features: Any = None) -> Table:
             if position in nominal:
                 column = column._replace(kind=Kind.NOMINAL)
             read.append(_learn_symbols(name, column) if column.is_coded else column)
+            if column.is_coded and position not in nominal:
+                _warn_of_spoiled_numbers(read[-1][0], frame.array(position))
         except (CellError, ValueError) as error:
             raise _naming(name, error) from None
     gappy = _with_gaps_or_infinity(read, frame.n_rows)
@@ -95,6 +102,22 @@ def _learn_symbols(name: str, column: Column) -> tuple[Field, np.ndarray]:
         raise ValueError("holds infinity. Replace it with a finite number, or NaN for a gap.")
     field = Field(name, column.kind, symbols, had_missing=had_missing)
     return field, _recode(column.values, levels, field)
+
+
+def _warn_of_spoiled_numbers(field: Field, array: Any) -> None:
+    """One `?` makes a reader take a column of numbers for text, whose order no rule can use."""
+    if len(field.symbols) < _MANY_NUMBERS or isinstance(array, pd.Categorical):
+        return
+    # Symbols are sorted, and words come before or after all digits.
+    ends = dict.fromkeys(field.symbols[:_MANY_NUMBERS] + field.symbols[-_MANY_NUMBERS:])
+    words = [cell for cell in ends if isinstance(cell, str) and not _NUMBER.fullmatch(cell)]
+    if field.kind is Kind.NOMINAL and 1 <= len(words) <= 2:
+        warnings.warn(
+            f"Column {field.name!r} holds numbers but also {words[0]!r}, so each value is taken "
+            'as a symbol. Convert it with pd.to_numeric(errors="coerce"), or list it in '
+            "categorical_features.",
+            stacklevel=2,
+        )
 
 
 def _sorted_texts(levels: list[Symbol]) -> tuple[tuple[Symbol, ...], np.ndarray]:
