@@ -35,7 +35,7 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
     notes = dict(layout.notes)
     if options.sheet is None and (others := [other for other in book.sheet_names if other != name]):
         notes["sheets"] = f"The workbook also has {listed(others)} (--sheet chooses)."
-    if n_merged := _fill_merged(grid, sheet.merged_cell_ranges or [], layout.first_row - 1):
+    if n_merged := _fill_merged(grid, sheet, layout.first_row - 1):
         notes["merged"] = f"Repeated {counted(n_merged, 'merged cell')} in each row spanned."
     body = grid[layout.first_row - 1 :]
     columns = [_column([row[place] for row in body]) for place in range(len(layout.header))]
@@ -76,8 +76,12 @@ def _load_sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
         return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
-def _fill_merged(grid: list[list[Any]], ranges: Sequence[Any], start: int) -> int:
+def _fill_merged(grid: list[list[Any]], sheet: CalamineSheet, start: int) -> int:
     """A cell that is merged over several rows is stored in the first alone, but stands for all."""
+    try:
+        ranges = sheet.merged_cell_ranges or []
+    except MergedCellsNotSupported:
+        return 0
     n_filled = 0
     for (top, left), (bottom, right) in ranges:
         if start <= top < min(bottom, len(grid)) and left == right < len(grid[top]):
