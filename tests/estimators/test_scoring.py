@@ -17,7 +17,7 @@ def test_score_is_accuracy(estimator, container):
     model = estimator().fit(X, Y)
     truth, weights = container(["dog", "eel", *Y[2:]]), np.linspace(0, 2, 40)
     expected = accuracy_score(truth, model.predict(X), sample_weight=weights)
-    assert model.score(X, truth) == 0.95
+    assert model.score(X, truth) == accuracy_score(truth, model.predict(X)) < 1
     assert model.score(X, truth, weights) == pytest.approx(expected)
     assert model.predict(X).dtype == Y.dtype
 

@@ -36,7 +36,7 @@ def read_table(X: Any, categorical_features: Any = None) -> Table:
         )
     names, named = column_names(frame)
     nominal = chosen_positions(categorical_features, frame, names)
-    read = []
+    read: list[Any] = []
     for position, name in enumerate(names):
         try:
             column = read_column(frame.array(position), coded=position in nominal)
