@@ -11,4 +11,4 @@ def test_a_cuboid_shows_dates_and_levels_as_such():
         }
     )
     a, b = CuboidMetric(feature_weights="uniform").fit(X).elementary(X)
-    assert repr(a | b) == "Cuboid(day: [2024-01-31, 2024-03-01], size: [small, large])"
+    assert repr(a | b) == "Cuboid(day: [2024-01-31, 2024-03-01], size: ['small', 'large'])"

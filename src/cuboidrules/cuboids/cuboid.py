@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from bitarray import frozenbitarray
 
-from cuboidrules.formats.wording import place_text
 from cuboidrules.kernels.cuboids import Cuboids, unite_all
 from cuboidrules.tables.schema import Field, Kind, Symbol
 
@@ -131,7 +130,10 @@ class Cuboid(Mapping[str, IntervalComponent | SymbolComponent]):
 
 
 def _end_text(place: float, field: Field) -> str:
-    return repr(place) if field.kind is Kind.NUMBER else place_text(place, field)
+    if field.kind is Kind.TIME:
+        stamp = np.datetime_as_string(np.datetime64(int(place), "us"), "auto")
+        return f"{stamp} UTC" if field.zoned else str(stamp)
+    return repr(field.symbols[int(place)] if field.kind is Kind.ORDINAL else place)
 
 
 @dataclass(frozen=True, slots=True)
