@@ -13,7 +13,7 @@ from cuboidrules.kernels.index import (
 from cuboidrules.kernels.threads import Threads
 from cuboidrules.tables.schema import Field, Kind
 
-_FEWEST_BINS = 12
+_FEWEST_BINS = 8
 _BINS = 63  # With the missing code, a line column's test is one word.
 _MOST_BINS = 2047
 _QUANTILE_ROWS = 8192
@@ -43,7 +43,7 @@ def n_bins(n_rows: float, n_outputs: int) -> int:
     Few rows get few bins, which makes thresholds steadier. Many classes get enough for one column
     to tell them all apart.
     """
-    return int(min(max(min(n_rows**0.5, _BINS), _FEWEST_BINS, 2 * n_outputs), _MOST_BINS))
+    return int(min(max(min(0.65 * n_rows**0.5, _BINS), _FEWEST_BINS, 2 * n_outputs), _MOST_BINS))
 
 
 def _quantile_rows(outputs: np.ndarray, n_outputs: int) -> np.ndarray:

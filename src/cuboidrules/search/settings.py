@@ -8,12 +8,12 @@ class Effort:
     """The work on one sample."""
 
     # One round for each. A price that starts high and falls lets the strongest rules in first.
-    markups: tuple[float, ...] = (2, 1.5, 1, 1)
+    markups: tuple[float, ...] = (2.3, 1.5, 1, 1)
     n_bags: int = 2  # In a round, shared among the groups. Every output gets at least one.
     bag_size: int = 16
     with_elementary: bool = False  # Also shorten the rows that were merged, each by itself.
     per_cluster: int = 2  # Candidates cut from each cluster.
-    patience: int = 6  # A round ends once this many tuned candidates have not paid.
+    patience: int = 7  # A round ends once this many tuned candidates have not paid.
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Settings:
     penalty: float = 1.0
     max_rules: int | None = None
     max_conditions: int | None = None
-    merge_precision: float = 0.85  # The share of a merged cuboid's rows that must have its output.
+    merge_precision: float = 0.8  # The share of a merged cuboid's rows that must have its output.
     is_read: bool = True  # False in a forest, where a list's length is no burden in itself.
     shunned_share: float = 0.0  # The share of columns, drawn at random, that cost far more.
     small: Effort = Effort()
