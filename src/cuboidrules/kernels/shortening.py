@@ -111,7 +111,7 @@ def shorten(
     merges: Merges,
     positions: np.ndarray,
     aim: Aim,
-    with_elementary: bool,
+    least_rows: int,
     max_conditions: int,
     lathe: Lathe,
     queue: Listed,
@@ -141,8 +141,7 @@ def shorten(
         # Last merged first, so that of equal candidates the largest cluster's is kept.
         for rank in range(2 * size - 1, -1, -1):
             node = first + rank + (n_leaves - size) * (rank >= size)
-            absorbed = rank < size and merges.parent[node] >= 0
-            if merges.n_rows[node] == 0 or (absorbed and not with_elementary):
+            if merges.n_rows[node] < (least_rows if merges.parent[node] >= 0 else 1):
                 continue
             for word in range(n_words):
                 wanted[word] = aim.wanted[output, word] & aim.reaching[positions[node], word]

@@ -83,7 +83,7 @@ class Proposer:
             )
             shorten(
                 self.space, sample.bins, sample.index.at_most, merges, positions, aim,
-                effort.with_elementary, draft.max_conditions, lathe, queue, first, end,
+                effort.least_rows, draft.max_conditions, lathe, queue, first, end,
             )  # fmt: skip
 
         draft.threads.spread(shorten_bags, len(merges.outputs), n_nodes * n_faces * n_words * 2)

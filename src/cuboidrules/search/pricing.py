@@ -59,7 +59,7 @@ class Pricing:
     def _for_classes(self, gained: float, loss: float) -> tuple[float, float, float, float]:
         error = self.draft.n_errors / self.n_rows
         noise = min(error / _NOISY, 1.0)
-        floor = 0.62 * (1 + noise) * (2 / min(self.draft.sample.n_outputs, 16)) ** 0.38
+        floor = 0.6 * (1 + noise) * (2 / min(self.draft.sample.n_outputs, 16)) ** 0.38
         # Tied to the gain, it spares rare classes; tied to the loss, small pure pockets.
         relative = min(max(min(0.035 * self.n_rows, 0.3 * gained), 6.0), 0.56 * loss)
         return floor, relative, 2.0, min(20 * error, 1.0)
