@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuboidrules.kernels.bits import copy, count_both, fill, lowest_bit
-from cuboidrules.kernels.compiling import helper, kernel
+from cuboidrules.kernels.compiling import helper, lean_kernel
 from cuboidrules.kernels.losses import Targets
 from cuboidrules.kernels.placing import ELSE, Draft
 
@@ -71,7 +71,7 @@ def _aim_at_values(targets: Targets, bands: np.ndarray, draft: Draft, aim: Aim) 
             aim.unwanted[band, word] = draft.covers[ELSE, word] & ~aim.wanted[band, word]
 
 
-@kernel
+@lean_kernel
 def take_aim(
     targets: Targets,
     outputs: np.ndarray,

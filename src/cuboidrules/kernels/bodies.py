@@ -12,7 +12,9 @@ from cuboidrules.kernels.index import MISSING_CODE, UNLISTED_CODE, Bins, allows,
 
 MAX_TESTS = 16
 RULE_COST = 0.5  # A bound or a symbol set costs 1, times its column's cost.
-PRESENT_COST = 1.1  # "is not missing": a little more, as "is missing" reads better.
+# These two have no threshold to fit by chance, and "is missing" is the easier to read.
+MISSING_COST = 0.7
+PRESENT_COST = 0.75  # "is not missing"
 EXTRA_COST = 0.75  # Each further symbol, and "or missing".
 
 
@@ -40,7 +42,7 @@ def test_size(bins: Bins, test: np.ndarray) -> tuple[int, float]:
     for word in range(1, len(test)):
         n_allowed += popcount(test[word])
     if n_allowed == 0:  # "is missing"
-        return 1, 1.0
+        return 1, MISSING_COST
     if n_allowed == n_values:  # "is not missing", or no test
         return 1 - missing, PRESENT_COST * (1 - missing)
     if bins.nominal[column]:

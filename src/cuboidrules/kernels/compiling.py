@@ -1,5 +1,6 @@
 """The decorators that compile kernels, cache them on disk, and say when that takes a while."""
 
+import gc
 import hashlib
 import sys
 from collections.abc import Callable
@@ -24,13 +25,22 @@ def _digest(folder: Path) -> str:
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    return _cached(function, _OPTIONS)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing. Without reference counts it compiles and starts faster."""
+    return _cached(function, {"_nrt": False, **_OPTIONS})
+
+
+def _cached(function: Function, options: dict[str, Any]) -> Function:
     # Numba watches only the function's own file. Naming the cache after the whole folder also
     # renews it when a called helper changes.
     function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
     try:
-        return cast(Function, _njit(cache=True, **_OPTIONS)(function))
+        return cast(Function, _njit(cache=True, **options)(function))
     except RuntimeError:  # No cache folder is writable.
-        return cast(Function, _njit(**_OPTIONS)(function))
+        return cast(Function, _njit(**options)(function))
 
 
 def helper(function: Function) -> Function:
@@ -53,18 +63,28 @@ def pasted(function: Function) -> Function:
     return cast(Function, _njit(inline="always", **_OPTIONS)(function))
 
 
-class _CompileNotice(event.Listener):
-    """Prints one line when the first of our kernels is not found in the cache."""
+class _WhileCompiling(event.Listener):
+    """Says once that our kernels are compiling, and spares them the garbage collector's pauses."""
 
     said = False
+    depth = 0
+    was_collecting = False
 
     def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"].__module__.startswith("cuboidrules."):
+        if not self.depth and not started.data["dispatcher"].__module__.startswith("cuboidrules."):
+            return
+        if not self.said:
             self.said = True
             print("cuboidrules: compiling kernels for this machine (first use)...", file=sys.stderr)
+        if not self.depth:
+            self.was_collecting = gc.isenabled()
+            gc.disable()
+        self.depth += 1
 
     def on_end(self, ended: Any) -> None:
-        pass
+        if self.depth == 1 and self.was_collecting:
+            gc.enable()
+        self.depth = max(self.depth - 1, 0)
 
 
-event.register("numba:compile", _CompileNotice())
+event.register("numba:compile", _WhileCompiling())

@@ -4,12 +4,12 @@ import numpy as np
 
 from cuboidrules.kernels.bits import as_int, copy, list_bits
 from cuboidrules.kernels.bodies import n_tests
-from cuboidrules.kernels.compiling import helper, kernel
+from cuboidrules.kernels.compiling import helper, lean_kernel
 from cuboidrules.kernels.index import Bins, Index, passing_rows, run_of
 from cuboidrules.kernels.tuning import Bench, passing_others
 
 
-@kernel
+@lean_kernel
 def bound_gaps(
     bins: Bins,
     index: Index,

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from cuboidrules.kernels.compiling import kernel
+from cuboidrules.kernels.compiling import lean_kernel
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _NAN = np.uint64(0x7FF8000000000000)
 _HALF = np.uint64(32)
 
 
-@kernel
+@lean_kernel
 def mix_in(values: np.ndarray, fingerprints: np.ndarray) -> None:
     """Fold float64 columns (n_columns, n_rows) into each row's uint64 fingerprint."""
     for column in range(len(values)):

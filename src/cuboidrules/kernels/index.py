@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuboidrules.kernels.bits import fill, lowest_bit, popcount
-from cuboidrules.kernels.compiling import helper, kernel
+from cuboidrules.kernels.compiling import helper, lean_kernel
 
 MISSING_CODE = 0
 UNLISTED_CODE = 1
@@ -67,7 +67,7 @@ def _cut_column(ordered: np.ndarray, edges: np.ndarray) -> tuple[int, int]:
     return n_edges, n_distinct
 
 
-@kernel
+@lean_kernel
 def cut_columns(ordered: np.ndarray, n_symbols: np.ndarray, most_bins: int, bins: Bins) -> None:
     """Fill `start`, `stepped` and `edges`, from columns sorted with NaN last."""
     for column in range(len(ordered)):
@@ -114,7 +114,7 @@ def _code_line(edges: np.ndarray, values: np.ndarray, codes: np.ndarray) -> bool
     return coarse
 
 
-@kernel
+@lean_kernel
 def index_rows(
     bins: Bins,
     index: Index,

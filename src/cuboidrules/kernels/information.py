@@ -3,13 +3,13 @@
 import numpy as np
 
 from cuboidrules.kernels.bits import fill
-from cuboidrules.kernels.compiling import kernel
+from cuboidrules.kernels.compiling import lean_kernel
 from cuboidrules.kernels.index import Bins
 
 _PRIOR_ROWS = 2.0
 
 
-@kernel
+@lean_kernel
 def mutual_information(
     bins: Bins,
     codes: np.ndarray,

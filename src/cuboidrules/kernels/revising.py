@@ -10,7 +10,7 @@ import numpy as np
 
 from cuboidrules.kernels.bits import copy
 from cuboidrules.kernels.bodies import copy_body, covered_rows, n_tests, rule_cost
-from cuboidrules.kernels.compiling import helper, kernel, pasted
+from cuboidrules.kernels.compiling import helper, lean_kernel, pasted
 from cuboidrules.kernels.index import Bins, Index
 from cuboidrules.kernels.losses import Targets
 from cuboidrules.kernels.placing import (
@@ -68,7 +68,7 @@ class Work(NamedTuple):
     rates: np.ndarray  # float64, (n_totals,): its rates there
 
 
-@kernel
+@lean_kernel
 def unit_price(price: Price, list_cost: float) -> float:
     return price.floor + min(price.relative / (3 + list_cost), price.ceiling)
 
@@ -142,7 +142,7 @@ def _settle(work: Work, price: Price, body: np.ndarray, position: int) -> tuple[
     return position, worth if n_tests(body) else -np.inf
 
 
-@kernel
+@lean_kernel
 def revise(
     action: int,
     work: Work,

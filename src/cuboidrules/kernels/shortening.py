@@ -7,7 +7,7 @@ import numpy as np
 from cuboidrules.kernels.aiming import Aim
 from cuboidrules.kernels.bits import as_int, copy, count_both, intersect
 from cuboidrules.kernels.bodies import copy_body, n_printed, n_tests
-from cuboidrules.kernels.compiling import helper, kernel, pasted
+from cuboidrules.kernels.compiling import helper, lean_kernel, pasted
 from cuboidrules.kernels.cuboids import Space
 from cuboidrules.kernels.index import Bins, allow, passing_rows, run_of
 from cuboidrules.kernels.merging import Merges, component_test
@@ -103,7 +103,7 @@ def _grow_prefixes(
     return n_prefixes, best_prefix
 
 
-@kernel
+@lean_kernel
 def shorten(
     space: Space,
     bins: Bins,

@@ -8,6 +8,7 @@ from cuboidrules.kernels.bits import copy, fill, list_bits
 from cuboidrules.kernels.bodies import (
     EXTRA_COST,
     MAX_TESTS,
+    MISSING_COST,
     PRESENT_COST,
     n_printed,
     n_tests,
@@ -121,8 +122,12 @@ def _best_test(
     best, first_code, last_code = present_gain + missing_gain + least_worth, MISSING_CODE, last
     if present_gain - price * PRESENT_COST > best:
         best, first_code = present_gain - price * PRESENT_COST, 1
-    if missing_gain - price > best and missing_gain > 0:
-        best, first_code, last_code = missing_gain - price, MISSING_CODE, MISSING_CODE
+    if missing_gain - price * MISSING_COST > best and missing_gain > 0:
+        best, first_code, last_code = (
+            missing_gain - price * MISSING_COST,
+            MISSING_CODE,
+            MISSING_CODE,
+        )
     start_test(test, column)
     allow(test, first_code, last_code)
     if last < 2:
