@@ -71,3 +71,9 @@ def test_a_bag_may_hold_only_classes_of_no_weight():
     X, y = uniform(100, 2), np.arange(100) < 3
     model = CuboidForestClassifier(max_samples=0.1, class_weight={False: 0, True: 1}).fit(X, y)
     assert model.predict(X).all()
+
+
+@pytest.mark.parametrize("forest", [CuboidForestClassifier, CuboidForestRegressor])
+def test_a_clean_threshold_is_not_held_to_the_bins(forest):
+    X, y = np.arange(200.0)[:, np.newaxis], np.repeat([0, 1], 100)
+    assert forest().fit(X, y).predict(X).round().tolist() == y.tolist()

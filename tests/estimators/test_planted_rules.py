@@ -26,6 +26,13 @@ def test_one_column_of_cats_and_dogs():
     assert model.predict(X).tolist() == y
 
 
+@pytest.mark.parametrize("n_rows", [6, 10, 13, 20, 31, 50])
+def test_any_clean_cut_in_a_tiny_table_is_exact(n_rows):
+    X = pd.DataFrame({"x": np.arange(n_rows) * 1.5})
+    for first in range(max(3, n_rows // 5), n_rows - max(3, n_rows // 5) + 1):
+        assert_recovered(fit(X, X.index >= first), X, X.index >= first, 1)
+
+
 def test_one_threshold_is_one_condition():
     X = pd.DataFrame({"x": range(200)})
     assert_recovered(fit(X, X.x >= 90), X, X.x >= 90, 1)
@@ -43,6 +50,17 @@ def test_missing_is_learnable():
     model = fit(X, X.x.isna())
     assert_recovered(model, X, X.x.isna(), 1)
     assert "IF x is missing THEN True" in model.rules_.to_text()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_threshold_stands_in_for_is_not_missing(seed):
+    rng = np.random.default_rng(seed)
+    income = np.where(rng.random(800) < 0.1, np.nan, rng.normal(5e4, 1e4, 800).round())
+    X = pd.DataFrame({"income": income, "a": rng.random(800)})
+    model = fit(X, (X.income.notna() & (X.a < 0.5)) ^ (rng.random(800) < 0.04))
+    extremes = pd.DataFrame({"income": [0, 1e6, np.nan], "a": 0.2})
+    assert model.predict(extremes).tolist() == [True, True, False]
+    assert model.rules_.n_conditions == 2
 
 
 def test_all_but_one_symbol_is_one_condition():

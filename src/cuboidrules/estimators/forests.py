@@ -1,6 +1,5 @@
 """Bagged lists: the accuracy that a single list gives up."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -40,10 +39,8 @@ class _Forest(ListEstimator):
     def _learn(self, job: Job) -> None:
         sample = job.training.draw(most_rows(job), job.rng)
         self._fit_metric(job, sample)
-        # Members share the index, so none may move its edges.
-        fixed_bins = sample.bins._replace(coarse=np.zeros_like(sample.bins.coarse))
         nursery = Nursery(
-            replace(sample, bins=fixed_bins),
+            sample,
             job.training.table.schema,
             job.loss_weights(sample),
             self._groups(job, sample),

@@ -123,11 +123,8 @@ def _best_test(
     if present_gain - price * PRESENT_COST > best:
         best, first_code = present_gain - price * PRESENT_COST, 1
     if missing_gain - price * MISSING_COST > best and missing_gain > 0:
-        best, first_code, last_code = (
-            missing_gain - price * MISSING_COST,
-            MISSING_CODE,
-            MISSING_CODE,
-        )
+        best = missing_gain - price * MISSING_COST
+        first_code = last_code = MISSING_CODE
     start_test(test, column)
     allow(test, first_code, last_code)
     if last < 2:

@@ -20,6 +20,7 @@ from cuboidrules.search.settings import Settings
 
 MAX_RULES = 10_000
 _WAVE = 24  # Candidates for each output.
+_NO_PRICE = Price(0.0, 0.0, 0.0, 0.0, np.empty(0), 0)
 _NO_LIMIT = 1 << 40
 _SPARE_RULES = 3  # Past `max_rules`, so that a better rule can push out a worse one.
 
@@ -40,8 +41,7 @@ class DraftList:
         self._work: dict[int, Work] = {}
         # How many rules a call may tune and still let Ctrl-C through soon.
         self._turns_per_call = max(LONGEST_CALL // sample.index.codes.size, 1)
-        no_price = Price(0.0, 0.0, 0.0, 0.0, np.empty(0), 0)
-        self._revise(revising.APPEND, no_price, self.listed, self.slots)
+        self._revise(revising.APPEND, _NO_PRICE, self.listed, self.slots)
 
     @property
     def slots(self) -> np.ndarray:
@@ -123,6 +123,10 @@ class DraftList:
             slots = self.slots
             weakest = slots[[self.listed.worths[slots].argmin()]]
             self._revise(revising.REMOVE, price, self.listed, weakest)
+
+    def clear(self) -> None:
+        """Go back to ELSE alone."""
+        self._revise(revising.REMOVE, _NO_PRICE, self.listed, self.slots)
 
     def bodies_and_gaps(self) -> tuple[np.ndarray, np.ndarray]:
         """The rules' bodies in order, and the leeway of each bound: see `bound_gaps`."""

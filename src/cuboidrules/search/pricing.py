@@ -8,12 +8,13 @@ import math
 import numpy as np
 
 from cuboidrules.kernels.index import Bins
-from cuboidrules.kernels.revising import Price
+from cuboidrules.kernels.revising import Price, unit_price
 from cuboidrules.search.draft import DraftList
 from cuboidrules.search.settings import Settings
 
 _NOISY = 0.3  # The error rate at which a table counts as fully noisy.
 _LEAST_PENALTY = 1e-3  # At no price at all, useless conditions would stay.
+_ENTRY_FEE = 3  # In units of the floor price.
 _SHUNNED_COST = 11
 
 
@@ -56,13 +57,20 @@ class Pricing:
             max_conditions=self.draft.max_conditions,
         )
 
+    def beats_chance(self) -> bool:
+        """Whether the list as a whole gains more than the best of many lists would on noise."""
+        price, draft = self.now(1), self.draft
+        due = unit_price(price, draft.cost) * draft.cost + _ENTRY_FEE * price.floor
+        return self.loss_of_else - draft.loss > due
+
     def _for_classes(self, gained: float, loss: float) -> tuple[float, float, float, float]:
         error = self.draft.n_errors / self.n_rows
         noise = min(error / _NOISY, 1.0)
         floor = 0.6 * (1 + noise) * (2 / min(self.draft.sample.n_outputs, 16)) ** 0.38
         # Tied to the gain, it spares rare classes; tied to the loss, small pure pockets.
         relative = min(max(min(0.035 * self.n_rows, 0.3 * gained), 6.0), 0.56 * loss)
-        return floor, relative, 2.0, min(20 * error, 1.0)
+        # Sharpening stays below the gain of one row put right, so clean cuts come out exact.
+        return floor, relative, 2.0, min(20 * error, 0.6)
 
     def _for_values(self, gained: float) -> tuple[float, float, float, float]:
         error = max(1 - gained / self.n_rows, 0.0)  # The share of the variance that is left.

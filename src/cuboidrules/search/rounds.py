@@ -60,6 +60,8 @@ class ListSearch:
             draft.sweep(pricing.now(1))
         self._grow(draft, pricing, groups, effort)
 
+        if self.settings.is_read and not pricing.beats_chance():
+            draft.clear()
         if not earlier and self.settings.is_read and _may_be_inside_out(draft):
             price = unit_price(pricing.now(1), draft.cost)
             for label in [label for label in (0, 1) if draft.thens != {label}]:
