@@ -85,6 +85,13 @@ def test_noise_gives_nearly_no_rules(n_columns):
     assert max(sizes) <= 2
 
 
+@pytest.mark.parametrize("n_columns", [5, 30])
+def test_a_noise_target_gives_nearly_no_regression_rules(n_columns):
+    y = np.random.default_rng(99).normal(size=100)
+    sizes = [len(CuboidRegressor().fit(uniform(100, n_columns, s), y).rules_) for s in range(20)]
+    assert np.mean(sizes) <= 0.5
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("binary_noise", [False, True])
 def test_xor_among_noise(seed, binary_noise):

@@ -110,7 +110,10 @@ class Training:
         labels = self.target[self.distinct.rows]
         sizes = np.bincount(labels, self.distinct.weights)
         least = max(limit / (4 * self.n_classes), 20)
-        return np.clip(least / sizes, rate, 1)[labels]
+        rates = np.clip(least / sizes, rate, 1)[labels]
+        # A class of few rows is kept whole, however light they are.
+        is_few = (np.bincount(labels) <= least)[labels]
+        return np.where(is_few, np.maximum(rates, 1 / self.distinct.weights), rates)
 
 
 def _bands(values: np.ndarray) -> np.ndarray:

@@ -51,7 +51,9 @@ def grow_member(nursery: Nursery, seed: int) -> tuple[RuleList, np.ndarray]:
     )
     weights, loss_weights = sample.weights * in_bag, nursery.loss_weights * in_bag
     # A bag may hold only classes of weight 0. Its list then gives every class an equal share.
-    search.run(sample.with_own_edges(), loss_weights if loss_weights.any() else weights, nursery.groups)
+    search.run(
+        sample.with_own_edges(), loss_weights if loss_weights.any() else weights, nursery.groups
+    )
     bodies = search.bodies()
     deciding, n_rules = search.draft.deciding, len(bodies) + 1
     sums: Sums

@@ -124,10 +124,6 @@ class DraftList:
             weakest = slots[[self.listed.worths[slots].argmin()]]
             self._revise(revising.REMOVE, price, self.listed, weakest)
 
-    def clear(self) -> None:
-        """Go back to ELSE alone."""
-        self._revise(revising.REMOVE, _NO_PRICE, self.listed, self.slots)
-
     def bodies_and_gaps(self) -> tuple[np.ndarray, np.ndarray]:
         """The rules' bodies in order, and the leeway of each bound: see `bound_gaps`."""
         bodies = self.listed.bodies[self.slots]

@@ -12,9 +12,10 @@ from cuboidrules.kernels.revising import Price, unit_price
 from cuboidrules.search.draft import DraftList
 from cuboidrules.search.settings import Settings
 
+LEAST_SHARPENING = 0.01
 _NOISY = 0.3  # The error rate at which a table counts as fully noisy.
 _LEAST_PENALTY = 1e-3  # At no price at all, useless conditions would stay.
-_ENTRY_FEE = 3  # In units of the floor price.
+_STRICT = 2.0
 _SHUNNED_COST = 11
 
 
@@ -39,6 +40,7 @@ class Pricing:
         if settings.shunned_share:
             shunned = rng.random(len(column_weights)) < settings.shunned_share
             self.column_costs[shunned] *= _SHUNNED_COST
+        self.first_floor = self.now(1).floor
 
     def now(self, markup: float) -> Price:
         loss = self.draft.loss
@@ -52,16 +54,25 @@ class Pricing:
             floor=factor * floor * self.breadth * self.row_weight,
             relative=factor * relative * self.settings.is_read,
             ceiling=factor * ceiling * (self.n_rows / 1000) ** 0.1,
-            sharpening=0.01 + sharpening * self.row_weight,
+            sharpening=LEAST_SHARPENING + sharpening * self.row_weight,
             column_costs=self.column_costs,
             max_conditions=self.draft.max_conditions,
         )
 
+    def strict(self) -> Price:
+        """A price that rules fitted to noise seldom earn.
+
+        A list that has fitted noise has few errors left, so its own floor is no fair measure.
+        """
+        return self.now(1)._replace(floor=_STRICT * self.first_floor)
+
     def beats_chance(self) -> bool:
-        """Whether the list as a whole gains more than the best of many lists would on noise."""
-        price, draft = self.now(1), self.draft
-        due = unit_price(price, draft.cost) * draft.cost + _ENTRY_FEE * price.floor
-        return self.loss_of_else - draft.loss > due
+        """Whether the list as a whole earns the strict price."""
+        due = unit_price(self.strict(), self.draft.cost) * self.draft.cost
+        gained = self.loss_of_else - self.draft.loss
+        if self.draft.regression:  # Chance gains scale with the variance that is left.
+            gained = -self.n_rows * math.log(max(1 - gained / self.n_rows, 1e-300))
+        return gained > due
 
     def _for_classes(self, gained: float, loss: float) -> tuple[float, float, float, float]:
         error = self.draft.n_errors / self.n_rows
@@ -69,8 +80,7 @@ class Pricing:
         floor = 0.6 * (1 + noise) * (2 / min(self.draft.sample.n_outputs, 16)) ** 0.38
         # Tied to the gain, it spares rare classes; tied to the loss, small pure pockets.
         relative = min(max(min(0.035 * self.n_rows, 0.3 * gained), 6.0), 0.56 * loss)
-        # Sharpening stays below the gain of one row put right, so clean cuts come out exact.
-        return floor, relative, 2.0, min(20 * error, 0.6)
+        return floor, relative, 2.0, min(20 * error, 1.0)
 
     def _for_values(self, gained: float) -> tuple[float, float, float, float]:
         error = max(1 - gained / self.n_rows, 0.0)  # The share of the variance that is left.

@@ -16,7 +16,7 @@ from cuboidrules.kernels.threads import Threads
 from cuboidrules.rules.conditions import Condition
 from cuboidrules.search.candidates import Proposer
 from cuboidrules.search.draft import DraftList
-from cuboidrules.search.pricing import Pricing
+from cuboidrules.search.pricing import LEAST_SHARPENING, Pricing
 from cuboidrules.search.settings import Effort, Settings
 from cuboidrules.search.thresholds import conditions_of
 from cuboidrules.tables.schema import Field
@@ -60,16 +60,12 @@ class ListSearch:
             draft.sweep(pricing.now(1))
         self._grow(draft, pricing, groups, effort)
 
-        if self.settings.is_read and not pricing.beats_chance():
-            draft.clear()
-        if not earlier and self.settings.is_read and _may_be_inside_out(draft):
-            price = unit_price(pricing.now(1), draft.cost)
-            for label in [label for label in (0, 1) if draft.thens != {label}]:
-                rival, rival_pricing = self._start(sample.with_own_edges(), weights)
-                self._grow(rival, rival_pricing, groups, self.settings.small, only=label)
-                if rival.loss + price * rival.cost < draft.loss + price * draft.cost - 1e-6:
-                    draft = rival
-        self.draft = draft
+        if self.settings.is_read and len(draft.slots) and not pricing.beats_chance():
+            for _ in range(2):
+                draft.sweep(pricing.strict())
+        elif not earlier and self.settings.is_read and _may_be_inside_out(draft):
+            draft = self._best_of_both_sides(draft, pricing, groups)
+        self.draft = self._exact_if_possible(draft, pricing) if self.settings.is_read else draft
         gained = max(pricing.loss_of_else - draft.loss, _AMPLE_GAIN)
         self._log_weight = max(_LOG_WEIGHT * _AMPLE_GAIN / gained, _LEAST_LOG_WEIGHT)
 
@@ -84,6 +80,30 @@ class ListSearch:
     def _start(self, sample: Sample, weights: np.ndarray) -> tuple[DraftList, Pricing]:
         draft = DraftList(sample, self._targets(sample, weights), self.settings, self.threads)
         return draft, Pricing(draft, self.space.weights, self.settings, self.rng)
+
+    def _best_of_both_sides(
+        self, draft: DraftList, pricing: Pricing, groups: np.ndarray
+    ) -> DraftList:
+        """The best of this list and lists whose rules all aim at one of two classes."""
+        price = unit_price(pricing.now(1), draft.cost)
+        for label in [label for label in (0, 1) if draft.thens != {label}]:
+            rival, rival_pricing = self._start(draft.sample.with_own_edges(), draft.targets.weights)
+            self._grow(rival, rival_pricing, groups, self.settings.small, only=label)
+            if rival.loss + price * rival.cost < draft.loss + price * draft.cost - 1e-6:
+                draft = rival
+        return draft
+
+    def _exact_if_possible(self, draft: DraftList, pricing: Pricing) -> DraftList:
+        """A few errors may be no noise, but only thresholds that were held to their bins."""
+        if draft.regression or not 0 < draft.n_errors <= draft.cost * pricing.row_weight:
+            return draft
+        price = pricing.now(1)
+        if price.sharpening < 2 * LEAST_SHARPENING:
+            return draft
+        rival, _ = self._start(draft.sample.with_own_edges(), draft.targets.weights)
+        rival.continue_from(draft, price)
+        rival.sweep(price._replace(sharpening=LEAST_SHARPENING))
+        return rival if rival.n_errors < 1e-6 else draft
 
     def _grow(
         self, draft: DraftList, pricing: Pricing, groups: np.ndarray, effort: Effort, only: int = -1
