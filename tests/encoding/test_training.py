@@ -19,14 +19,11 @@ def test_sampling_keeps_rare_classes_and_each_class_weight(weighted):
     y = np.repeat([0, 1, 2, 3], [30_000, 9_900, 99, 1])
     weights = np.random.default_rng(1).uniform(0.5, 1.5, len(y)) if weighted else None
     if weighted:
-        weights[-1] = 2
+        weights[-1] = 1e-3
     training = twins.training_of(uniform(len(y)), y, weights)
     sample, distinct = training.draw(4000, np.random.default_rng(0)), training.distinct
     assert 3600 < len(sample) < 4600
-    # A row that weighs less than one is drawn by chance, even in a rare class.
-    certain = distinct.rows[(y[distinct.rows] >= 2) & (distinct.weights >= 1)]
-    assert set(sample.rows) >= set(certain)
-    assert len(certain) >= (30 if weighted else 100)
+    assert set(sample.rows) >= set(np.flatnonzero(y >= 2))
     whole = np.bincount(y[distinct.rows], distinct.weights)
     np.testing.assert_allclose(np.bincount(sample.target, sample.weights), whole, rtol=0.1)
 

@@ -21,15 +21,18 @@ _FEW_ROWS = 100
 
 
 def choose_bins(
-    fields: tuple[Field, ...], values: np.ndarray, outputs: np.ndarray, n_outputs: int
+    fields: tuple[Field, ...], values: np.ndarray, outputs: np.ndarray, n_classes: int
 ) -> Bins:
-    """Quantile bins for line columns, from rows in random order; one code per symbol."""
+    """Quantile bins for line columns, from rows in random order; one code per symbol.
+
+    `n_classes` is 0 for regression, whose `outputs` are bands.
+    """
     nominal = np.array([field.kind is Kind.NOMINAL for field in fields])
     n_symbols = np.array([len(field.symbols) for field in fields])
-    rows = _quantile_rows(outputs, n_outputs)
+    rows = _quantile_rows(outputs, int(outputs.max()) + 1)
     ordered = np.take(values, rows, axis=1)
     ordered.sort(axis=1)
-    most = n_bins(len(outputs), n_outputs)
+    most = n_bins(len(outputs), n_classes)
     edges = np.zeros(n_symbols.sum() + len(fields) * (most + FIRST_SYMBOL_CODE))
     stepped, coarse = np.zeros((2, len(fields)), dtype=bool)
     bins = Bins(np.zeros(len(fields) + 1, np.uint32), nominal, stepped, edges, coarse)
@@ -37,13 +40,15 @@ def choose_bins(
     return bins._replace(edges=edges[: bins.start[-1]])
 
 
-def n_bins(n_rows: float, n_outputs: int) -> int:
-    """The most bins in a line column.
+def n_bins(n_rows: float, n_classes: int) -> int:
+    """The most bins in a line column. `n_classes` is 0 for regression.
 
-    Few rows get few bins, which makes thresholds steadier. Many classes get enough for one column
-    to tell them all apart.
+    Few rows get few bins, which makes thresholds between classes steadier. Many classes get enough
+    for one column to tell them all apart.
     """
-    return int(min(max(min(0.65 * n_rows**0.5, _BINS), _FEWEST_BINS, 2 * n_outputs), _MOST_BINS))
+    if not n_classes:
+        return _BINS
+    return int(min(max(min(0.65 * n_rows**0.5, _BINS), _FEWEST_BINS, 2 * n_classes), _MOST_BINS))
 
 
 def _quantile_rows(outputs: np.ndarray, n_outputs: int) -> np.ndarray:

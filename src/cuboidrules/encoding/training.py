@@ -98,7 +98,7 @@ class Training:
         outputs = (target if self.n_classes else _bands(target)).astype(np.uint32)
         n_outputs = self.n_classes or int(outputs.max()) + 1
         values = gather(self.table, rows, self.threads)
-        bins = bins or choose_bins(self.table.fields, values, outputs, n_outputs)
+        bins = bins or choose_bins(self.table.fields, values, outputs, self.n_classes)
         index = build_index(bins, values, self.threads)
         return Sample(rows, weights, target, outputs, n_outputs, bins, index)
 

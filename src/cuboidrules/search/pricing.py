@@ -84,8 +84,8 @@ class Pricing:
 
     def _for_values(self, gained: float) -> tuple[float, float, float, float]:
         error = max(1 - gained / self.n_rows, 0.0)  # The share of the variance that is left.
-        relative = 0.016 * min(self.n_rows, 4 * gained, 20 * error * self.n_rows)
-        return 5 * (0.01 + error), relative, 10.0, error
+        relative = 0.0175 * min(self.n_rows, 4 * gained, 20 * error * self.n_rows)
+        return 5 * (0.01 + error), relative, 20.0, error
 
 
 def _column_costs(bins: Bins, weights: np.ndarray) -> np.ndarray:

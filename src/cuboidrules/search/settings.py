@@ -40,7 +40,9 @@ class Settings:
 
 CLASS_LIST = Settings()
 # A band of the target is no tight group, so single rows and more candidates pay at any size.
-VALUE_LIST = Settings(small=Effort(least_rows=1, per_cluster=3, patience=12))
+VALUE_LIST = Settings(
+    small=Effort((3, 2, 1.5, 1.2, 1, 1), least_rows=1, per_cluster=3, patience=12)
+)
 
 CLASS_MEMBER = Settings(
     penalty=0.2,
