@@ -13,7 +13,7 @@ import pandas as pd
 from cuboidrules.cuboids.metric import CuboidMetric
 from cuboidrules.encoding.training import Training
 from cuboidrules.kernels import revising
-from cuboidrules.kernels.bodies import EXTRA_COST, PRESENT_COST, RULE_COST
+from cuboidrules.kernels.bodies import EXTRA_COST, MISSING_COST, PRESENT_COST, RULE_COST
 from cuboidrules.kernels.losses import ERROR_WEIGHT, Targets
 from cuboidrules.kernels.threads import Threads
 from cuboidrules.search.draft import DraftList
@@ -195,7 +195,7 @@ def plain_size(bins, column, codes):
     present, or_missing = set(range(1, n_codes(bins, column))), 0 in codes
     codes = codes - {0}
     if not codes:
-        return 1, 1.0
+        return 1, MISSING_COST
     if codes == present:
         return (0, 0.0) if or_missing else (1, PRESENT_COST)
     if bins.nominal[column]:

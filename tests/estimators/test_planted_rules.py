@@ -1,5 +1,7 @@
 """Rules planted in generated tables come back, with default settings."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -98,6 +100,20 @@ def test_xor_among_noise(seed, binary_noise):
     X = uniform(400, 12, seed)
     X = X > 0.5 if binary_noise else X.assign(x0=X.x0 > 0.5, x1=X.x1 > 0.5)
     assert_recovered(fit(X, X.x0 ^ X.x1), X, X.x0 ^ X.x1, 4)
+
+
+@pytest.mark.parametrize("n_copies", [1, 10, 100])
+@pytest.mark.parametrize(("n_inputs", "n_columns"), [(2, 2), (2, 6), (3, 3)])
+def test_parity_in_a_full_truth_table(n_copies, n_inputs, n_columns):
+    X = np.tile(list(itertools.product([0, 1], repeat=n_columns)), (n_copies, 1))
+    y = X[:, -n_inputs:].sum(axis=1) % 2
+    assert_recovered(fit(X, y), X, y, n_inputs * 2 ** (n_inputs - 1))
+
+
+@pytest.mark.parametrize("y", [[0, 1], [0, 0, 1, 1], [0, 0, 0, 0, 1]])
+def test_a_toy_table_gets_its_rule(y):
+    X = np.arange(len(y))[:, np.newaxis]
+    assert_recovered(fit(X, y), X, y, 1)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -4,7 +4,7 @@ import pytest
 from list_twins import callable_from_python
 
 from cuboidrules.kernels import bodies
-from cuboidrules.kernels.bodies import EXTRA_COST, PRESENT_COST, RULE_COST
+from cuboidrules.kernels.bodies import EXTRA_COST, MISSING_COST, PRESENT_COST, RULE_COST
 
 SMOOTH, GAPPY, STEPS, COLOUR = range(4)
 
@@ -27,7 +27,7 @@ def size_and_cost(draft, body, column_cost=1.0):
         ({}, 0, 0),
         ({SMOOTH: {1, 2}}, 1, 1),
         ({SMOOTH: {3}}, 2, 2),
-        ({GAPPY: {0}}, 1, 1),
+        ({GAPPY: {0}}, 1, MISSING_COST),
         ({GAPPY: {0, 2, 3}}, 3, 2 + EXTRA_COST),
         ({STEPS: {3}}, 1, 1),
         ({STEPS: {1, 2, 3, 4, 5, 6}}, 1, PRESENT_COST),

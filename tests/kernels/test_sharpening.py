@@ -11,6 +11,12 @@ SPREADS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def thirty_one_bins(monkeypatch):
+    """The starting codes below assume them."""
+    monkeypatch.setattr("cuboidrules.encoding.binning.n_bins", lambda *_: 31)
+
+
 def sharpened(values, y, codes):
     draft = twins.draft_of(twins.training_of(values[:, None], y), [{0: codes}])
     draft.sweep(twins.flat_price(draft, 0.1, sharpening=0.01))

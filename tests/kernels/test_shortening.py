@@ -14,7 +14,7 @@ from cuboidrules.search.settings import Effort
 def proposed(training, draft, only=-1):
     """The aim, and each candidate with the rows of the cluster that it was cut from."""
     space = twins.space_of(training, draft.sample)
-    proposer = Proposer(draft, space, draft.sample.outputs, Effort(with_elementary=True), 0.85)
+    proposer = Proposer(draft, space, draft.sample.outputs, Effort(least_rows=1), 0.85)
     found = proposer.propose(np.random.default_rng(0), only)
     queue = found.queue
     return proposer.aim, [

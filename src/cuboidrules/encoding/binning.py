@@ -43,10 +43,10 @@ def choose_bins(
 def n_bins(n_rows: float, n_classes: int) -> int:
     """The most bins in a line column. `n_classes` is 0 for regression.
 
-    Few rows get few bins, which makes thresholds between classes steadier. Many classes get enough
-    for one column to tell them all apart.
+    A small table gets few bins, which makes thresholds between classes steadier, but a tiny one
+    keeps every value. Many classes get enough for one column to tell them all apart.
     """
-    if not n_classes:
+    if not n_classes or n_rows <= _BINS // 2:
         return _BINS
     return int(min(max(min(0.65 * n_rows**0.5, _BINS), _FEWEST_BINS, 2 * n_classes), _MOST_BINS))
 

@@ -70,13 +70,15 @@ def _grow_prefixes(
     prior = precision = np.log(n_good / (n_good + n_bad))
     n_prefixes, best_prefix, best_merit = 0, 0, -np.inf
     while n_prefixes < MAX_FACES and n_bad > _HALF_ROW:
-        best_gain, best = 0.0, -1
+        # Until something is gained, any narrowing will do: in XOR no single face gains.
+        best_gain, best = 0.0 if precision > prior + 1e-9 else -np.inf, -1
+        wider_bad = n_bad
         for face in range(n_faces):
             good = count_both(wanted, masks[face]) + _HALF_ROW
             if -good * precision > best_gain:
                 bad = count_both(unwanted, masks[face]) * other_weight + _HALF_ROW
                 gain = good * (np.log(good / (good + bad)) - precision)
-                if gain > best_gain:
+                if gain > best_gain and bad < wider_bad:
                     best_gain, best, n_good, n_bad = gain, face, good, bad
         if best < 0:
             break

@@ -13,6 +13,7 @@ from cuboidrules.search.draft import DraftList
 from cuboidrules.search.settings import Settings
 
 LEAST_SHARPENING = 0.01
+_TINY_TABLE = 40  # So few rows can prove nothing, so they are described: the price falls.
 _NOISY = 0.3  # The error rate at which a table counts as fully noisy.
 _LEAST_PENALTY = 1e-3  # At no price at all, useless conditions would stay.
 _STRICT = 2.0
@@ -50,6 +51,7 @@ class Pricing:
         )
         floor, relative, ceiling, sharpening = parts
         factor = max(self.settings.penalty, _LEAST_PENALTY) * markup
+        factor *= min(self.n_rows / _TINY_TABLE, 1.0)
         return Price(
             floor=factor * floor * self.breadth * self.row_weight,
             relative=factor * relative * self.settings.is_read,

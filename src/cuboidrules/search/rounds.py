@@ -60,12 +60,14 @@ class ListSearch:
             draft.sweep(pricing.now(1))
         self._grow(draft, pricing, groups, effort)
 
-        if self.settings.is_read and len(draft.slots) and not pricing.beats_chance():
-            for _ in range(2):
+        if self.settings.is_read and len(draft.slots):
+            if not earlier and _may_be_inside_out(draft):
+                draft, pricing = self._best_of_both_sides(draft, pricing, groups)
+            draft, pricing = self._exact_if_possible(draft, pricing)
+            if not pricing.beats_chance():
                 draft.sweep(pricing.strict())
-        elif not earlier and self.settings.is_read and _may_be_inside_out(draft):
-            draft = self._best_of_both_sides(draft, pricing, groups)
-        self.draft = self._exact_if_possible(draft, pricing) if self.settings.is_read else draft
+                draft.sweep(pricing.strict())
+        self.draft = draft
         gained = max(pricing.loss_of_else - draft.loss, _AMPLE_GAIN)
         self._log_weight = max(_LOG_WEIGHT * _AMPLE_GAIN / gained, _LEAST_LOG_WEIGHT)
 
@@ -83,27 +85,27 @@ class ListSearch:
 
     def _best_of_both_sides(
         self, draft: DraftList, pricing: Pricing, groups: np.ndarray
-    ) -> DraftList:
+    ) -> tuple[DraftList, Pricing]:
         """The best of this list and lists whose rules all aim at one of two classes."""
         price = unit_price(pricing.now(1), draft.cost)
         for label in [label for label in (0, 1) if draft.thens != {label}]:
             rival, rival_pricing = self._start(draft.sample.with_own_edges(), draft.targets.weights)
             self._grow(rival, rival_pricing, groups, self.settings.small, only=label)
             if rival.loss + price * rival.cost < draft.loss + price * draft.cost - 1e-6:
-                draft = rival
-        return draft
+                draft, pricing = rival, rival_pricing
+        return draft, pricing
 
-    def _exact_if_possible(self, draft: DraftList, pricing: Pricing) -> DraftList:
+    def _exact_if_possible(self, draft: DraftList, pricing: Pricing) -> tuple[DraftList, Pricing]:
         """A few errors may be no noise, but only thresholds that were held to their bins."""
         if draft.regression or not 0 < draft.n_errors <= draft.cost * pricing.row_weight:
-            return draft
+            return draft, pricing
         price = pricing.now(1)
         if price.sharpening < 2 * LEAST_SHARPENING:
-            return draft
-        rival, _ = self._start(draft.sample.with_own_edges(), draft.targets.weights)
+            return draft, pricing
+        rival, rival_pricing = self._start(draft.sample.with_own_edges(), draft.targets.weights)
         rival.continue_from(draft, price)
         rival.sweep(price._replace(sharpening=LEAST_SHARPENING))
-        return rival if rival.n_errors < 1e-6 else draft
+        return (rival, rival_pricing) if rival.n_errors < 1e-6 else (draft, pricing)
 
     def _grow(
         self, draft: DraftList, pricing: Pricing, groups: np.ndarray, effort: Effort, only: int = -1
