@@ -44,14 +44,11 @@ def distinct_rows(
     table: Table, target: np.ndarray, weights: np.ndarray | None, n_classes: int, threads: Threads
 ) -> DistinctRows:
     """Merge equal rows. `n_classes` is 0 for regression."""
-    input_prints = _fingerprints(table, threads)
-    prints = input_prints.copy()
-    mix_in(np.array(target, dtype=np.float64)[np.newaxis], prints)
-    order = np.argsort(prints)
-    prints = prints[order]
-    starts = np.flatnonzero(np.concatenate(([True], prints[1:] != prints[:-1])))
-    rows = order[starts]
-    copies = np.diff(starts, append=table.n_rows).astype(np.float64)
+    order, starts = _runs_of_equal_rows(table, target, threads)
+    rows = order[starts] if len(starts) < len(order) else order
+    copies = np.empty(len(starts))
+    np.subtract(starts[1:], starts[:-1], out=copies[:-1])
+    copies[-1] = table.n_rows - starts[-1]
     if weights is None:
         summed = copies
     else:  # Rounded, because the order of the rows shows in a sum's last digits.
@@ -60,10 +57,21 @@ def distinct_rows(
             evidence = summed / np.float32(_typical(weights))
             return DistinctRows(rows, evidence, copies, copies, observations=copies)
     if 2 * np.count_nonzero(summed == 1) < len(rows):
-        unit = _row_of_evidence(table, rows, summed, target[rows], input_prints[rows], n_classes)
+        unit = _row_of_evidence(table, rows, summed, target[rows], n_classes, threads)
         if unit > 1:
             return DistinctRows(rows, summed / unit, copies, summed, np.ones(len(rows)))
     return DistinctRows(rows, summed, copies, summed)
+
+
+def _runs_of_equal_rows(
+    table: Table, target: np.ndarray, threads: Threads
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows in the order of their fingerprints, and where each run of equal ones starts."""
+    prints = _fingerprints(table, threads)
+    mix_in(np.array(target, dtype=np.float64)[np.newaxis], prints)
+    order = np.argsort(prints)
+    prints = prints[order]
+    return order, np.flatnonzero(np.concatenate(([True], prints[1:] != prints[:-1])))
 
 
 def _fingerprints(table: Table, threads: Threads) -> np.ndarray:
@@ -98,8 +106,8 @@ def _row_of_evidence(
     rows: np.ndarray,
     weights: np.ndarray,
     target: np.ndarray,
-    input_prints: np.ndarray,
     n_classes: int,
+    threads: Threads,
 ) -> float:
     """How much weight counts as one observation, in a table whose rows mostly repeat.
 
@@ -114,6 +122,7 @@ def _row_of_evidence(
     informative = np.ones(len(rows), dtype=bool)
     if n_classes > 1:
         informative = target != np.bincount(target, weights).argmax()
+    input_prints = _fingerprints(table, threads)[rows]
     _, twin, n_twins = np.unique(input_prints, return_inverse=True, return_counts=True)
     if np.mean(n_twins[twin][informative] > 1) > 0.5:  # Equal inputs, different outputs: no copies.
         return 1.0

@@ -14,6 +14,7 @@ from cuboidrules.kernels.threads import Threads
 from cuboidrules.tables.table import Table
 
 N_BANDS = 5
+_CHUNK_ROWS = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -80,15 +81,10 @@ class Training:
     def draw(self, limit: float, rng: np.random.Generator, bins: Bins | None = None) -> Sample:
         """Index about `limit` rows, or all if there are fewer. Rare classes are kept whole."""
         rows, weights = self.distinct.rows, self.distinct.weights
-        copies = np.maximum(np.round(weights), 1).astype(np.intp)
-        if copies.sum() > limit:
-            rates = self._rates(limit)
-            expected = weights * rates
-            copies = np.where(expected < 1, rng.random(len(rows)) < expected, np.round(expected))
-            copies = copies.astype(np.intp)
-            weights = np.where(expected < 1, 1 / rates, weights)
-        drawn = np.repeat(np.arange(len(rows)), copies)
-        if len(drawn) > np.count_nonzero(copies):  # Otherwise the order is random already.
+        if len(rows) > limit or (copies := np.maximum(weights.round(), 1)).sum() > limit:
+            rows, weights, copies = self._thin_out(limit, rng)
+        drawn = np.repeat(np.arange(len(rows)), copies.astype(np.intp))
+        if len(drawn) > len(rows):  # Otherwise the order is random already.
             rng.shuffle(drawn)
         return self.index(rows[drawn], weights[drawn] / copies[drawn], bins)
 
@@ -102,18 +98,24 @@ class Training:
         index = build_index(bins, values, self.threads)
         return Sample(rows, weights, target, outputs, n_outputs, bins, index)
 
-    def _rates(self, limit: float) -> np.ndarray:
-        """The share of each distinct row's weight to draw."""
-        rate = min(limit / self.n_rows, 1.0)
-        if not self.n_classes:
-            return np.full(len(self.distinct.rows), rate)
-        labels = self.target[self.distinct.rows]
+    def _thin_out(self, limit: float, rng: np.random.Generator) -> list[np.ndarray]:
+        """Some distinct rows, the weight that each stands for, and its number of copies."""
+        labels = self.target if self.n_classes else np.zeros(len(self.target), np.int8)
+        labels = labels[self.distinct.rows]
+        least = max(limit / (4 * self.n_classes), 20) if self.n_classes else 0
         sizes = np.bincount(labels, self.distinct.weights)
-        least = max(limit / (4 * self.n_classes), 20)
-        rates = np.clip(least / sizes, rate, 1)[labels]
-        # A class of few rows is kept whole, however light they are.
-        is_few = (np.bincount(labels) <= least)[labels]
-        return np.where(is_few, np.maximum(rates, 1 / self.distinct.weights), rates)
+        class_rates = np.clip(least / sizes, min(limit / self.n_rows, 1.0), 1)
+        is_few = np.bincount(labels) <= least  # Such a class is kept whole, however light it is.
+        parts = []
+        for start in range(0, len(labels), _CHUNK_ROWS):  # In parts, to spare memory.
+            part = slice(start, start + _CHUNK_ROWS)
+            weights, rates = self.distinct.weights[part], class_rates[labels[part]]
+            expected = np.maximum(weights * rates, is_few[labels[part]])
+            kept = np.flatnonzero(rng.random(len(expected)) < expected)
+            stands_for = np.where(expected[kept] < 1, 1 / rates[kept], weights[kept])
+            copies = np.maximum(expected[kept].round(), 1)
+            parts.append((self.distinct.rows[part][kept], stands_for, copies))
+        return [np.concatenate(arrays) for arrays in zip(*parts, strict=True)]
 
 
 def _bands(values: np.ndarray) -> np.ndarray:
