@@ -163,6 +163,11 @@ def test_regression_does_not_depend_on_the_unit(scale):
     assert CuboidRegressor().fit(X, y * scale).score(X, y * scale) > 0.4
 
 
+def test_thousands_of_classes_are_refused_with_the_remedy():
+    with pytest.raises(ValueError, match=r"5,000 classes.*regressor"):
+        CuboidClassifier().fit(uniform(5000, 2), np.arange(5000))
+
+
 def test_a_constant_target_gives_else_alone():
     model = CuboidRegressor().fit(uniform(50, 2), np.full(50, 0.1))
     assert (len(model.rules_), model.rules_.default.output) == (0, 0.1)

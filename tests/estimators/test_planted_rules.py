@@ -87,6 +87,12 @@ def test_noise_gives_nearly_no_rules(n_columns):
     assert max(sizes) <= 2
 
 
+@pytest.mark.parametrize(("n_rows", "n_classes"), [(1000, 10), (3000, 100), (100_000, 2)])
+def test_evenly_mixed_noise_gives_no_rules(n_rows, n_classes):
+    y = np.random.default_rng(99).integers(n_classes, size=n_rows)
+    assert len(fit(uniform(n_rows, 20), y).rules_) == 0
+
+
 @pytest.mark.parametrize("n_columns", [5, 30])
 def test_a_noise_target_gives_nearly_no_regression_rules(n_columns):
     y = np.random.default_rng(99).normal(size=100)

@@ -37,6 +37,7 @@ class _Forest(ListEstimator):
             )
 
     def _learn(self, job: Job) -> None:
+        settings = self._settings(job)
         sample = job.training.draw(most_rows(job), job.rng)
         self._fit_metric(job, sample)
         nursery = Nursery(
@@ -45,7 +46,7 @@ class _Forest(ListEstimator):
             job.loss_weights(sample),
             self._groups(job, sample),
             self.metric_.space,
-            self._settings(),
+            settings,
             float(self.max_samples),
             job.classes,
             job.class_weights,

@@ -19,6 +19,7 @@ from cuboidrules.search.rounds import ListSearch
 from cuboidrules.search.settings import CLASS_LIST, VALUE_LIST, Settings
 from cuboidrules.tables.frames import is_dask
 
+_MAX_CLASSES = 2000
 _FIRST_ROWS = 65_536  # A larger table is searched on a sample of this size first.
 # The search indexes at most this many cells. Every row still counts in the printed figures.
 _MAX_CELLS = 24_000_000
@@ -39,7 +40,12 @@ class ListEstimator(CuboidEstimator):
             if getattr(self, name) is not None:
                 require_number(name, getattr(self, name), 1, whole=True)
 
-    def _settings(self) -> Settings:
+    def _settings(self, job: Job) -> Settings:
+        if job.training.n_classes > _MAX_CLASSES:
+            raise ValueError(
+                f"The target has {job.training.n_classes:,} classes, and a list takes at most "
+                f"{_MAX_CLASSES:,}. If it is a quantity, use a regressor; if not, group the classes."
+            )
         return replace(
             self._plan,
             penalty=self._plan.penalty * float(self.penalty),
@@ -75,7 +81,7 @@ class _SingleList(ListEstimator):
         return self.rules_.apply(X)
 
     def _learn(self, job: Job) -> None:
-        training, settings = job.training, self._settings()
+        training, settings = job.training, self._settings(job)
         limit = most_rows(job)
         first_limit = min(_FIRST_ROWS, limit)
         sample = training.draw(first_limit, job.rng)

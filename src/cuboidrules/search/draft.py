@@ -59,11 +59,16 @@ class DraftList:
     @property
     def thens(self) -> set[int]:
         """The classes that the IF rules give."""
-        return set(self.arrays.totals[self.slots].argmax(axis=1).tolist())
+        return set(self.totals[:-1].argmax(axis=1).tolist())
+
+    @property
+    def totals(self) -> np.ndarray:
+        """Each rule's totals (see `kernels.losses`), in order, ELSE included."""
+        return self.arrays.totals[self._slots_with_else]
 
     @property
     def n_errors(self) -> float:
-        totals = self.arrays.totals[self._slots_with_else]
+        totals = self.totals
         return max(float(totals.sum() - totals.max(axis=1).sum()), 0.0)
 
     @property

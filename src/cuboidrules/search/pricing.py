@@ -6,9 +6,10 @@ The constants were tuned together, on repeated random folds of the open suite.
 import math
 
 import numpy as np
+from scipy.special import gammaln
 
 from cuboidrules.kernels.index import Bins
-from cuboidrules.kernels.revising import Price, unit_price
+from cuboidrules.kernels.revising import Price
 from cuboidrules.search.draft import DraftList
 from cuboidrules.search.settings import Settings
 
@@ -16,7 +17,7 @@ LEAST_SHARPENING = 0.01
 _TINY_TABLE = 40  # So few rows can prove nothing, so they are described: the price falls.
 _NOISY = 0.3  # The error rate at which a table counts as fully noisy.
 _LEAST_PENALTY = 1e-3  # At no price at all, useless conditions would stay.
-_STRICT = 2.0
+_CHANCE_NATS = 3.6  # What a unit of cost explains in noise, at most, at a breadth of 1.
 _SHUNNED_COST = 11
 
 
@@ -33,6 +34,7 @@ class Pricing:
         self.draft, self.settings = draft, settings
         bins, weights = draft.sample.bins, draft.targets.weights
         self.n_rows = float(weights.sum())
+        self.factor = max(settings.penalty, _LEAST_PENALTY) * min(self.n_rows / _TINY_TABLE, 1.0)
         self.loss_of_else = draft.loss
         # Chance gains grow with the weight of one row, and with the number of cuts to try.
         self.row_weight = float(weights @ weights) / self.n_rows
@@ -41,7 +43,6 @@ class Pricing:
         if settings.shunned_share:
             shunned = rng.random(len(column_weights)) < settings.shunned_share
             self.column_costs[shunned] *= _SHUNNED_COST
-        self.first_floor = self.now(1).floor
 
     def now(self, markup: float) -> Price:
         loss = self.draft.loss
@@ -50,8 +51,7 @@ class Pricing:
             self._for_values(gained) if self.draft.regression else self._for_classes(gained, loss)
         )
         floor, relative, ceiling, sharpening = parts
-        factor = max(self.settings.penalty, _LEAST_PENALTY) * markup
-        factor *= min(self.n_rows / _TINY_TABLE, 1.0)
+        factor = self.factor * markup
         return Price(
             floor=factor * floor * self.breadth * self.row_weight,
             relative=factor * relative * self.settings.is_read,
@@ -61,20 +61,19 @@ class Pricing:
             max_conditions=self.draft.max_conditions,
         )
 
-    def strict(self) -> Price:
-        """A price that rules fitted to noise seldom earn.
-
-        A list that has fitted noise has few errors left, so its own floor is no fair measure.
-        """
-        return self.now(1)._replace(floor=_STRICT * self.first_floor)
-
     def beats_chance(self) -> bool:
-        """Whether the list as a whole earns the strict price."""
-        due = unit_price(self.strict(), self.draft.cost) * self.draft.cost
-        gained = self.loss_of_else - self.draft.loss
-        if self.draft.regression:  # Chance gains scale with the variance that is left.
-            gained = -self.n_rows * math.log(max(1 - gained / self.n_rows, 1e-300))
-        return gained > due
+        """Whether the list as a whole explains more than a search of its size would in noise.
+
+        The objective cannot say: where classes are evenly mixed, chance alone puts many rows right.
+        """
+        draft = self.draft
+        if draft.regression:
+            error = max(1 - (self.loss_of_else - draft.loss) / self.n_rows, 1e-300)
+            nats = -0.5 * self.n_rows / self.row_weight * math.log(error) - 2 * len(draft.slots)
+        else:
+            counts = draft.totals / self.row_weight
+            nats = _evidence(counts) - _evidence(counts.sum(axis=0, keepdims=True))
+        return nats >= min(self.factor, 1.0) * (_CHANCE_NATS * self.breadth * draft.cost + 2)
 
     def _for_classes(self, gained: float, loss: float) -> tuple[float, float, float, float]:
         error = self.draft.n_errors / self.n_rows
@@ -88,6 +87,15 @@ class Pricing:
         error = max(1 - gained / self.n_rows, 0.0)  # The share of the variance that is left.
         relative = 0.0175 * min(self.n_rows, 4 * gained, 20 * error * self.n_rows)
         return 5 * (0.01 + error), relative, 20.0, error
+
+
+def _evidence(counts: np.ndarray) -> float:
+    """The log probability of each rule's labels, with its shares unknown: one pseudo-row a rule."""
+    prior = 1 / counts.shape[1]
+    seen = counts[counts > 1e-9]
+    return float(
+        (gammaln(seen + prior) - gammaln(prior)).sum() - gammaln(counts.sum(axis=1) + 1).sum()
+    )
 
 
 def _column_costs(bins: Bins, weights: np.ndarray) -> np.ndarray:

@@ -64,9 +64,10 @@ class ListSearch:
             if not earlier and _may_be_inside_out(draft):
                 draft, pricing = self._best_of_both_sides(draft, pricing, groups)
             draft, pricing = self._exact_if_possible(draft, pricing)
-            if not pricing.beats_chance():
-                draft.sweep(pricing.strict())
-                draft.sweep(pricing.strict())
+            markup = 1.0
+            while len(draft.slots) and not pricing.beats_chance():
+                markup *= 1.5
+                draft.sweep(pricing.now(markup))
         self.draft = draft
         gained = max(pricing.loss_of_else - draft.loss, _AMPLE_GAIN)
         self._log_weight = max(_LOG_WEIGHT * _AMPLE_GAIN / gained, _LEAST_LOG_WEIGHT)
