@@ -93,6 +93,13 @@ def test_evenly_mixed_noise_gives_no_rules(n_rows, n_classes):
     assert len(fit(uniform(n_rows, 20), y).rules_) == 0
 
 
+@pytest.mark.parametrize("n_rows", [3000, 20_000, 100_000])
+def test_an_evenly_mixed_remainder_is_left_to_else(n_rows):
+    X = uniform(n_rows, 20)
+    model = fit(X, (X.x0 > 0.7) | (np.random.default_rng(99).random(n_rows) < 0.5))
+    assert (model.rules_.n_conditions, model.rules_.columns) == (1, ("x0",))
+
+
 @pytest.mark.parametrize("n_columns", [5, 30])
 def test_a_noise_target_gives_nearly_no_regression_rules(n_columns):
     y = np.random.default_rng(99).normal(size=100)
