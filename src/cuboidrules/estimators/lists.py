@@ -44,7 +44,7 @@ class ListEstimator(CuboidEstimator):
         if job.training.n_classes > _MAX_CLASSES:
             raise ValueError(
                 f"The target has {job.training.n_classes:,} classes, and a list takes at most "
-                f"{_MAX_CLASSES:,}. If it is a quantity, use a regressor; if not, group the classes."
+                f"{_MAX_CLASSES:,}. If it is a quantity, use a regressor; else group the classes."
             )
         return replace(
             self._plan,

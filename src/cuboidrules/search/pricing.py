@@ -6,7 +6,6 @@ The constants were tuned together, on repeated random folds of the open suite.
 import math
 
 import numpy as np
-from scipy.special import gammaln
 
 from cuboidrules.kernels.index import Bins
 from cuboidrules.kernels.revising import Price
@@ -14,12 +13,9 @@ from cuboidrules.search.draft import DraftList
 from cuboidrules.search.settings import Settings
 
 LEAST_SHARPENING = 0.01
-_TINY_TABLE = 40  # So few rows can prove nothing, so they are described: the price falls.
+TINY_TABLE = 40  # So few rows can prove nothing, so they are described: the price falls.
 _NOISY = 0.3  # The error rate at which a table counts as fully noisy.
 _LEAST_PENALTY = 1e-3  # At no price at all, useless conditions would stay.
-_CHANCE_NATS = 3.8  # What a unit of cost explains in noise, at most, at a breadth of 1.
-_MIXED = 0.75  # The highest class share of a rule that may have been found by chance.
-_LARGE_TABLE = 1000
 _SHUNNED_COST = 11
 
 
@@ -36,7 +32,7 @@ class Pricing:
         self.draft, self.settings = draft, settings
         bins, weights = draft.sample.bins, draft.targets.weights
         self.n_rows = float(weights.sum())
-        self.factor = max(settings.penalty, _LEAST_PENALTY) * min(self.n_rows / _TINY_TABLE, 1.0)
+        self.factor = max(settings.penalty, _LEAST_PENALTY) * min(self.n_rows / TINY_TABLE, 1.0)
         self.loss_of_else = draft.loss
         # Chance gains grow with the weight of one row, and with the number of cuts to try.
         self.row_weight = float(weights @ weights) / self.n_rows
@@ -63,31 +59,6 @@ class Pricing:
             max_conditions=self.draft.max_conditions,
         )
 
-    def beats_chance(self) -> bool:
-        """Whether the list as a whole explains more than a search of its size would in noise.
-
-        The objective cannot say: where classes are evenly mixed, chance alone puts many rows right.
-        """
-        draft = self.draft
-        if self.n_rows <= _TINY_TABLE // 2:
-            return True
-        if draft.regression:
-            error = max(1 - (self.loss_of_else - draft.loss) / self.n_rows, 1e-300)
-            nats = -0.5 * self.n_rows / self.row_weight * math.log(error) - 2 * len(draft.slots)
-            return self._is_beyond_chance(nats, draft.cost)
-        counts = draft.totals / self.row_weight
-        if not self._is_beyond_chance(_told_apart(counts), draft.cost):
-            return False
-        # Strong rules can carry a list whose other rules only split an evenly mixed remainder.
-        mixed = counts.max(axis=1) <= _MIXED * counts.sum(axis=1)
-        if self.n_rows < _LARGE_TABLE or len(set(counts[mixed].argmax(axis=1).tolist())) < 2:
-            return True
-        cost = draft.arrays.costs[draft.slots][mixed[:-1]].sum()
-        return self._is_beyond_chance(_told_apart(counts[mixed]), 0.6 * cost)
-
-    def _is_beyond_chance(self, nats: float, cost: float) -> bool:
-        return nats >= min(self.factor, 1.0) * (_CHANCE_NATS * self.breadth * cost + 2)
-
     def _for_classes(self, gained: float, loss: float) -> tuple[float, float, float, float]:
         error = self.draft.n_errors / self.n_rows
         noise = min(error / _NOISY, 1.0)
@@ -100,20 +71,6 @@ class Pricing:
         error = max(1 - gained / self.n_rows, 0.0)  # The share of the variance that is left.
         relative = 0.0175 * min(self.n_rows, 4 * gained, 20 * error * self.n_rows)
         return 5 * (0.01 + error), relative, 20.0, error
-
-
-def _told_apart(counts: np.ndarray) -> float:
-    """The nats gained by giving each rule class shares of its own."""
-    return _evidence(counts) - _evidence(counts.sum(axis=0, keepdims=True))
-
-
-def _evidence(counts: np.ndarray) -> float:
-    """The log probability of each rule's labels, with its shares unknown: one pseudo-row a rule."""
-    prior = 1 / counts.shape[1]
-    seen = counts[counts > 1e-9]
-    return float(
-        (gammaln(seen + prior) - gammaln(prior)).sum() - gammaln(counts.sum(axis=1) + 1).sum()
-    )
 
 
 def _column_costs(bins: Bins, weights: np.ndarray) -> np.ndarray:

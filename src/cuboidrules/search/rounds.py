@@ -15,6 +15,7 @@ from cuboidrules.kernels.revising import Price, unit_price
 from cuboidrules.kernels.threads import Threads
 from cuboidrules.rules.conditions import Condition
 from cuboidrules.search.candidates import Proposer
+from cuboidrules.search.chance import beats_chance
 from cuboidrules.search.draft import DraftList
 from cuboidrules.search.pricing import LEAST_SHARPENING, Pricing
 from cuboidrules.search.settings import Effort, Settings
@@ -65,7 +66,7 @@ class ListSearch:
                 draft, pricing = self._best_of_both_sides(draft, pricing, groups)
             draft, pricing = self._exact_if_possible(draft, pricing)
             markup = 1.0
-            while len(draft.slots) and not pricing.beats_chance():
+            while len(draft.slots) and not beats_chance(pricing):
                 markup *= 1.5
                 draft.sweep(pricing.now(markup))
         self.draft = draft
