@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuboidrules.kernels.bits import copy, count_both, fill, lowest_bit
-from cuboidrules.kernels.compiling import helper, lean_kernel
+from cuboidrules.kernels.compiling import lean_kernel, pasted
 from cuboidrules.kernels.losses import Targets
 from cuboidrules.kernels.placing import ELSE, Draft
 
@@ -27,7 +27,7 @@ class Aim(NamedTuple):
     reaching: np.ndarray  # int64, (n_rules + 1, n_words): the rows that reach each position
 
 
-@helper
+@pasted
 def _aim_at_classes(labels: np.ndarray, draft: Draft, only: int, aim: Aim) -> None:
     """Want a class's misclassified rows, and avoid the other classes' rows that are right."""
     everyone, winners = draft.covers[ELSE], aim.positions
@@ -53,7 +53,7 @@ def _aim_at_classes(labels: np.ndarray, draft: Draft, only: int, aim: Aim) -> No
         aim.seeds[word] = (aim.seeds[word] | start) & allowed
 
 
-@helper
+@pasted
 def _aim_at_values(targets: Targets, bands: np.ndarray, draft: Draft, aim: Aim) -> None:
     """Want the rows that a band's mean would predict better, and avoid the others."""
     for band in range(len(aim.wanted)):

@@ -7,7 +7,7 @@ test whose column is -1 ends it.
 import numpy as np
 
 from cuboidrules.kernels.bits import copy, intersect, popcount
-from cuboidrules.kernels.compiling import helper
+from cuboidrules.kernels.compiling import helper, pasted
 from cuboidrules.kernels.index import MISSING_CODE, UNLISTED_CODE, Bins, allows, passing_rows
 
 MAX_TESTS = 16
@@ -70,7 +70,7 @@ def rule_cost(bins: Bins, column_costs: np.ndarray, body: np.ndarray) -> float:
     return cost
 
 
-@helper
+@pasted
 def covered_rows(
     start: np.ndarray, at_most: np.ndarray, body: np.ndarray, scratch: np.ndarray, rows: np.ndarray
 ) -> None:

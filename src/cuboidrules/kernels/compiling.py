@@ -59,7 +59,7 @@ def inlined(function: Function) -> Function:
 
 
 def pasted(function: Function) -> Function:
-    """Like `helper`, but pasted into its caller, so that what it calls is optimized only once."""
+    """A helper with one caller, pasted into it: compiling it apart would take longer."""
     return cast(Function, _njit(inline="always", **_OPTIONS)(function))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from cuboidrules.kernels.bits import as_int, copy, list_bits
 from cuboidrules.kernels.bodies import n_tests
-from cuboidrules.kernels.compiling import helper, lean_kernel
+from cuboidrules.kernels.compiling import lean_kernel, pasted
 from cuboidrules.kernels.index import Bins, Index, passing_rows, run_of
 from cuboidrules.kernels.tuning import Bench, passing_others
 
@@ -69,7 +69,7 @@ def bound_gaps(
             reaching[word] ^= near[word]
 
 
-@helper
+@pasted
 def _admit(
     values: np.ndarray, low: float, high: float, rows: np.ndarray, passing: np.ndarray
 ) -> None:

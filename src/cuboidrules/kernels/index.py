@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuboidrules.kernels.bits import fill, lowest_bit, popcount
-from cuboidrules.kernels.compiling import helper, lean_kernel
+from cuboidrules.kernels.compiling import helper, lean_kernel, pasted
 
 MISSING_CODE = 0
 UNLISTED_CODE = 1
@@ -37,7 +37,7 @@ class Index(NamedTuple):
     at_most: np.ndarray  # int64, (n_cells, n_words): the rows whose code is this one or lower
 
 
-@helper
+@pasted
 def _cut_column(ordered: np.ndarray, edges: np.ndarray) -> tuple[int, int]:
     """Choose bin edges from sorted values. Returns how many, and how many values differ."""
     n_values = len(ordered)
@@ -95,7 +95,7 @@ def bin_of(edges: np.ndarray, value: float) -> int:
     return code
 
 
-@helper
+@pasted
 def _code_line(edges: np.ndarray, values: np.ndarray, codes: np.ndarray) -> bool:
     """Write each value's code. True if some value is not its bin's edge."""
     # The steps of `bin_of`, each for all rows in turn, so that no row waits for its last step.

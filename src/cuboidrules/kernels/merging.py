@@ -6,7 +6,7 @@ import numpy as np
 
 from cuboidrules.kernels.bits import count_both, intersect, lowest_bit, popcount
 from cuboidrules.kernels.box_tree import ExactRows, holds_stray
-from cuboidrules.kernels.compiling import helper, kernel
+from cuboidrules.kernels.compiling import helper, kernel, pasted
 from cuboidrules.kernels.cuboids import Cuboids, Space, distance, union
 from cuboidrules.kernels.index import (
     FIRST_SYMBOL_CODE,
@@ -76,7 +76,7 @@ def component_test(
         allow(test, bin_of(edges, lower), bin_of(edges, upper))
 
 
-@helper
+@pasted
 def _is_pure_enough(
     space: Space, rows: BinnedRows, cuboids: Cuboids, node: int, output: int
 ) -> bool:
@@ -98,7 +98,7 @@ def _is_pure_enough(
     return n_other <= merge_test.strays[output] * n_own
 
 
-@helper
+@pasted
 def _closest_pair(gaps: np.ndarray, nodes: np.ndarray, partners: np.ndarray) -> tuple[int, int]:
     """The two live clusters with the smallest finite gap, the first of equals; else (-1, -1).
 

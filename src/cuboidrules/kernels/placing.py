@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuboidrules.kernels.bits import copy, fill, list_bits
-from cuboidrules.kernels.compiling import helper
+from cuboidrules.kernels.compiling import helper, pasted
 from cuboidrules.kernels.losses import Targets, add_row, fill_rates, loss_of
 
 ELSE = 0  # The slot of the rule that covers every row and always comes last.
@@ -118,18 +118,18 @@ def refresh(targets: Targets, draft: Draft, tally: Tally) -> None:
             _free(draft, position)
 
 
-@helper
+@pasted
 def is_full(draft: Draft) -> bool:
     return draft.n_rules[0] + 1 == len(draft.order)
 
 
-@helper
+@pasted
 def free_slot(draft: Draft) -> int:
     """The slot that the next rule will take. It is the one last taken out, if any."""
     return draft.order[draft.n_rules[0] + 1]
 
 
-@helper
+@pasted
 def put_in(targets: Targets, draft: Draft, position: int, rows: np.ndarray, tally: Tally) -> None:
     """Insert the free slot, whose cover is set. `rows` reach `position`, and are overwritten."""
     slot = free_slot(draft)
@@ -145,7 +145,7 @@ def put_in(targets: Targets, draft: Draft, position: int, rows: np.ndarray, tall
     refresh(targets, draft, tally)
 
 
-@helper
+@pasted
 def take_out(
     targets: Targets,
     draft: Draft,

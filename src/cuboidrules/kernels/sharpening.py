@@ -4,7 +4,7 @@ import numpy as np
 
 from cuboidrules.kernels.bits import fill, flip_bit, list_bits
 from cuboidrules.kernels.bodies import n_tests
-from cuboidrules.kernels.compiling import helper
+from cuboidrules.kernels.compiling import helper, pasted
 from cuboidrules.kernels.index import Bins, Index, allows, passing_rows, run_of
 from cuboidrules.kernels.losses import Targets, row_gain
 from cuboidrules.kernels.placing import Draft
@@ -14,7 +14,7 @@ N_SLICES = 16
 _MAX_ZOOMS = 40
 
 
-@helper
+@pasted
 def _best_cut(
     values: np.ndarray, sign: float, rows: np.ndarray, gains: np.ndarray, slices: np.ndarray
 ) -> tuple[float, float]:
@@ -75,7 +75,7 @@ def _in_use(draft: Draft, bodies: np.ndarray, column: int, edge: int) -> bool:
     return False
 
 
-@helper
+@pasted
 def _move_edge(bins: Bins, index: Index, column: int, edge: int, cut: float, bench: Bench) -> None:
     cell = bins.start[column] + edge
     bins.edges[cell] = cut

@@ -7,7 +7,7 @@ import numpy as np
 from cuboidrules.kernels.aiming import Aim
 from cuboidrules.kernels.bits import as_int, copy, count_both, intersect
 from cuboidrules.kernels.bodies import copy_body, n_printed, n_tests
-from cuboidrules.kernels.compiling import helper, lean_kernel, pasted
+from cuboidrules.kernels.compiling import lean_kernel, pasted
 from cuboidrules.kernels.cuboids import Space
 from cuboidrules.kernels.index import Bins, allow, passing_rows, run_of
 from cuboidrules.kernels.merging import Merges, component_test
@@ -27,7 +27,7 @@ class Lathe(NamedTuple):
     prints: np.ndarray  # int64, (MAX_FACES + candidates in a bag,): equal for equal sets of rows
 
 
-@helper
+@pasted
 def _split_interval(bins: Bins, low_face: np.ndarray, high_face: np.ndarray) -> bool:
     """Turn an interval's test, held in both, into its two sides. False if it is no interval."""
     column = low_face[0]
@@ -39,7 +39,7 @@ def _split_interval(bins: Bins, low_face: np.ndarray, high_face: np.ndarray) -> 
     return True
 
 
-@helper
+@pasted
 def _add_face(face: np.ndarray, body: np.ndarray) -> None:
     size = n_tests(body)
     for position in range(size):

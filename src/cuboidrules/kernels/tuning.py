@@ -14,7 +14,7 @@ from cuboidrules.kernels.bodies import (
     n_tests,
     test_size,
 )
-from cuboidrules.kernels.compiling import helper
+from cuboidrules.kernels.compiling import helper, pasted
 from cuboidrules.kernels.index import (
     FIRST_SYMBOL_CODE,
     MISSING_CODE,
@@ -46,7 +46,7 @@ class Bench(NamedTuple):
     trials: np.ndarray  # int64, (3, test width)
 
 
-@helper
+@pasted
 def _best_interval(
     gains: np.ndarray, price: float, max_bounds: int, stepped: bool, test: np.ndarray
 ) -> float:
@@ -74,7 +74,7 @@ def _best_interval(
     return best
 
 
-@helper
+@pasted
 def _best_symbols(
     gains: np.ndarray, price: float, max_listed: int, negated: bool, test: np.ndarray
 ) -> float:
