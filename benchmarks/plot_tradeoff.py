@@ -37,7 +37,9 @@ def draw(ours: dict[float, Point], peers: dict[str, Point], forest: float, n_tab
     for penalty, point in ours.items():
         name = "default" if penalty == 1 else f"penalty {penalty:g}"
         offset = (-2, -13) if penalty < 1 else (0, 7)
-        axes.annotate(name, point, offset, textcoords="offset points", ha="right", color=OURS, size=8)
+        axes.annotate(
+            name, point, offset, textcoords="offset points", ha="right", color=OURS, size=8
+        )
     for name, point in peers.items():
         axes.plot(*point, "s", color=THEIRS)
         axes.annotate(name, point, (7, 0), textcoords="offset points", va="center", size=9)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from cuboidrules import CuboidClassifier, plot_cuboids
 
-rng = np.random.default_rng(0)
+rng = np.random.default_rng(1)
 centres = [(66, 7), (30, 16), (32, 6), (62, 19)]
 points = np.concatenate([rng.normal(centre, (5.5, 1.7), (20, 2)) for centre in centres])
 X = pd.DataFrame(points.round(1), columns=["age", "visits"])
@@ -15,7 +15,7 @@ y = np.repeat(["churn", "upgrade", "stay", "stay"], 20)
 model = CuboidClassifier().fit(X, y)
 print(model.rules_)
 for cluster in model.clusters_:
-    print(f"{cluster.n_rows} rows of {cluster.output} merged into {cluster.cuboid}")
+    print(f"{cluster.output}, n_rows={cluster.n_rows}: {cluster.cuboid}")
 
 figure, (rows, clusters, rules) = plt.subplots(ncols=3, figsize=(11, 4), layout="constrained")
 columns = ["age", "visits"]

@@ -35,6 +35,13 @@ def test_any_clean_cut_in_a_tiny_table_is_exact(n_rows):
         assert_recovered(fit(X, X.index >= first), X, X.index >= first, 1)
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_a_small_clean_table_gets_no_patches(seed):
+    X = uniform(80, 3, seed)
+    y = np.select([(X.x0 > 0.55) & (X.x1 < 0.5), (X.x0 < 0.45) & (X.x1 > 0.45)], [1, 2], 0)
+    assert_recovered(fit(X, y), X, y, 4)
+
+
 def test_one_threshold_is_one_condition():
     X = pd.DataFrame({"x": range(200)})
     assert_recovered(fit(X, X.x >= 90), X, X.x >= 90, 1)

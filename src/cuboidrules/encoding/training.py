@@ -11,6 +11,7 @@ from cuboidrules.encoding.symbols import unlist_rare
 from cuboidrules.kernels.bits import pack
 from cuboidrules.kernels.index import Bins, Index
 from cuboidrules.kernels.threads import Threads
+from cuboidrules.tables.schema import Field
 from cuboidrules.tables.table import Table
 
 N_BANDS = 5
@@ -40,6 +41,11 @@ class Sample:
         values, codes, at_most = self.index
         bins = self.bins._replace(edges=self.bins.edges.copy())
         return replace(self, bins=bins, index=Index(values, codes.copy(), at_most.copy()))
+
+    def with_fine_bins(self, fields: tuple[Field, ...]) -> "Sample":
+        """The same rows, in as many bins as a regression would get."""
+        bins = choose_bins(fields, self.index.values, self.outputs, n_classes=0)
+        return replace(self, bins=bins, index=build_index(bins, self.index.values, Threads()))
 
     @cached_property
     def of_output(self) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The list search: rounds of merging, shortening, inserting and sweeping."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,14 @@ from cuboidrules.encoding.training import Sample
 from cuboidrules.kernels.cuboids import Space
 from cuboidrules.kernels.losses import Targets
 from cuboidrules.kernels.merging import Merges
-from cuboidrules.kernels.revising import Price, unit_price
+from cuboidrules.kernels.revising import Price
 from cuboidrules.kernels.threads import Threads
 from cuboidrules.rules.conditions import Condition
 from cuboidrules.search.candidates import Proposer
 from cuboidrules.search.chance import beats_chance
 from cuboidrules.search.draft import DraftList
-from cuboidrules.search.pricing import LEAST_SHARPENING, Pricing
+from cuboidrules.search.pricing import Pricing
+from cuboidrules.search.rivals import best_of_both_sides, best_with_fine_bins, exact_if_possible
 from cuboidrules.search.settings import Effort, Settings
 from cuboidrules.search.thresholds import conditions_of
 from cuboidrules.tables.schema import Field
@@ -53,24 +55,25 @@ class ListSearch:
 
     def run(self, sample: Sample, weights: np.ndarray, groups: np.ndarray) -> None:
         """Improve the list on a sample. No bag mixes `groups`, and no group mixes outputs."""
-        earlier = getattr(self, "draft", None)
-        effort = self.settings.effort(len(sample), is_first=earlier is None)
-        draft, pricing = self._start(sample, weights)
+        earlier, settings = getattr(self, "draft", None), self.settings
+        pricing = self._start(weights, sample)
         if earlier:
-            draft.continue_from(earlier, pricing.now(1))
-            draft.sweep(pricing.now(1))
-        self._grow(draft, pricing, groups, effort)
+            pricing.draft.continue_from(earlier, pricing.now(1))
+            pricing.draft.sweep(pricing.now(1))
+        self._grow(groups, settings.effort(len(sample), is_first=not earlier), pricing, -1)
 
-        if self.settings.is_read and len(draft.slots):
-            if not earlier and _may_be_inside_out(draft):
-                draft, pricing = self._best_of_both_sides(draft, pricing, groups)
-            draft, pricing = self._exact_if_possible(draft, pricing)
-            markup = 1.0
-            while len(draft.slots) and not beats_chance(pricing):
-                markup *= 1.5
-                draft.sweep(pricing.now(markup))
-        self.draft = draft
-        gained = max(pricing.loss_of_else - draft.loss, _AMPLE_GAIN)
+        if settings.is_read and self.classes and len(pricing.draft.slots):
+            start, grow = partial(self._start, weights), partial(self._grow, groups, settings.small)
+            if not earlier:
+                pricing = best_of_both_sides(pricing, start, grow)
+            pricing = exact_if_possible(pricing, start)
+            if not earlier:
+                pricing = best_with_fine_bins(pricing, start, grow, self.fields)
+        self.draft, markup = pricing.draft, 1.0
+        while settings.is_read and len(self.draft.slots) and not beats_chance(pricing):
+            markup *= 1.5
+            self.draft.sweep(pricing.now(markup))
+        gained = max(pricing.loss_of_else - self.draft.loss, _AMPLE_GAIN)
         self._log_weight = max(_LOG_WEIGHT * _AMPLE_GAIN / gained, _LEAST_LOG_WEIGHT)
 
     def bodies(self) -> list[tuple[Condition, ...]]:
@@ -81,37 +84,12 @@ class ListSearch:
         """The merged cluster that each rule was cut from."""
         return list(map(self._cluster, self.draft.listed.origins[self.draft.slots].tolist()))
 
-    def _start(self, sample: Sample, weights: np.ndarray) -> tuple[DraftList, Pricing]:
+    def _start(self, weights: np.ndarray, sample: Sample) -> Pricing:
         draft = DraftList(sample, self._targets(sample, weights), self.settings, self.threads)
-        return draft, Pricing(draft, self.space.weights, self.settings, self.rng)
+        return Pricing(draft, self.space.weights, self.settings, self.rng)
 
-    def _best_of_both_sides(
-        self, draft: DraftList, pricing: Pricing, groups: np.ndarray
-    ) -> tuple[DraftList, Pricing]:
-        """The best of this list and lists whose rules all aim at one of two classes."""
-        price = unit_price(pricing.now(1), draft.cost)
-        for label in [label for label in (0, 1) if draft.thens != {label}]:
-            rival, rival_pricing = self._start(draft.sample.with_own_edges(), draft.targets.weights)
-            self._grow(rival, rival_pricing, groups, self.settings.small, only=label)
-            if rival.loss + price * rival.cost < draft.loss + price * draft.cost - 1e-6:
-                draft, pricing = rival, rival_pricing
-        return draft, pricing
-
-    def _exact_if_possible(self, draft: DraftList, pricing: Pricing) -> tuple[DraftList, Pricing]:
-        """A few errors may be no noise, but only thresholds that were held to their bins."""
-        if draft.regression or not 0 < draft.n_errors <= draft.cost * pricing.row_weight:
-            return draft, pricing
-        price = pricing.now(1)
-        if price.sharpening < 2 * LEAST_SHARPENING:
-            return draft, pricing
-        rival, rival_pricing = self._start(draft.sample.with_own_edges(), draft.targets.weights)
-        rival.continue_from(draft, price)
-        rival.sweep(price._replace(sharpening=LEAST_SHARPENING))
-        return (rival, rival_pricing) if rival.n_errors < 1e-6 else (draft, pricing)
-
-    def _grow(
-        self, draft: DraftList, pricing: Pricing, groups: np.ndarray, effort: Effort, only: int = -1
-    ) -> None:
+    def _grow(self, groups: np.ndarray, effort: Effort, pricing: Pricing, only: int) -> None:
+        draft = pricing.draft
         proposer = Proposer(draft, self.space, groups, effort, self.settings.merge_precision)
         swept_at = None
         for markup in effort.markups:
@@ -149,15 +127,3 @@ class ListSearch:
         standard -= standard @ weights / weights.sum()
         standard /= np.sqrt(standard**2 @ weights / weights.sum()) or 1
         return Targets(np.zeros(len(sample), np.uint32), weights, weights * standard, 0.0)
-
-
-def _may_be_inside_out(draft: DraftList) -> bool:
-    """Whether rules for one of two classes alone could say the same in fewer conditions.
-
-    A list that starts with the wrong class cannot mend that one rule at a time. On a small, noisy
-    table more searching would only fit more noise.
-    """
-    if draft.regression or draft.sample.n_outputs != 2 or not 2 <= len(draft.slots) <= 12:
-        return False
-    n_rows = len(draft.sample)
-    return n_rows >= 2000 or draft.n_errors <= 0.005 * n_rows
