@@ -23,6 +23,17 @@ class IntervalComponent:
     upper: float
     missing: bool
 
+    # Written out, because NaN bounds would make a component differ from itself.
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, IntervalComponent) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def _key(self) -> tuple[float | bool, ...]:
+        bounds = () if math.isnan(self.lower) else (self.lower, self.upper)
+        return (*bounds, self.missing)
+
 
 @dataclass(frozen=True, slots=True)
 class SymbolComponent:
