@@ -21,7 +21,6 @@ def test_bit_strings_act_as_sets(size, density):
 
     listed = np.empty(size, np.int64)
     assert listed[: callable_from_python(bits.list_bits)(first, listed)].tolist() == sorted(ones)
-    assert where([callable_from_python(bits.has_bit)(first, bit) for bit in range(size)]) == ones
 
     callable_from_python(bits.intersect)(second, first)
     callable_from_python(bits.flip_bit)(first, size - 1)

@@ -27,11 +27,6 @@ as_int: Any = np.int64  # A constant passed bare would compile its callee once m
 
 
 @helper
-def has_bit(words: np.ndarray, position: int) -> bool:
-    return (words[position >> 6] >> (position & 63)) & 1 != 0
-
-
-@helper
 def flip_bit(words: np.ndarray, position: int) -> None:
     words[position >> 6] ^= 1 << (position & 63)
 
