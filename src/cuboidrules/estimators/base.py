@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -37,7 +37,6 @@ class Job:
     """One call of `fit`, with its input read and checked."""
 
     training: Training
-    kept: np.ndarray | None  # The rows of X with a weight above zero, if any had none.
     classes: tuple[Any, ...] | None  # None for regression.
     class_weights: np.ndarray | None  # Scaled to keep the total weight.
     target_name: str | None
@@ -85,6 +84,15 @@ class CuboidEstimator(BaseEstimator):
             return predicted.astype(self.classes_.dtype, copy=False)
         return predicted
 
+    def apply(self, X: Any) -> np.ndarray:
+        """What decides each row.
+
+        For a list, the rule's index, where ELSE is `len(rules_)`. For a forest, that index in each
+        list (across). For a nearest-cuboid model, the index in `clusters_`.
+        """
+        self._check_columns(X)
+        return self.rules_.apply(X)
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "rules_")
 
@@ -122,7 +130,7 @@ class CuboidEstimator(BaseEstimator):
             classes, target = read_labels(y, table.n_rows)
         else:
             target = read_values(y, table.n_rows)
-        weights, kept = read_weights(sample_weight, table.n_rows), None
+        weights = read_weights(sample_weight, table.n_rows)
         if weights is not None and not weights.all():
             kept = np.flatnonzero(weights)
             table, target, weights = drop_absent(table.take(kept)), target[kept], weights[kept]
@@ -130,18 +138,17 @@ class CuboidEstimator(BaseEstimator):
                 present, target = np.unique(target, return_inverse=True)
                 classes = classes[present]
 
-        class_weights = None
+        labels, class_weights = None, None
         if classes is not None:
-            self.classes_ = classes
+            self.classes_, labels = classes, label_tuple(classes)
             sizes = np.bincount(target, weights)
-            class_weights = _class_weights(self.class_weight, label_tuple(classes), sizes)
+            class_weights = _class_weights(self.class_weight, labels, sizes)
         self._remember_columns(X, len(table.fields))
         training = Training(table, target, weights, 0 if classes is None else len(classes), threads)
         if report:
             report(f"read {table.n_rows:,} rows and {len(table.fields):,} columns")
-        labels = None if classes is None else label_tuple(classes)
         rng = np.random.default_rng(_seed(self.random_state))
-        return Job(training, kept, labels, class_weights, target_name(y), rng, report)
+        return Job(training, labels, class_weights, target_name(y), rng, report)
 
     def _fit_metric(self, job: Job, sample: Sample) -> None:
         metric = CuboidMetric(
@@ -196,9 +203,6 @@ class Classifier(ClassifierMixin):
         if not set(labels.tolist()) & set(self.classes_.tolist()):
             return super().score(X, y, sample_weight)  # It refuses labels of another type.
         return float(np.average(predicted == labels.take(codes), weights=sample_weight))
-
-
-Regressor = RegressorMixin
 
 
 def require_number(name: str, value: Any, least: float, whole: bool = False) -> None:

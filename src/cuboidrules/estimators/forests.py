@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
+from sklearn.base import RegressorMixin
 from sklearn.metrics import accuracy_score, r2_score
 
 from cuboidrules.encoding.training import Training
-from cuboidrules.estimators.base import Classifier, Job, Regressor, require_number
+from cuboidrules.estimators.base import Classifier, Job, require_number
 from cuboidrules.estimators.lists import ListEstimator, most_rows
 from cuboidrules.estimators.members import Nursery, grow_member
 from cuboidrules.rules.forest import RuleForest
@@ -20,11 +21,6 @@ class _Forest(ListEstimator):
     max_samples: float
     oob_score: bool
     rules_: RuleForest
-
-    def apply(self, X: Any) -> np.ndarray:
-        """The deciding rule of each row (down) in each list (across)."""
-        self._check_columns(X)
-        return self.rules_.apply(X)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -144,7 +140,7 @@ class CuboidForestClassifier(Classifier, _Forest):
         return self.classes_.take(highest)
 
 
-class CuboidForestRegressor(Regressor, _Forest):
+class CuboidForestRegressor(RegressorMixin, _Forest):
     """Averages the outputs of lists, each fitted to a random part of the rows.
 
     The parameters and attributes are those of `CuboidForestClassifier`, without the ones for

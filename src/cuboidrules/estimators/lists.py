@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
+from sklearn.base import RegressorMixin
 
 from cuboidrules.encoding.binning import n_bins
 from cuboidrules.estimators.base import (
     Classifier,
     CuboidEstimator,
     Job,
-    Regressor,
     require_number,
 )
 from cuboidrules.rules.counting import learned_list
@@ -74,11 +74,6 @@ class _SingleList(ListEstimator):
         # Converting a million labels to NumPy text would take longer than finding them.
         deciding = self.apply(X)
         return self.classes_.take(self.rules_.output_codes).take(deciding)
-
-    def apply(self, X: Any) -> np.ndarray:
-        """The index of the rule that decides each row. ELSE is `len(rules_)`."""
-        self._check_columns(X)
-        return self.rules_.apply(X)
 
     def _learn(self, job: Job) -> None:
         training, settings = job.training, self._settings(job)
@@ -178,7 +173,7 @@ class CuboidClassifier(Classifier, _SingleList):
         self._store(locals())
 
 
-class CuboidRegressor(Regressor, _SingleList):
+class CuboidRegressor(RegressorMixin, _SingleList):
     """Learns a short ordered list of IF-THEN rules with a number in each THEN.
 
     Rows merge within quantile bands of the target, and the list lowers squared error. The

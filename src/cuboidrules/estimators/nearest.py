@@ -5,11 +5,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from sklearn.base import RegressorMixin
 
 from cuboidrules.cuboids.covering import cover_rows
 from cuboidrules.cuboids.cuboid import take_cuboids
 from cuboidrules.cuboids.metric import elementary_cuboids
-from cuboidrules.estimators.base import Classifier, CuboidEstimator, Job, Regressor
+from cuboidrules.estimators.base import Classifier, CuboidEstimator, Job
 from cuboidrules.rules.clustered import MOST_ROWS_IN_RECORD
 from cuboidrules.rules.nearest import ClusterRules
 from cuboidrules.rules.voting import fit_slopes
@@ -22,11 +23,6 @@ class _Nearest(CuboidEstimator):
     rules_: ClusterRules
     # The merge test widens each side of a cuboid by this share of its width.
     _widening: ClassVar[float]
-
-    def apply(self, X: Any) -> np.ndarray:
-        """The index in `clusters_` of the cluster that decides each row."""
-        self._check_columns(X)
-        return self.rules_.apply(X)
 
     def explain(self, X: Any) -> pd.DataFrame:
         """Each row's prediction, deciding cluster and distance: see `ClusterRules.explain`."""
@@ -144,7 +140,7 @@ class NearestCuboidClassifier(Classifier, _Nearest):
         self._store(locals())
 
 
-class NearestCuboidRegressor(Regressor, _Nearest):
+class NearestCuboidRegressor(RegressorMixin, _Nearest):
     """Merges all rows into cuboid clusters, within bands of the target. The nearest give a value.
 
     A cluster's output is the mean of its rows. The parameters and attributes are those of
