@@ -1,9 +1,10 @@
 """Cuboids as arrays, with the one distance and the one union that every estimator uses."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from cuboidrules.kernels.bits import as_int
 from cuboidrules.kernels.compiling import helper, inlined, kernel
 
 # Gaps are kept between these, so that none rounds to zero and no sum overflows.
@@ -114,7 +115,7 @@ def distance(space: Space, a: Cuboids, i: int, b: Cuboids, j: int) -> float:
 @kernel
 def unite_all(cuboids: Cuboids, merged: Cuboids) -> None:
     """Grow merged[0] until it holds all the cuboids."""
-    first: Any = np.int64(0)  # A literal would compile `union` a second time.
+    first = as_int(0)
     for cuboid in range(len(cuboids.lower)):
         union(merged, first, cuboids, cuboid, merged, first)
 

@@ -1,12 +1,12 @@
-"""Finds the gap in the raw values around each bound, and the roundest threshold in it."""
+"""Finds the gap in the raw values around each bound."""
 
 import numpy as np
 
-from cuboidrules.kernels.bits import as_int, copy, list_bits
+from cuboidrules.kernels.bits import as_int, copy
 from cuboidrules.kernels.bodies import n_tests
 from cuboidrules.kernels.compiling import lean_kernel, pasted
 from cuboidrules.kernels.index import Bins, Index, passing_rows, run_of
-from cuboidrules.kernels.tuning import Bench, passing_others
+from cuboidrules.kernels.tuning import Bench, list_near, passing_others
 
 
 @lean_kernel
@@ -43,13 +43,9 @@ def bound_gaps(
                     # Walk away from the edge, bin by bin, to the first one with rows.
                     nearest = np.inf if side else -np.inf
                     for code in range(edge, last + 1) if side else range(edge - 1, 0, -1):
-                        for word in range(len(near)):
-                            near[word] = reaching[word] & (
-                                index.at_most[first_cell + code, word]
-                                ^ index.at_most[first_cell + code - 1, word]
-                            )
-                        passing_others(bench.passing, size, position, near)
-                        n_near = list_bits(near, bench.rows)
+                        cell = first_cell + code
+                        lower_rows, upper_rows = index.at_most[cell - 1], index.at_most[cell]
+                        n_near = list_near(lower_rows, upper_rows, reaching, size, position, bench)
                         for found in range(n_near):
                             value = values[bench.rows[found]]
                             nearest = min(nearest, value) if side else max(nearest, value)

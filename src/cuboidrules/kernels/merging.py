@@ -1,10 +1,10 @@
 """Closest-first merging of same-output clusters, under a merge test."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from cuboidrules.kernels.bits import count_both, intersect, lowest_bit, popcount
+from cuboidrules.kernels.bits import as_int, count_both, intersect, lowest_bit, popcount
 from cuboidrules.kernels.box_tree import ExactRows, holds_stray
 from cuboidrules.kernels.compiling import helper, kernel, pasted
 from cuboidrules.kernels.cuboids import Cuboids, Space, distance, union
@@ -60,7 +60,7 @@ def component_test(
     """Write the test that passes the codes which a component touches."""
     start_test(test, column)
     if cuboids.missing[node, column]:
-        code: Any = np.int64(MISSING_CODE)  # A literal would compile `allow` a second time.
+        code = as_int(MISSING_CODE)
         allow(test, code, code)
     first_word = space.word_start[column]
     for word in range(first_word, space.word_start[column + 1]):

@@ -8,7 +8,7 @@ from cuboidrules.kernels.compiling import helper, pasted
 from cuboidrules.kernels.index import Bins, Index, allows, passing_rows, run_of
 from cuboidrules.kernels.losses import Targets, row_gain
 from cuboidrules.kernels.placing import Draft
-from cuboidrules.kernels.tuning import Bench, passing_others
+from cuboidrules.kernels.tuning import Bench, list_near
 
 N_SLICES = 16
 _MAX_ZOOMS = 40
@@ -107,7 +107,6 @@ def sharpen(
     Only edges that no listed rule uses are moved, so the list stays as it is.
     """
     size, moved = n_tests(body), False
-    near = bench.masks[0]
     for position in range(size):
         test, column = body[position], body[position, 0]
         if not bins.coarse[column]:
@@ -118,13 +117,9 @@ def sharpen(
             edge = run_of(test)[upper]
             if edge < 2 or edge > last:
                 continue
-            for word in range(len(near)):
-                near[word] = reaching[word] & (
-                    index.at_most[first_cell + edge, word]
-                    ^ index.at_most[first_cell + edge - 2, word]
-                )
-            passing_others(bench.passing, size, position, near)
-            n_near = list_bits(near, bench.rows)
+            cell = first_cell + edge
+            lower_rows, upper_rows = index.at_most[cell - 2], index.at_most[cell]
+            n_near = list_near(lower_rows, upper_rows, reaching, size, position, bench)
             present = 0.0
             for found in range(n_near):
                 row = bench.rows[found]
@@ -141,7 +136,7 @@ def sharpen(
                 cut = np.nextafter(-cut, np.inf)
             spare = edge
             if _in_use(draft, bodies, column, edge):
-                spare = edge + 1 if cut > bins.edges[first_cell + edge] else edge - 1
+                spare = edge + 1 if cut > bins.edges[cell] else edge - 1
                 if not 2 <= spare <= last or allows(test, spare - 1) != allows(test, spare):
                     continue
                 if _in_use(draft, bodies, column, spare):

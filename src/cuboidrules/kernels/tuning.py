@@ -155,6 +155,21 @@ def passing_others(passing: np.ndarray, size: int, skipped: int, rows: np.ndarra
 
 
 @helper
+def list_near(
+    lower: np.ndarray, upper: np.ndarray, reaching: np.ndarray, size: int, tested: int, bench: Bench
+) -> int:
+    """List in `bench.rows` the rows between two cumulative bitsets, and return how many.
+
+    Only rows that reach the rule and pass its tests, other than the one at `tested`, are listed.
+    """
+    near = bench.masks[0]
+    for word in range(len(near)):
+        near[word] = reaching[word] & (upper[word] ^ lower[word])
+    passing_others(bench.passing, size, tested, near)
+    return list_bits(near, bench.rows)
+
+
+@helper
 def tune(
     bins: Bins,
     index: Index,
