@@ -3,16 +3,11 @@
 import numpy as np
 
 from cuboidrules.cuboids.cuboid import blank_cuboids
+from cuboidrules.encoding.binning import test_width
 from cuboidrules.encoding.training import Sample
 from cuboidrules.kernels.cuboids import Space, fill_elementary
-from cuboidrules.kernels.index import Bins
 from cuboidrules.kernels.merging import BinnedRows, Merges, MergeTest, merge_groups
 from cuboidrules.kernels.threads import Threads
-
-
-def test_width(bins: Bins) -> int:
-    """The length of one test: its column, and a bit for every code."""
-    return 1 + -(-int(np.diff(bins.start).max()) // 64)
 
 
 def merge_rows(

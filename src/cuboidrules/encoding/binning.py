@@ -66,6 +66,11 @@ def most_codes(bins: Bins) -> int:
     return int((bins.start[1:] - bins.start[:-1]).max())
 
 
+def test_width(bins: Bins) -> int:
+    """The length of one test: its column, and a bit for every code."""
+    return 1 + -(-most_codes(bins) // 64)
+
+
 def build_index(bins: Bins, values: np.ndarray, threads: Threads) -> Index:
     n_words = -(-values.shape[1] // 64)
     index = Index(

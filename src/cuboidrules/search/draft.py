@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 
-from cuboidrules.cuboids.merging import test_width
+from cuboidrules.encoding.binning import test_width
 from cuboidrules.encoding.training import Sample
 from cuboidrules.kernels import revising
 from cuboidrules.kernels.bits import pack
