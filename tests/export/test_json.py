@@ -153,7 +153,7 @@ def test_files_as_editors_save_them(encoding):
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        ("version", 3, "version 3.*Upgrade"),
+        ("version", 4, "version 4.*Upgrade"),
         ("version", "1", "/version"),
         ("kind", "os.system", "/kind"),
         ("format", "other", "not written by"),

@@ -24,7 +24,7 @@ from cuboidrules.export.json_versions import (
 from cuboidrules.tables.schema import Field, Kind, Schema, Symbol
 
 FORMAT = "cuboidrules"
-VERSION = 2
+VERSION = 3
 MAX_LENGTH = 200_000_000
 
 
@@ -91,15 +91,15 @@ def read_document(text: str | bytes) -> Document:
             f"it has format version {excerpt(str(version))}, and this release reads up to "
             f"version {VERSION}. Upgrade cuboidrules"
         )
-    is_first = type(version) is int and version == 1
+    is_earlier = type(version) is int and version >= 1
     try:
-        # Version 2 only adds to version 1, so one schema checks both.
-        document = with_portable_integers(document | ({"version": VERSION} if is_first else {}))
+        # Each version only adds to the last, so one schema checks all.
+        document = with_portable_integers(document | ({"version": VERSION} if is_earlier else {}))
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
     _check_schema(document)
     document = with_plain_integers(document)
-    if is_first:
+    if version == 1:
         add_provenance(document)
 
     fields = tuple(map(_decode_field, document["columns"]))
@@ -189,6 +189,7 @@ def _encode_field(field: Field) -> dict[str, Any]:
 def _decode_field(stored: dict[str, Any]) -> Field:
     typed: dict[str, Any] = {"kind": Kind(stored["kind"])}
     typed["symbols"] = decode_symbols(stored.get("symbols", []))
+    typed["spellings"] = tuple(stored.get("spellings", ()))
     if "extent" in stored:
         lowest, highest = typed["extent"] = tuple(map(float, stored["extent"]))
         require(lowest <= highest, "the extent of a column ends before it starts")

@@ -37,6 +37,10 @@ class Field:
     extent: tuple[float, float] | None = None
     # True if even common symbols of training are not listed, so that they stay private.
     withheld: bool = False
+    # TIME: a year of two digits is one of the hundred years from this one on.
+    first_year: int = 1950
+    # If the cells were text: what it took to read them, beyond plain digits or ISO dates.
+    spellings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
