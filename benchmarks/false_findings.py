@@ -5,6 +5,7 @@
 
 The columns are continuous, whole, skewed, nominal, flags and partly missing. In noise, the target
 depends on none. The planted effect lies in the top tenth of the first column, of 2,000 rows.
+A customer has 1 to 12 rows, which differ in two further columns; sizes then count customers.
 """
 
 import argparse
@@ -81,12 +82,22 @@ def amounts(rng: Generator, y: np.ndarray) -> np.ndarray:
     return 100 * rng.integers(5, 200, len(y))
 
 
+def small_weights(rng: Generator, y: np.ndarray) -> np.ndarray:
+    return rng.integers(1, 6, len(y))
+
+
+def months(rng: Generator, y: np.ndarray) -> np.ndarray:
+    return rng.integers(1, 13, len(y))
+
+
 class Kind(NamedTuple):
     target: Target
     effect: str
     regression: bool = False
     weights: Callable[[Generator, np.ndarray], np.ndarray] | None = None
     copies: Callable[[Generator, np.ndarray], np.ndarray] | None = None
+    told_by: str | None = None  # The copies are a customer's months: "traits", "id" or "groups".
+    is_coarse: bool = False  # The table has only a few small columns.
 
 
 _COMMON = risk(0.3, 0.6), "30% against 60%"
@@ -106,6 +117,12 @@ KINDS = {
     "skewed": Kind(skewed, "three times the amount", True),
     "sparse-counts": Kind(sparse_counts, "0.05 against 0.25", True),
     "outliers": Kind(with_outliers, "0.6 standard deviations", True),
+    "customers": Kind(*_COMMON, copies=months, told_by="traits"),
+    "customers-with-id": Kind(*_COMMON, copies=months, told_by="id"),
+    "customers-as-groups": Kind(*_COMMON, copies=months, told_by="groups"),
+    "normal-customers": Kind(*_SHIFT, copies=months, told_by="traits"),
+    "small-weights": Kind(*_COMMON, weights=small_weights, is_coarse=True),
+    "normal-small-weights": Kind(*_SHIFT, weights=small_weights, is_coarse=True),
 }
 
 
@@ -119,11 +136,20 @@ def columns_used(
         {f"c{index}": COLUMNS[index % len(COLUMNS)](rng, n_rows) for index in range(n_columns)}
     )
     y = kind.target(rng, (X["c0"].to_numpy() > 0.9) & planted)
+    if kind.is_coarse:
+        codes = {f"c{index}": rng.integers(index + 1, size=n_rows) for index in (1, 2, 3)}
+        X = pd.DataFrame({"c0": X["c0"] * 10 // 1, **codes})
+    rows = np.arange(n_rows)
     if kind.copies:
-        rows = rng.permutation(np.repeat(np.arange(n_rows), kind.copies(rng, y)))
+        rows = rng.permutation(np.repeat(rows, kind.copies(rng, y)))
         X, y = X.iloc[rows], y[rows]
+    if kind.told_by:
+        X = X.assign(month=rng.integers(12, size=len(X)), spend=rng.lognormal(4, 1, len(X)))
+    if kind.told_by == "id":
+        X = X.assign(customer_id=rows)
     weights = kind.weights(rng, y) if kind.weights else None
-    fitted = estimator(model, kind.regression, **settings).fit(X, y, sample_weight=weights)
+    groups = rows if kind.told_by == "groups" else None
+    fitted = estimator(model, kind.regression, **settings).fit(X, y, weights, groups)
     return set(fitted.rules_.columns)
 
 

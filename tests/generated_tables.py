@@ -1,5 +1,7 @@
 """Small generated tables with known rules."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -68,3 +70,29 @@ def losses(n_rows, seed=0):
     X, risk = applicants(n_rows, seed)
     luck = np.random.default_rng([seed, 1]).normal(size=n_rows)
     return X, pd.Series(500 + 100 * (risk + luck), name="loss")
+
+
+def panel(n_customers=400, n_months=12, effect=0.0, seed=0):
+    """A row for each customer and month, a fixed number for each customer, and who each row is.
+
+    The number is normal, plus the effect where `bureau` is low. No other column matters.
+    """
+    rng = np.random.default_rng(seed)
+    traits = pd.DataFrame(
+        {
+            "age": rng.integers(20, 75, n_customers),
+            "salary": rng.lognormal(10.3, 0.4, n_customers).round(-2),
+            "area": rng.choice(list("pqrstu"), n_customers),
+            "bureau": rng.integers(200, 900, n_customers),
+        }
+    )
+    values = rng.normal(size=n_customers) + effect * (traits.bureau < 400).to_numpy()
+    who = np.arange(n_customers).repeat(n_months)
+    X = traits.iloc[who].reset_index(drop=True)
+    X["month"], X["usage"] = rng.integers(1, 13, len(X)), rng.exponential(40, len(X)).round(1)
+    return X, values[who], who
+
+
+def without_rows(text):
+    """A model's text without what tells weights from repeated rows."""
+    return re.sub(r"[\d,]+ rows?|\n# The weights are amounts.*", "", text)

@@ -20,7 +20,7 @@ def customers(n_rows=240, seed=0):
     )
     frame = frame.mask(rng.random(frame.shape) < 0.02)
     frame["code"] = [f"c{number}" for number in rng.permutation(n_rows)]
-    frame["number"] = 1000 + rng.permutation(n_rows)
+    frame["rank"] = 1000 + rng.permutation(n_rows)
     frame["country"] = "NL"
     frame["note"] = np.nan
     return frame, np.array(["new", "steady", "loyal"])[segment]

@@ -41,6 +41,9 @@ TINY_TABLE = 40  # Fewer observations prove little. The price falls, and the mod
 LARGE_TABLE = 20_000  # A bag's rows lie far apart from here on, so there are more bags.
 FIRST_SAMPLE = 65_536  # A larger table is searched on a sample of this size first.
 
+# Privacy. From FEWEST_PRIVATE cases on, no figure of a numeric target is of under FEWEST_CASES.
+FEWEST_CASES, FEWEST_PRIVATE = 5, 20
+
 # Bins, bands and merging.
 BINS_PER_ROOT = 1.0  # Times the square root of the rows.
 FEWEST_BINS = 14
@@ -92,7 +95,6 @@ TAUGHT_ERROR_WEIGHT = 1.0
 VALUE_FLOOR, TAUGHT_VALUE_FLOOR = 4.5, 2.0
 VALUE_RELATIVE, TAUGHT_VALUE_RELATIVE = 0.0175, 0.022
 VALUE_CEILING = 14.0
-FEWEST_VALUES = 5  # No regression rule decides fewer rows, in a table of 20 times as many.
 FENCE = 2.0  # Past this many times the spread of the middle 90%, the search sees values damped.
 LEAST_VARIANCE = 1e-3  # Noise is never taken for less.
 

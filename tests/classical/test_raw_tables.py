@@ -51,7 +51,7 @@ def test_a_raw_table_is_clustered_by_name(method, max_rows):
     assert adjusted_rand_score(segments, found.labels) > 0.9
     assert list(dict.fromkeys(found.labels)) == [0, 1, 2]
     assert found.n_sampled == min(max_rows, len(X))
-    assert found.ignored_columns == ("code", "number", "country", "note")
+    assert found.ignored_columns == ("code", "rank", "country", "note")
 
 
 def test_names_and_parameters_are_checked():

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from generated_tables import without_rows
 from sklearn.model_selection import StratifiedKFold, cross_val_predict, cross_val_score
 
 import cuboidrules
@@ -95,12 +96,13 @@ def test_flags_limit_and_steer_the_rules(run, customers):
     assert "zip" not in result.out + result.err
 
 
-def test_weights_count_as_repeated_rows(run, customers):
+def test_weights_give_the_rules_and_rates_of_repeated_rows(run, customers):
     weighted = customers.assign(n=np.arange(300) % 3)
     weighted.to_csv("weighted.csv", index=False)
     customers.loc[customers.index.repeat(weighted.n)].to_csv("repeated.csv", index=False)
     out = run("fit weighted.csv -t churn --cv 0 --weight n").out
-    assert out == run("fit repeated.csv -t churn --cv 0").out
+    assert "weights are amounts" in out
+    assert without_rows(out) == without_rows(run("fit repeated.csv -t churn --cv 0").out)
 
 
 def test_a_row_counter_does_not_give_a_sorted_target_away(run, customers):

@@ -168,7 +168,7 @@ def test_evaluate_sets_the_training_rate_beside_the_new_one(run, loans):
     applicants(1).assign(loan="good", n=2).to_csv("later.csv", index=False)
     out = run("evaluate m.json later.csv --weight n --report r.html").out
     first = saved().evaluate(applicants(1), ["good"] * 1500).iloc[0]
-    assert re.search(rf"0  bad +{2 * first.rows} +0.0% .* {first.training_rate:.1%}", out)
+    assert re.search(rf"0  bad +{first.rows} +0.0% .* {first.training_rate:.1%}", out)
     assert "precision" not in out
 
 

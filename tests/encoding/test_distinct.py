@@ -5,9 +5,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cuboidrules.encoding.distinct import input_groups
-from cuboidrules.tables.reading import read_table
-
 
 def distinct(X, y, weights=None):
     """Each distinct row's content and weight, in the order that the search sees them."""
@@ -33,8 +30,8 @@ def test_row_order_does_not_show(grid):
     assert distinct(X[::-1], y[::-1]) == distinct(X, y)
 
 
-def test_small_whole_weights_equal_repeats(grid):
-    (X, y), repeats = grid, np.arange(400) % 3 + 1
+def test_whole_weights_on_rows_that_all_differ_equal_repeats(grid):
+    X, y, repeats = np.random.default_rng(0).random((400, 3)), grid[1], np.arange(400) % 3 + 1
     repeated = distinct(X.repeat(repeats, axis=0), y.repeat(repeats))
     assert distinct(X, y, repeats.astype(float)) == repeated
 
@@ -50,8 +47,3 @@ def test_a_column_that_varies_only_late_still_counts():
     X = np.zeros((1000, 1))
     X[-1] = np.nan
     assert sorted(distinct(X, np.zeros(1000, int))) == [((-1, 0), 1), ((0, 0), 999)]
-
-
-def test_rows_with_equal_inputs_form_a_group(grid):
-    groups, inputs = input_groups(read_table(grid[0])), np.nan_to_num(grid[0], nan=-1)
-    assert ((groups[:, None] == groups) == (inputs[:, None] == inputs).all(axis=2)).all()

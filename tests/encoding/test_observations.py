@@ -5,12 +5,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cuboidrules.encoding.evidence import design_effect, observations
+from cuboidrules.encoding.evidence import Evidence, design_effect
+from cuboidrules.encoding.groups import Groups
 from cuboidrules.tables.reading import read_table
 
 RNG = np.random.default_rng(0)
 WIDE, SMALL = RNG.random((600, 4)), RNG.integers(0, 3, (600, 2))
 LABELS = RNG.integers(0, 2, 600)
+
+
+def observations(table, target, weights, n_classes):
+    return Evidence(table, target, weights, n_classes).observations
 
 
 def kish(weights):
@@ -39,10 +44,26 @@ def test_repeats_in_few_small_columns_are_cases():
     np.testing.assert_allclose(observations(read_table(SMALL), LABELS, None, 2), 1)
 
 
-def test_an_aggregated_tables_counts_are_cases_and_no_weight_is_none():
-    table = read_table(pd.DataFrame({"group": list("aabbc")}))
-    counts = np.array([900.0, 100, 40, 60, 0])
-    np.testing.assert_allclose(observations(table, np.array([0, 1, 0, 1, 0]), counts, 2), counts)
+def test_an_aggregated_tables_counts_are_cases():
+    table = read_table(pd.DataFrame({"group": list("aabb")}))
+    counts = np.array([900.0, 100, 40, 60])
+    np.testing.assert_allclose(observations(table, np.array([0, 1, 0, 1]), counts, 2), counts)
+
+
+@pytest.mark.parametrize("n_classes", [2, 0])
+@pytest.mark.parametrize("most", [3, 6, 5000])
+def test_weights_are_no_counts_where_the_table_is_not_aggregated(n_classes, most):
+    rng = np.random.default_rng(most)
+    target, weights = LABELS if n_classes else rng.random(600), rng.integers(1, most, 600) * 1.0
+    evidence = Evidence(read_table(SMALL), target, weights, n_classes)
+    assert not evidence.has_counts
+    assert 400 < evidence.n_cases <= 600
+
+
+def test_a_customer_is_one_case_of_each_class_that_they_have():
+    groups = Groups.given(np.array([7, 7, 7, 7, 9, 9]), 6)
+    evidence = Evidence(read_table(WIDE[:6]), np.array([0, 0, 0, 1, 1, 1]), None, 2, groups)
+    np.testing.assert_allclose(evidence.observations, [1 / 3, 1 / 3, 1 / 3, 1, 1 / 2, 1 / 2])
 
 
 def test_a_few_amounts_on_one_numeric_column_are_not_counts():

@@ -43,7 +43,7 @@ def assert_falls(model, X, y, weights=None, first=0):
     tallies = [rule.tally for rule in everything(rules)]
     for values in (
         hits / np.bincount(deciding, weights),
-        [tally.counts[code] / tally.n_rows for tally in tallies],
+        [tally.counts[code] / tally.weight for tally in tallies],
         pd.Series(model.predict_proba(X)[:, code]).groupby(deciding).mean().to_numpy(),
         [float(rule.output == event) for rule in everything(rules)],
     ):

@@ -125,7 +125,8 @@ def test_whole_weights_are_repeated_rows(estimator):
     weights = np.random.default_rng(0).integers(4, size=len(X))
     weighted, rows = estimator().fit(X, y, weights), np.repeat(np.arange(len(X)), weights)
     repeated = estimator().fit(X.iloc[rows], y.iloc[rows])
-    assert weighted.clusters_ == repeated.clusters_
+    first, second = ([(c.output, c.cuboid) for c in m.clusters_] for m in (weighted, repeated))
+    assert len(first) == len(second) and all(cluster in second for cluster in first)
     new, _ = noisy(estimator, 200, seed=1)
     assert weighted.predict(new).tolist() == repeated.predict(new).tolist()
     assert estimator(purity=1).fit(X, y, weights + 0.5).rules_.n_rows.sum() == len(X)

@@ -6,7 +6,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from generated_tables import applicants, customers, defaults, losses, uniform
+from generated_tables import applicants, customers, defaults, losses, uniform, without_rows
 from sklearn.base import is_classifier
 from sklearn.datasets import load_digits
 from sklearn.metrics import roc_auc_score
@@ -232,7 +232,7 @@ def test_whole_weights_are_repeated_rows_and_zero_weights_no_rows(learner, table
     weights = np.random.default_rng(0).integers(0, 4, len(X))
     rows = np.arange(len(X)).repeat(weights)
     repeated = learner().fit(X.iloc[rows], y.iloc[rows]).rules_.to_text()
-    assert learner().fit(X, y, weights).rules_.to_text() == repeated
+    assert without_rows(learner().fit(X, y, weights).rules_.to_text()) == without_rows(repeated)
 
 
 def test_a_class_weight_multiplies_the_odds():

@@ -70,7 +70,7 @@ def test_version_2_files_keep_their_fit():
     rules, card = (from_json(stored(name, 2)) for name in ("list", "scorecard"))
     assert (rules.event, rules.class_weights) == ("churn", (2, 0.5))
     note = "A limit cut the list short."
-    assert rules.provenance == Provenance(True, (note,), 10, (("age", 1),), 1)
+    assert rules.provenance == Provenance(True, (note,), 10, (("age", 1),), 1, is_falling=True)
     assert card.points(ROWS).tolist() == [15, -10, -30, -30]
     assert card.predict(ROWS).tolist() == ["churn", "churn", "stay", "stay"]
     assert card.counts.by_score.tolist() == [[0, 6], [0, 3], [3, 0]]

@@ -42,7 +42,8 @@ def test_only_the_training_table_keeps_learned_shares():
     shrunk = replace(rules.default, tally=ClassTally((10.0, 20.0), (0.4, 0.6)))
     rules = replace(rules, default=shrunk, recounted=False)
     assert from_json(rules.to_json()).recount(X, Y).shares[1].tolist() == [0.4, 0.6]
-    assert rules.recount(X[1:], Y[1:]).shares[1, 0] == 10.5 / 30
+    usual = (np.sum(np.asarray(Y[1:]) == rules.classes[0]) + 0.5) / len(Y)
+    assert rules.recount(X[1:], Y[1:]).shares[1, 0] == pytest.approx((10 + usual) / 30)
 
 
 def test_or_missing_is_in_brackets_among_other_conditions():

@@ -86,12 +86,13 @@ def test_evaluate_with_idle_rules_and_new_labels(rules):
         rules.evaluate(X, Y == "churn")
 
 
-def test_whole_weights_count_as_repeated_rows(rules):
+def test_whole_weights_give_the_rates_of_repeated_rows_and_each_row_once(rules):
     weights = np.arange(10)
     repeated = X.index.repeat(weights)
-    pd.testing.assert_frame_equal(
-        rules.evaluate(X, Y, weights), rules.evaluate(X.loc[repeated], Y[repeated])
-    )
+    weighted, copied = rules.evaluate(X, Y, weights), rules.evaluate(X.loc[repeated], Y[repeated])
+    rates = ["precision", "recall", "rate", "lift", "rate_alone"]
+    pd.testing.assert_frame_equal(weighted[rates], copied[rates])
+    assert weighted.rows.tolist() == np.bincount(rules.apply(X[1:])).tolist()
 
 
 def test_evaluate_a_regression(regression):

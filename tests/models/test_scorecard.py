@@ -20,6 +20,7 @@ from cuboidrules import (
     SymbolSet,
     from_json,
 )
+from cuboidrules.models.cases import Weighing
 from cuboidrules.models.provenance import Provenance
 from cuboidrules.models.scorecard import learned_scorecard
 from cuboidrules.tables.reading import read_table
@@ -171,7 +172,7 @@ def test_figures_are_those_of_the_covered_rows():
     y, weights = outcomes(card, X), np.arange(len(X)) % 3
     frame = card.evaluate(X, y, weights)
     covered = weights * (X.records == "yes")
-    assert frame.rows[[0, 4]].tolist() == [covered.sum(), weights.sum()]
+    assert frame.rows[[0, 4]].tolist() == [(covered > 0).sum(), (weights > 0).sum()]
     assert frame.rate[0] == pytest.approx(np.average(y == "bad", weights=covered))
     assert frame.rate_low[0] < frame.rate[0] < frame.rate_high[0]
     assert frame.conditions[4] == "START"
@@ -235,7 +236,17 @@ def test_a_learned_scorecard_states_its_fit_and_carries_no_unused_symbols():
     y, classes = (X.records == "yes").to_numpy().astype(np.int32), np.array(["no", "yes"])
     provenance = Provenance(min_rows=np.int64(5), monotonic=(("income", -1),))
     card = learned_scorecard(
-        terms, (-3.0,), read_table(X), y, None, classes, [0.5, 3], "y", "yes", "yes", provenance
+        terms,
+        (-3.0,),
+        read_table(X),
+        y,
+        Weighing(),
+        classes,
+        [0.5, 3],
+        "y",
+        "yes",
+        "yes",
+        provenance,
     )
     assert card.to_json().count("client ") == 2
     assert from_json(card.to_json()).provenance == provenance

@@ -25,7 +25,7 @@ def test_numbers_are_standardized_and_symbols_and_gaps_are_flagged():
 def test_ids_constants_and_empty_columns_change_nothing():
     frame, _ = customers()
     ignored = NumericEncoding.learn(read_table(frame)).ignored
-    assert ignored == ("code", "number", "country", "note")
+    assert ignored == ("code", "rank", "country", "note")
     np.testing.assert_array_equal(encode(frame), encode(frame.drop(columns=list(ignored))))
 
 

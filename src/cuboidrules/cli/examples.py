@@ -22,7 +22,7 @@ class Examples:
     y: pd.Series
     weights: np.ndarray | None
     classifying: bool
-    groups: pd.Series | None = None  # Rows with the same value stay in one fold.
+    groups: pd.Series | None = None  # Rows with the same value are one case.
 
     @property
     def classes(self) -> tuple[Any, ...] | None:

@@ -64,7 +64,7 @@ def run(data: str, options: ReadOptions, learning: Learning, wanted: Wanted) -> 
 
     start = time.perf_counter()
     with progress("Fitting"):
-        fitted = fit_on(estimator, examples.X, examples.y, examples.weights)
+        fitted = fit_on(estimator, examples.X, examples.y, examples.weights, examples.groups)
     rules = decided(fitted.rules_, wanted.decision)
     note(
         f"Fitted {counted(rules.n_conditions, 'condition')} in {time.perf_counter() - start:.1f} s."
@@ -147,7 +147,10 @@ def _size_path(estimator: Any, examples: Examples, folds: list[Fold]) -> pd.Data
 
 def _stability(fitted: Any, examples: Examples, learning: Learning) -> pd.DataFrame:
     refit = partial(
-        cuboidrules.rule_stability, sample_weight=examples.weights, random_state=learning.seed
+        cuboidrules.rule_stability,
+        sample_weight=examples.weights,
+        groups=examples.groups,
+        random_state=learning.seed,
     )
     with progress("Refitting on resamples"):
         frame = quietly(refit, fitted, examples.X, examples.y)

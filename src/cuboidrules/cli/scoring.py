@@ -29,7 +29,7 @@ def choose_folds(examples: Examples, cv: int | None, seed: int) -> tuple[list[Fo
     )
     if kept == "copies":
         note("Rows with equal inputs look like copies, so they stay in one fold.")
-    by = "" if groups is None else f" by {groups.name}"
+    by = " by case" * (kept == "groups") if groups is None else f" by {groups.name}"
     if cv is None and len(y) > _LARGE_ROWS:
         return folds[:1], f"One hold-out of {len(folds[0].test.rows):,} rows{by}"
     return folds, f"{len(folds)}-fold cross-validation{by}"
@@ -47,7 +47,7 @@ def trials(
     for train, test in folds:
         training = train.of(examples.X, examples.y)
         start = time.perf_counter()
-        fitted = quietly(fit_on, estimator, *training)
+        fitted = quietly(fit_on, estimator, *training, train.groups)
         seconds = time.perf_counter() - start
         outcome = outcome_of(finish(fitted), *test.of(examples.X, examples.y), classes)
         yield Trial(fitted, outcome, seconds)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from cuboidrules.distributed.partitions import narrowed, summarize
 from cuboidrules.models.model import Model
+from cuboidrules.models.provenance import Provenance
 from cuboidrules.models.rule import Rule
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.sums import ClassSums, Sums
@@ -22,14 +23,22 @@ class Partitions(NamedTuple):
     sample_weight: Any
 
     def sums(
-        self, schema: Schema, classes: tuple[Any, ...] | None, antecedents: Antecedents
+        self,
+        schema: Schema,
+        classes: tuple[Any, ...] | None,
+        provenance: Provenance,
+        antecedents: Antecedents,
     ) -> Sums:
         """What the rows of each rule of a list add up to."""
         *rules, default = (Rule(each, classes[0] if classes else 0.0) for each in antecedents)
-        sums = RuleList(tuple(rules), default, schema, classes)._sums(*self)[1]
+        sums = RuleList(tuple(rules), default, schema, classes, provenance=provenance)._sums(*self)[
+            1
+        ]
         if isinstance(sums, ClassSums) and classes is not None:
             # A label that only rows of weight zero have is no class.
-            return ClassSums(classes, sums.counts[:, list(map(sums.classes.index, classes))])
+            return ClassSums(
+                classes, sums.counts[:, list(map(sums.classes.index, classes))], sums.rows
+            )
         return sums
 
     def schema_of(self, model: Model) -> Schema:

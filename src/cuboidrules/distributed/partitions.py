@@ -58,8 +58,8 @@ def summarize(function: Callable[..., Any], X: Any, *beside: Any) -> list[Any]:
     for series in beside:
         if series is not None and not (is_dask(series) and isinstance(series._meta, pd.Series)):
             raise TypeError(
-                "With a Dask DataFrame, y and sample_weight must be Dask Series from the same "
-                f'table, such as frame["target"], not {type(series).__name__}.'
+                "With a Dask DataFrame, y, sample_weight and groups must be Dask Series from the "
+                f'same table, such as frame["target"], not {type(series).__name__}.'
             )
     # Tuning joins the partitions of a narrow Parquet read, but not those of a persisted partner.
     with dask.config.set({"optimization.tune.active": False}):

@@ -24,9 +24,12 @@ class Sample(NamedTuple):
     X: pd.DataFrame
     y: pd.Series
     sample_weight: np.ndarray | None
+    groups: pd.Series | None
 
 
-def draw_sample(X: Any, y: Any, sample_weight: Any, by_class: bool, seed: int) -> Sample:
+def draw_sample(
+    X: Any, y: Any, sample_weight: Any, groups: Any, by_class: bool, seed: int
+) -> Sample:
     """A table that fits is taken whole. Else rare classes are drawn more often, and weigh less."""
     check_frame(X)
     sizes: Counter = Counter()
@@ -41,12 +44,15 @@ def draw_sample(X: Any, y: Any, sample_weight: Any, by_class: bool, seed: int) -
         for stratum, size in sizes.items()
     }
     draw = partial(_draw, by_class, rates, factors, seed)
-    frames, targets, weights = zip(*summarize(draw, X, y, sample_weight), strict=True)
+    frames, targets, weights, owners = zip(
+        *summarize(draw, X, y, sample_weight, groups), strict=True
+    )
     weight = np.concatenate(weights)
     # Where partitions have categories of their own, joining them gives plain values.
     categorical = dict.fromkeys(X._meta.select_dtypes("category").columns, "category")
     joined = pd.concat(frames).astype(categorical)
-    return Sample(joined, pd.concat(targets), None if (weight == 1).all() else weight)
+    groups = None if groups is None else pd.concat(owners)
+    return Sample(joined, pd.concat(targets), None if (weight == 1).all() else weight, groups)
 
 
 def _strata(by_class: bool, y: pd.Series, sample_weight: Any) -> tuple[Any, np.ndarray, np.ndarray]:
@@ -76,10 +82,12 @@ def _draw(
     X: pd.DataFrame,
     y: pd.Series,
     sample_weight: Any,
+    groups: Any,
 ) -> Sample:
     strata, codes, weights = _strata(by_class, y, sample_weight)
     # Seeded by the partition, so a task that is run again after a crash draws the same rows.
     chances = np.random.default_rng([seed, number]).random(len(y))
     rate, factor = (np.array([table[stratum] for stratum in strata]) for table in (rates, factors))
     rows = np.flatnonzero(chances < rate[codes])
-    return Sample(X.take(rows), y.take(rows), weights[rows] * factor[codes[rows]])
+    groups = None if groups is None else groups.take(rows)
+    return Sample(X.take(rows), y.take(rows), weights[rows] * factor[codes[rows]], groups)

@@ -22,11 +22,6 @@ def gather(table: Table, rows: np.ndarray | slice, threads: Threads | None = Non
     return values
 
 
-def input_groups(table: Table) -> np.ndarray:
-    """A number for each row, which is equal for rows with equal inputs."""
-    return np.unique(fingerprints(table, Threads()), return_inverse=True)[1]
-
-
 def runs_of_equal_rows(prints: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows in an order that looks random, and where each run of equal ones starts."""
     prints = prints.copy()

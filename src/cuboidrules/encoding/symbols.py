@@ -1,14 +1,16 @@
 """Decides which symbols of a nominal column a learner may name."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
+from cuboidrules.constants import FEWEST_PRIVATE
 from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.table import MISSING, UNLISTED, Table
 
 MAX_SYMBOLS = 4000
-FEW_SYMBOLS = 12  # A column with no more than these holds no ids, however small the table.
+FEW_SYMBOLS = 12  # A column with no more than these holds no ids, even in a table of a few cases.
 
 
 def drop_absent(table: Table) -> Table:
@@ -25,17 +27,32 @@ def drop_absent(table: Table) -> Table:
     return Table(replace(table.schema, fields=tuple(fields)), columns, table.n_rows)
 
 
-def unlist_rare(table: Table, target: np.ndarray, weights: np.ndarray | None) -> Table:
-    """Pool the symbols that could only be memorized, so that an id column becomes constant.
+def without_columns(table: Table, names: Collection[str]) -> Table:
+    """These columns keep their place, and say nothing."""
+    fields, columns = list(table.fields), list(table.columns)
+    for position, field in enumerate(table.fields):
+        if field.name in names:
+            fields[position] = Field(field.name, Kind.NOMINAL, has_unlisted=True)
+            columns[position] = np.full(table.n_rows, UNLISTED, np.int8)
+    return Table(replace(table.schema, fields=tuple(fields)), columns, table.n_rows)
 
+
+def unlist_rare(
+    table: Table, target: np.ndarray, weights: np.ndarray | None, groups: np.ndarray | None = None
+) -> Table:
+    """Pool the symbols that only one case has, so that an id column becomes constant.
+
+    `weights` count each row's cases, unless `groups` tells them apart.
     Past MAX_SYMBOLS, the symbols that say least about the target are pooled too.
     """
+    n_cases = table.n_rows if weights is None else weights.sum()
+    is_private = (n_cases if groups is None else groups.max() + 1) >= FEWEST_PRIVATE
     fields, columns = list(table.fields), list(table.columns)
     for position, (field, column) in enumerate(zip(table.fields, table.columns, strict=True)):
-        if field.kind is not Kind.NOMINAL or len(field.symbols) <= FEW_SYMBOLS:
+        if field.kind is not Kind.NOMINAL or len(field.symbols) <= FEW_SYMBOLS * (not is_private):
             continue
         counts = _count(field, column, weights)
-        keep = counts >= 2
+        keep = counts >= 2 if groups is None else _is_shared(field, column, groups)
         if keep.sum() > MAX_SYMBOLS:
             strength = _strength(field, column, target, weights, counts) * keep
             keep = np.zeros_like(keep)
@@ -49,6 +66,13 @@ def unlist_rare(table: Table, target: np.ndarray, weights: np.ndarray | None) ->
 def _count(field: Field, column: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
     shifted = np.subtract(column, UNLISTED, dtype=np.intp)
     return np.bincount(shifted, weights, len(field.symbols) - UNLISTED)[-UNLISTED:]
+
+
+def _is_shared(field: Field, column: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Whether more than one group has each symbol."""
+    examples = np.zeros(len(field.symbols) - UNLISTED, groups.dtype)
+    examples[column] = groups
+    return _count(field, column, groups != examples[column]) > 0
 
 
 def _strength(

@@ -1,5 +1,6 @@
 """What every estimator starts from, and the samples that it draws."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,11 +10,11 @@ import numpy as np
 from cuboidrules import constants
 from cuboidrules.encoding.binning import bin_columns, build_index, n_bins
 from cuboidrules.encoding.distinct import gather
-from cuboidrules.encoding.evidence import distinct_rows
+from cuboidrules.encoding.evidence import Evidence
+from cuboidrules.encoding.groups import Groups
 from cuboidrules.encoding.index import Bins, Index
 from cuboidrules.encoding.information import mutual_information
 from cuboidrules.encoding.lots import GOLDEN, draw_lots
-from cuboidrules.encoding.symbols import unlist_rare
 from cuboidrules.jit.bits import pack
 from cuboidrules.jit.threads import Threads
 from cuboidrules.tables.table import Table
@@ -77,19 +78,15 @@ class Training:
         weights: np.ndarray | None,
         n_classes: int,
         threads: Threads,
+        groups: Groups | None = None,
+        inputs: Collection[str] = (),
     ) -> None:
         self.target, self.n_classes, self.threads = target, n_classes, threads
         self.weights = read_weights(weights, table.n_rows)  # As the printed figures count them.
-        self.table = unlist_rare(table, target, None if weights is None else weights.clip(1))
-        self.distinct = distinct_rows(self.table, target, weights, n_classes, threads)
-        if weights is not None or len(self.distinct.rows) < table.n_rows:
-            # An id is no less an id for being copied.
-            observed = np.zeros(table.n_rows)
-            observed[self.distinct.rows] = self.distinct.observations
-            self.table = unlist_rare(self.table, target, observed)
+        self.evidence = Evidence(table, target, weights, n_classes, groups, inputs, threads)
+        self.table, self.distinct = self.evidence.table, self.evidence.distinct
         self._pool: Pool | None = None
         self.n_rows = float(self.distinct.weights.sum())
-        self.n_observations = float(self.distinct.observations.sum())
         # What one row of evidence counts for in the printed figures.
         printed = table.n_rows if self.weights is None else self.weights.sum()
         self.printed_unit = float(np.float32(printed / self.n_rows))

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -16,10 +16,14 @@ from cuboidrules.cuboids.metric import CuboidMetric
 from cuboidrules.cuboids.pregrouping import pregroup
 from cuboidrules.distributed.counting import Partitions
 from cuboidrules.distributed.sampling import draw_sample
+from cuboidrules.encoding.groups import Groups
 from cuboidrules.encoding.symbols import drop_absent
 from cuboidrules.encoding.training import Sample, Training
-from cuboidrules.estimators.columns import check_columns, remember_columns
+from cuboidrules.estimators.columns import check_columns, declared_inputs, remember_columns
 from cuboidrules.jit.threads import Threads
+from cuboidrules.models.cases import Weighing
+from cuboidrules.models.literals import value_text
+from cuboidrules.models.wording import groups_text
 from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.reading import read_table
 from cuboidrules.tables.table import Table
@@ -46,6 +50,21 @@ class Job:
     report: Callable[[str], None] | None  # Takes a line of progress, if the user wants them.
     partitions: Partitions | None = None  # All rows, if `table` is a sample of a Dask DataFrame.
 
+    @property
+    def weighing(self) -> Weighing:
+        return Weighing.of(self.training.evidence, self.training.weights)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was taken for one case, and which columns for identifiers."""
+        evidence, notes = self.training.evidence, []
+        if evidence.groups and evidence.n_cases < self.table.n_rows:
+            shared = () if evidence.has_given_groups else evidence.groups.columns
+            notes.append(groups_text(self.table.n_rows, evidence.groups.n_groups, shared))
+        if names := list(map(value_text, evidence.identifiers)):
+            notes.append(f"Left out as an identifier: {', '.join(names)}.")
+        return notes
+
 
 class CuboidEstimator(BaseEstimator):
     """Subclasses store their parameters, and set `rules_` in `_learn`."""
@@ -61,7 +80,9 @@ class CuboidEstimator(BaseEstimator):
     rules_: Any
     _fits_partitions = False
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn from a raw table.
 
         Parameters
@@ -70,8 +91,11 @@ class CuboidEstimator(BaseEstimator):
             A frame or array, with text, categories, dates and missing values as they are.
         y : array-like of shape (n_rows,)
         sample_weight : array-like of shape (n_rows,), optional
-            In the printed figures, whole numbers count as repeated rows, and other weights are
-            rescaled to mean 1. How much they count as evidence is estimated from the table.
+            How much each row matters. It is still one case, unless the table is an aggregated one
+            whose weights count cases.
+        groups : array-like of shape (n_rows,), optional
+            Rows with the same value are one customer's, and count as one case. By default such
+            groups are found from the table, and the model says what it took.
 
         Returns
         -------
@@ -81,9 +105,11 @@ class CuboidEstimator(BaseEstimator):
         partitions = None
         if self._fits_partitions and is_dask(X):
             partitions, seed = Partitions(X, y, sample_weight), _seed(self.random_state)
-            X, y, sample_weight = draw_sample(X, y, sample_weight, is_classifier(self), seed)
+            drawn = draw_sample(X, y, sample_weight, groups, is_classifier(self), seed)
+            X, y, sample_weight, groups = drawn
         with Threads(effective_n_jobs(self.n_jobs)) as threads:
-            self._learn(replace(self._read(X, y, sample_weight, threads), partitions=partitions))
+            job = self._read(X, y, sample_weight, groups, threads)
+            self._learn(replace(job, partitions=partitions))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -141,7 +167,7 @@ class CuboidEstimator(BaseEstimator):
                 f"not {self.pregrouping!r}."
             )
 
-    def _read(self, X: Any, y: Any, sample_weight: Any, threads: Threads) -> Job:
+    def _read(self, X: Any, y: Any, sample_weight: Any, groups: Any, threads: Threads) -> Job:
         report = _progress_printer(type(self).__name__) if self.verbose else None
         table = read_table(X, self.categorical_features)
         classes = None
@@ -150,10 +176,12 @@ class CuboidEstimator(BaseEstimator):
         else:
             target = read_values(y, table.n_rows)
         weights = None if sample_weight is None else read_raw_weights(sample_weight, table.n_rows)
+        groups = None if groups is None else Groups.given(groups, table.n_rows)
         if weights is not None and not weights.all():
             read_weights(weights, table.n_rows)  # Refuses weights that are all zero.
             kept = np.flatnonzero(weights)
             table, target, weights = drop_absent(table.take(kept)), target[kept], weights[kept]
+            groups = groups and groups.take(kept)
             if classes is not None:
                 present, target = np.unique(target, return_inverse=True)
                 classes = classes[present]
@@ -164,7 +192,8 @@ class CuboidEstimator(BaseEstimator):
             sizes = np.bincount(target, weights)
             class_weights = weigh_classes(self.class_weight, labels, sizes)
         remember_columns(self, X, len(table.fields))
-        training = Training(table, target, weights, 0 if classes is None else len(classes), threads)
+        inputs = declared_inputs(X, table, self.categorical_features)
+        training = Training(table, target, weights, len(labels or ()), threads, groups, inputs)
         if report:
             report(f"read {table.n_rows:,} rows and {len(table.fields):,} columns")
         rng = np.random.default_rng(_seed(self.random_state))

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from cuboidrules.tables.frames import Frame, open_frame
+from cuboidrules.tables.naming import chosen_positions
 from cuboidrules.tables.table import Table
 
 
@@ -16,6 +18,17 @@ def remember_columns(estimator: Any, X: Any, n_columns: int) -> None:
     estimator.__dict__.pop("feature_names_in_", None)
     if names := _text_names(X):
         estimator.feature_names_in_ = np.array(names, dtype=object)
+
+
+def declared_inputs(X: Any, table: Table, categorical_features: Any) -> set[str]:
+    """The columns whose kind the user has named. None of them is taken for an identifier."""
+    names = [field.name for field in table.fields]
+    if categorical_features is None and not getattr(X, "attrs", None):
+        return set()
+    is_read = isinstance(X, Table)
+    frame = Frame(X.n_rows, len(names), names, X.columns.__getitem__) if is_read else open_frame(X)
+    flagged = {name for name, remark in frame.remarks.items() if remark.get("role") == "input"}
+    return flagged | {names[at] for at in chosen_positions(categorical_features, frame, names)}
 
 
 def check_columns(estimator: Any, X: Any) -> None:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuboidrules.cuboids.conditions import Condition, Interval, SymbolSet
 from cuboidrules.models.matcher import Matcher
+from cuboidrules.models.ordering import directions_of
 from cuboidrules.models.rule import Rule
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.search.constraints import FixedRule
@@ -30,7 +30,14 @@ def event_code(pos_label: Any, classes: tuple[Any, ...] | None) -> int | None:
             f"Leave it out, or fit to y == {pos_label!r}."
         )
     if pos_label not in classes:
-        raise ValueError(f"pos_label is {pos_label!r}, but the classes are {list(classes)}.")
+        recoded = (
+            " scikit-learn recodes labels to 0 and 1 in cross_val_predict, stacking, voting and "
+            f"bagging. There, pass y == {pos_label!r} as the target, with pos_label=1."
+        )
+        raise ValueError(
+            f"pos_label is {pos_label!r}, but the classes are {list(classes)}."
+            + recoded * (classes == (0, 1))
+        )
     return classes.index(pos_label)
 
 
@@ -72,7 +79,7 @@ def monotonic_directions(
     if any(choice) and classes is not None:
         if len(classes) > 2:
             raise ValueError(f"monotonic_cst needs two classes, but the target has {len(classes)}.")
-        if not has_event and not set(classes) <= {0, 1}:
+        if not has_event and not (set(classes) <= {0, 1} or set(classes) <= {-1, 1}):
             raise ValueError(
                 f"monotonic_cst needs pos_label, to say which of {list(classes)} is the event."
             )
@@ -98,7 +105,7 @@ def read_fixed_rules(
     signs = dict(zip((field.name for field in table.fields), monotonic.tolist(), strict=True))
     fixed = []
     for rule in rules:
-        directions = {way * signs[c.column] for c in rule.conditions for way in _bounds(c)} - {0}
+        directions = directions_of(rule.conditions, signs)
         if len(directions) > 1:
             raise ValueError(
                 f"fixed_rules and monotonic_cst contradict each other: a row can both enter and "
@@ -142,15 +149,3 @@ def check_fixed_directions(
                 f"fixed_rules and monotonic_cst contradict each other: fixed rule {index} predicts "
                 f"{'less' if rule.direction > 0 else 'more'} than the rules or rows after it."
             )
-
-
-def _bounds(condition: Condition) -> list[int]:
-    """1 if a rising value can enter it, and -1 if it can leave."""
-    if isinstance(condition, Interval):
-        return [1] * (condition.lower > -np.inf) + [-1] * (condition.upper < np.inf)
-    if not isinstance(condition, SymbolSet):
-        return []
-    if not all(isinstance(symbol, bool) for symbol in condition.symbols):
-        return [1, -1]
-    rises = (True in condition.symbols) - (False in condition.symbols)
-    return [-rises if condition.negated else rises]

@@ -5,14 +5,16 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone
 from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.utils import _safe_indexing
+from sklearn.utils.validation import has_fit_parameter
 
-from cuboidrules.encoding.distinct import input_groups
-from cuboidrules.encoding.evidence import observations
+from cuboidrules.encoding.evidence import Evidence
+from cuboidrules.encoding.groups import Groups
+from cuboidrules.estimators.columns import declared_inputs
 from cuboidrules.tables.reading import read_table
+from cuboidrules.tables.table import Table
 from cuboidrules.tables.targets import read_labels, read_values
 
 _MOST_CASES = 1e15  # Within what a multinomial draw takes.
@@ -23,6 +25,7 @@ class Part(NamedTuple):
 
     rows: np.ndarray
     weights: np.ndarray | None
+    groups: np.ndarray | None = None  # As the user gave them. Others are found again by each fit.
 
     def of(self, X: Any, y: Any) -> tuple[Any, Any, np.ndarray | None]:
         return _safe_indexing(X, self.rows), _safe_indexing(y, self.rows), self.weights
@@ -33,8 +36,44 @@ class Fold(NamedTuple):
     test: Part
 
     @classmethod
-    def of(cls, train: Any, test: Any, weights: np.ndarray | None) -> "Fold":
-        return cls(*(Part(r, None if weights is None else weights[r]) for r in (train, test)))
+    def of(cls, train: Any, test: Any, weights: np.ndarray | None, groups: Any = None) -> "Fold":
+        codes = None if groups is None else Groups.given(groups, len(groups)).codes
+        beside = [
+            [None if own is None else own[r] for own in (weights, codes)] for r in (train, test)
+        ]
+        return cls(Part(train, *beside[0]), Part(test, *beside[1]))
+
+
+class Cases(NamedTuple):
+    """The rows of a table that have a weight, as folds and resamples must see them."""
+
+    rows: np.ndarray
+    table: Table  # These rows, with all their columns.
+    strata: np.ndarray  # Each one's class, or 0.
+    evidence: Evidence
+
+    @classmethod
+    def of(
+        cls,
+        X: Any,
+        y: Any,
+        weights: np.ndarray | None,
+        groups: Any,
+        classifying: bool,
+        categorical_features: Any,
+    ) -> "Cases":
+        table = quietly(read_table, X, categorical_features)
+        n_rows, inputs = table.n_rows, declared_inputs(X, table, categorical_features)
+        target = read_labels(y, n_rows)[1] if classifying else read_values(y, n_rows)
+        rows = np.arange(n_rows) if weights is None else np.flatnonzero(weights)
+        if len(rows) < 2:
+            raise ValueError("Folds and resamples need at least two rows.")
+        if weights is not None:
+            table, target, weights = table.take(rows), target[rows], weights[rows]
+        groups = None if groups is None else Groups.given(groups, n_rows).take(rows)
+        strata = target if classifying else np.zeros(len(rows), np.intp)
+        n_classes = int(strata.max()) + 1 if classifying else 0
+        return cls(rows, table, strata, Evidence(table, target, weights, n_classes, groups, inputs))
 
 
 def make_folds(
@@ -45,44 +84,38 @@ def make_folds(
     classifying: bool,
     n_folds: int,
     seed: int = 0,
+    categorical_features: Any = None,
 ) -> tuple[list[Fold], str]:
     """At most `n_folds` shuffled folds, and what they keep together: "groups", "copies" or "".
 
     Where repeats are separate cases, equal rows part freely, and a count is shared among folds.
     """
-    table = quietly(read_table, X)
-    n_rows, rng = table.n_rows, np.random.default_rng(seed)
-    target = read_labels(y, n_rows)[1] if classifying else read_values(y, n_rows)
-    strata = target if classifying else np.zeros(n_rows, np.intp)
-    counted = np.arange(n_rows) if weights is None else np.flatnonzero(weights)
-    if groups is not None:
-        units, kept = _given_units(groups, n_rows), "groups"
-    else:
-        cases = observations(table, target, weights, int(strata.max()) + 1 if classifying else 0)
-        units, kept = _units_of_copies(input_groups(table), target, cases), "copies"
-        if weights is not None and cases.max() >= 2:
-            return _sharing_counts(units, weights, cases, n_folds, rng), ""
-    sizes = np.unique(units[counted], return_counts=True)[1]
+    rows, _, strata, evidence = Cases.of(X, y, weights, groups, classifying, categorical_features)
+    rng, kept = np.random.default_rng(seed), "groups" if evidence.groups else "copies"
+    if weights is not None and evidence.has_counts:
+        return _sharing_counts(rows, weights[rows], evidence.observations, n_folds, rng), ""
+    sizes = np.unique(evidence.units, return_counts=True)[1]
     if len(sizes) < 2 and groups is not None:
         raise ValueError("All rows are in one group, so none can be held out.")
-    if len(counted) < 2:
-        raise ValueError("Folds need at least two rows.")
     if len(sizes) > 1 and sizes.max() > 1:
-        places = _deal(units[counted], strata[counted], min(n_folds, len(sizes)), rng)
+        places = _deal(evidence.units, strata, min(n_folds, len(sizes)), rng)
         pairs = [(places != fold, places == fold) for fold in range(places.max() + 1)]
     else:
-        n_folds, kept = min(n_folds, len(counted)), ""
-        stratified = classifying and np.bincount(strata[counted]).max() >= n_folds
+        n_folds, kept = min(n_folds, len(rows)), ""
+        stratified = classifying and np.bincount(strata).max() >= n_folds
         splitter = (StratifiedKFold if stratified else KFold)(
             n_folds, shuffle=True, random_state=seed
         )
-        pairs = quietly(list, splitter.split(counted, strata[counted]))
-    return [Fold.of(counted[train], counted[test], weights) for train, test in pairs], kept
+        pairs = quietly(list, splitter.split(rows, strata))
+    return [Fold.of(rows[train], rows[test], weights, groups) for train, test in pairs], kept
 
 
-def fit_on(estimator: Any, X: Any, y: Any, weights: np.ndarray | None) -> Any:
-    """A fitted clone. Weights are passed only if there are any."""
-    return clone(estimator).fit(X, y, **({} if weights is None else {"sample_weight": weights}))
+def fit_on(estimator: Any, X: Any, y: Any, weights: np.ndarray | None, groups: Any = None) -> Any:
+    """A fitted clone. Weights are passed only if there are any, and groups if it takes them."""
+    beside = {} if weights is None else {"sample_weight": weights}
+    if groups is not None and has_fit_parameter(estimator, "groups"):
+        beside["groups"] = groups
+    return clone(estimator).fit(X, y, **beside)
 
 
 def quietly(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -90,25 +123,6 @@ def quietly(function: Callable[..., Any], *arguments: Any) -> Any:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)
         return function(*arguments)
-
-
-def _given_units(groups: Any, n_rows: int) -> np.ndarray:
-    """A row whose group is missing stands alone."""
-    if np.shape(groups) != (n_rows,):
-        raise ValueError(f"groups has shape {np.shape(groups)}, but X has {n_rows} rows.")
-    units = pd.factorize(pd.Series(groups))[0]
-    return np.where(units < 0, n_rows + np.arange(n_rows), units)
-
-
-def _units_of_copies(inputs: np.ndarray, target: np.ndarray, cases: np.ndarray) -> np.ndarray:
-    """Equal inputs are one unit if their repeats are nearer to one case than to many."""
-    own = len(inputs) + np.arange(len(inputs))
-    if inputs.max() + 1 == len(inputs):
-        return own
-    equal = pd.factorize(inputs * len(inputs) + pd.factorize(target)[0])[0]
-    repeats = np.bincount(equal, cases > 0)
-    is_copy = (np.bincount(equal, cases) < np.sqrt(repeats)) & (repeats > 1)
-    return np.where(np.bincount(inputs, is_copy[equal])[inputs] > 0, inputs, own)
 
 
 def _deal(
@@ -123,21 +137,19 @@ def _deal(
 
 
 def _sharing_counts(
-    units: np.ndarray,
+    rows: np.ndarray,
     weights: np.ndarray,
     cases: np.ndarray,
     n_folds: int,
     rng: np.random.Generator,
 ) -> list[Fold]:
     """Each case draws its own fold. Holding out a whole count would leave only its opposite."""
-    owners = np.unique(units, return_inverse=True)[1]
-    by_unit = np.bincount(owners, cases) / np.bincount(owners)
-    n_cases = by_unit.round().clip(1, _MOST_CASES).astype(np.int64)
+    n_cases = cases.round().clip(1, _MOST_CASES).astype(np.int64)
     drawn = rng.multinomial(n_cases, np.full(n_folds, 1 / n_folds))
 
     def part(own: np.ndarray) -> Part:
-        shared = weights * own[owners] / n_cases[owners]
-        return Part(np.flatnonzero(shared), shared[shared > 0])
+        shared = weights * own / n_cases
+        return Part(rows[shared > 0], shared[shared > 0])
 
     folds = [Fold(part(n_cases - own), part(own)) for own in drawn.T]
     return [fold for fold in folds if len(fold.train.rows) and len(fold.test.rows)]

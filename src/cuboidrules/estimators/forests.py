@@ -38,7 +38,9 @@ class _Forest(SearchingEstimator):
         self._fit_metric(job, sample)
         problem = replace(self._problem(job, sample, constraints), threads=Threads(), report=None)
         labelling, schema = self._labelling(job, constraints, []), job.training.table.schema
-        bagging = Bagging(problem, schema, labelling, float(self.max_samples))
+        groups = job.training.evidence.groups
+        units = np.arange(len(sample)) if groups is None else groups.take(sample.rows).codes
+        bagging = Bagging(problem, schema, labelling, float(self.max_samples), units)
         seeds = job.rng.integers(2**62, size=self.n_estimators).tolist()
         grown = Parallel(self.n_jobs, prefer="threads", verbose=self.verbose)(
             delayed(grow_member)(bagging, seed) for seed in seeds

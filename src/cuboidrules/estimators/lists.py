@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from cuboidrules import constants
+from cuboidrules.cuboids.conditions import SymbolSet
 from cuboidrules.estimators.base import Classifier, Job, weigh_classes
 from cuboidrules.estimators.searching import SearchingEstimator
 from cuboidrules.models.rule_list import RuleList
@@ -17,8 +18,10 @@ from cuboidrules.search.clusters import clusters_of
 from cuboidrules.search.counting import FoundList, count_table, counted, finished_list
 from cuboidrules.search.list_search import extend_list, search_list
 from cuboidrules.search.state import ListState
+from cuboidrules.tables.cells import in_order
 from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.reading import read_like
+from cuboidrules.tables.schema import Kind
 from cuboidrules.tables.table import Table
 
 
@@ -74,10 +77,11 @@ class _SingleList(SearchingEstimator):
         """The finished list, and which of the found rules it has."""
         training, partitions, table = job.training, job.partitions, _table_to_count(job, found)
         weights = training.weights
-        count = partial(count_table, table, job.classes, training.target, weights)
+        count = partial(count_table, table, job.classes, training.target, job.weighing)
         if partitions is not None:
             weights = partitions.sample_weight
-            count = partial(partitions.sums, table.schema, job.classes)
+            provenance = self._labelling(job, found.constraints, []).provenance
+            count = partial(partitions.sums, table.schema, job.classes, provenance)
         found, sums = counted(found, count, counts_rows=weights is None)
         if partitions is not None and isinstance(sums, ClassSums):
             factors = weigh_classes(self.class_weight, sums.classes, sums.counts.sum(axis=0))
@@ -96,12 +100,15 @@ def _table_to_count(job: Job, found: FoundList) -> Table:
     fixed, pooled = found.constraints.fixed_rules, job.training.table
     if not fixed:
         return pooled
-    named = {condition.column for rule in fixed for condition in rule.conditions}
-    whole = read_like(job.table, fixed[0].schema)
-    tables = [whole if field.name in named else pooled for field in pooled.fields]
-    fields = tuple(table.fields[position] for position, table in enumerate(tables))
-    columns = [table.columns[position] for position, table in enumerate(tables)]
-    return Table(replace(job.table.schema, fields=fields), columns, job.table.n_rows)
+    tests = [c for rule in fixed for c in rule.conditions]
+    fields = []
+    for field, known in zip(pooled.fields, fixed[0].schema.fields, strict=True):
+        own = [test for test in tests if test.column == field.name]
+        if own and known.kind is Kind.NOMINAL:
+            named = (test.symbols for test in own if isinstance(test, SymbolSet))
+            field = replace(field, symbols=tuple(in_order(set(field.symbols).union(*named))))
+        fields.append(known if own and known.kind is not Kind.NOMINAL else field)
+    return read_like(job.table, replace(job.table.schema, fields=tuple(fields)))
 
 
 class CuboidClassifier(Classifier, _SingleList):
@@ -211,7 +218,7 @@ class CuboidRegressor(RegressorMixin, _SingleList):
         A hard limit on the conditions in one rule.
     min_rows : int, float or None, default=None
         Each learned rule decides at least this many training rows, or this share if below 1. So
-        does ELSE. None means five rows in a table of 100 or more.
+        does ELSE. From 20 cases on, each also has five cases, unless this is 1 to 4.
     monotonic_cst : dict, sequence or None, default=None
         1 or -1 by column name, or 1, -1 or 0 for each column. The prediction never moves against
         it, for any row.

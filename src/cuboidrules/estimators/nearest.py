@@ -11,6 +11,7 @@ from sklearn.base import RegressorMixin
 from cuboidrules.estimators.base import Classifier, CuboidEstimator, Job
 from cuboidrules.estimators.columns import check_columns
 from cuboidrules.models.nearest import ClusterRules, without_unnamed_symbols
+from cuboidrules.models.provenance import Provenance
 from cuboidrules.search.nearest.choosing import clusters_for_noise
 from cuboidrules.search.nearest.task import Task
 from cuboidrules.search.nearest.whole import target_bands, whole_clusters
@@ -50,7 +51,10 @@ class _Nearest(CuboidEstimator):
             rules = clusters_for_noise(task)
         else:
             rules = whole_clusters(task, job.training.distinct, float(self.purity))
-        rules = replace(rules, class_weights=job.class_weights, target=job.target_name)
+        provenance = Provenance(notes=(*job.notes, *rules.provenance.notes))
+        rules = replace(
+            rules, class_weights=job.class_weights, target=job.target_name, provenance=provenance
+        )
         if rules.fitted_votes and job.class_weights is not None:
             rules = replace(rules, targets=(rules.estimates * job.class_weights).argmax(axis=1))
         self.rules_ = without_unnamed_symbols(rules)

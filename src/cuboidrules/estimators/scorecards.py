@@ -42,7 +42,7 @@ class _Scorecard(SearchingEstimator):
         self._set_importances(points.column_gains)
         labelling = self._labelling(job, constraints, [term.n_conditions for term in points.terms])
         card = learned_scorecard(
-            points.terms, points.start, training.table, training.target, training.weights,
+            points.terms, points.start, training.table, training.target, job.weighing,
             classes, job.class_weights, job.target_name,
             classes[points_for] if classes and len(classes) == 2 else None,
             labelling.event, labelling.provenance,
@@ -149,8 +149,8 @@ class CuboidScorecardRegressor(RegressorMixin, _Scorecard):
     max_conditions : int or None, default=None
         A hard limit on the conditions in one rule.
     min_rows : int, float or None, default=None
-        Each learned rule covers at least this many training rows, or this share if below 1. None
-        means five rows in a table of 100 or more.
+        Each learned rule covers at least this many training rows, or this share if below 1. From
+        20 cases on, each also has five cases, unless this is 1 to 4.
     monotonic_cst : dict, sequence or None, default=None
         1 or -1 by column name, or 1, -1 or 0 for each column. The prediction never moves against
         it, for any row.

@@ -16,6 +16,7 @@ from cuboidrules.estimators.constraints import (
     read_fixed_rules,
 )
 from cuboidrules.models.provenance import Provenance
+from cuboidrules.models.wording import count_text
 from cuboidrules.search.constraints import MOST_RULES, NO_LIMIT, Constraints
 from cuboidrules.search.counting import Labelling
 from cuboidrules.search.problem import Problem
@@ -58,18 +59,19 @@ class SearchingEstimator(CuboidEstimator):
         if fixed and training.n_classes != 1:
             values = training.target if classes is None else training.target == code
             check_fixed_directions(fixed, values, training.weights, classes and classes[code])
-        least, distinct = 0.0, training.distinct
+        least, least_cases, distinct = 0.0, 0.0, training.distinct
         if self.min_rows is not None:
             n_rows = np.maximum(distinct.copies, distinct.observations).sum()
             least = least_rows(self.min_rows, n_rows)
-        elif classes is None and table.n_rows >= 20 * constants.FEWEST_VALUES:
-            least = min(constants.FEWEST_VALUES, training.n_observations / 4)
+        is_waived = 1 <= (self.min_rows or 0) < constants.FEWEST_CASES
+        if classes is None and round(training.evidence.n_cases) >= constants.FEWEST_PRIVATE:
+            least_cases = 0.0 if is_waived else constants.FEWEST_CASES
         return Constraints(
             monotonic * (training.n_classes != 1),
             max_rules=min(int(self.max_rules or MOST_RULES), MOST_RULES) - len(fixed),
             max_conditions=min(int(self.max_conditions or NO_LIMIT), NO_LIMIT),
-            least_rows=least,
-            counts_copies=self.min_rows is not None,
+            least_rows=max(least, least_cases),
+            least_cases=least_cases,
             event=code,
             is_falling=may_fall and has_event and training.n_classes == 2,
             fixed_rules=fixed,
@@ -91,11 +93,11 @@ class SearchingEstimator(CuboidEstimator):
 
     def _labelling(self, job: Job, constraints: Constraints, sizes: list[int]) -> Labelling:
         """`sizes` are those of the learned rules."""
-        notes, n_cases = [], round(job.training.n_observations)
+        notes, n_cases = job.notes, round(job.training.evidence.n_cases)
         if n_cases < constants.TINY_TABLE:
             notes.append(
-                f"The table is too small to prove anything: it has {n_cases} independent "
-                f"{'row' if n_cases == 1 else 'rows'}. These rules only describe it."
+                f"The training table was too small to prove anything: it had "
+                f"{count_text(n_cases, 'case')}. These rules only describe it."
             )
         if len(sizes) >= constraints.max_rules:
             limit = f"max_rules={self.max_rules}" if self.max_rules else f"{MOST_RULES:,} rules"
@@ -111,6 +113,8 @@ class SearchingEstimator(CuboidEstimator):
             min_rows=None if self.min_rows is None else np.asarray(self.min_rows).item(),
             monotonic=tuple((name, direction) for name, direction in directions if direction),
             n_fixed_rules=len(constraints.fixed_rules),
+            is_falling=constraints.is_falling,
+            grouped_by=groups.columns if (groups := job.training.evidence.groups) else (),
         )
         event = None
         if self.pos_label is not None and job.classes and len(job.classes) == 2:

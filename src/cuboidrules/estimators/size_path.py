@@ -39,9 +39,9 @@ def size_path(
     penalties : iterable of float, optional
         By default eight, from 0.5 to 8.
     cv : int, splitter or iterable of (train, test), default=5
-        A number gives so many shuffled folds, with the copies of a row in one fold.
+        A number gives so many shuffled folds, with the rows of one case in one fold.
     groups : array-like of shape (n_rows,), optional
-        Rows with the same value, such as one customer's, stay in one fold.
+        Rows with the same value, such as one customer's, stay in one fold and count as one case.
     scoring : str or callable, optional
         As in scikit-learn. By default accuracy or R².
     sample_weight : array-like of shape (n_rows,), optional
@@ -65,11 +65,13 @@ def size_path(
     if isinstance(cv, int | np.integer):
         if cv < 2:
             raise ValueError(f"cv must be at least 2 folds, not {cv}.")
-        folds = make_folds(X, y, weights, groups, classes is not None, int(cv))[0]
+        nominal = getattr(estimator, "categorical_features", None)
+        folds = make_folds(X, y, weights, groups, classes is not None, int(cv), 0, nominal)[0]
     else:
         pairs = cv.split(np.zeros(len(y)), y, groups) if hasattr(cv, "split") else cv
         folds = [
-            pair if isinstance(pair, Fold) else Fold.of(pair[0], pair[1], weights) for pair in pairs
+            pair if isinstance(pair, Fold) else Fold.of(pair[0], pair[1], weights, groups)
+            for pair in pairs
         ]
     scorer, penalties = check_scoring(estimator, scoring), list(penalties)
     figures = Parallel(n_jobs)(
@@ -88,7 +90,7 @@ def size_path(
 def _figures(
     estimator: Any, X: Any, y: Any, fold: Fold, scorer: Any, classes: Sequence[Any] | None
 ) -> dict[str, float]:
-    model = quietly(fit_on, estimator, *fold.train.of(X, y))
+    model = quietly(fit_on, estimator, *fold.train.of(X, y), fold.train.groups)
     X, y, weights = fold.test.of(X, y)
     # A plain function of the model, X and y is a valid scorer too.
     takes_weights = weights is not None and len(inspect.signature(scorer).parameters) > 3

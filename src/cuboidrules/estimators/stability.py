@@ -1,7 +1,6 @@
 """How often each rule comes back when the rows are drawn again."""
 
 import math
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,14 +9,12 @@ import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.base import clone, is_classifier
 
-from cuboidrules.encoding.distinct import input_groups
-from cuboidrules.encoding.evidence import observations
 from cuboidrules.estimators.base import _seed, require_number
+from cuboidrules.estimators.folds import Cases, fit_on
 from cuboidrules.models.intervals import ratio
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.terms import LinearTerm
-from cuboidrules.tables.reading import read_table
 from cuboidrules.tables.table import Table
 from cuboidrules.tables.targets import read_labels, read_raw_weights, read_values
 
@@ -33,6 +30,7 @@ def rule_stability(
     *,
     n_resamples: int = 20,
     sample_weight: Any = None,
+    groups: Any = None,
     random_state: Any = 0,
     n_jobs: int | None = None,
 ) -> pd.DataFrame:
@@ -50,6 +48,8 @@ def rule_stability(
     y : array-like of shape (n_rows,)
     n_resamples : int, default=20
     sample_weight : array-like of shape (n_rows,), optional
+    groups : array-like of shape (n_rows,), optional
+        Rows with the same value are one case, as in `fit`.
     random_state : int, generator or None, default=0
     n_jobs : int, optional
         The refits to run at once.
@@ -68,12 +68,11 @@ def rule_stability(
         )
     require_number("n_resamples", n_resamples, 1, whole=True)
     if not hasattr(estimator, "rules_"):
-        estimator = clone(estimator).fit(X, y, sample_weight)
+        estimator = fit_on(estimator, X, y, sample_weight, groups)
     estimator.rules_.read(X)  # For its error, if a column is absent.
-    with warnings.catch_warnings(action="ignore"):  # The first fit has given them.
-        table = read_table(X, estimator.categorical_features)
     rng = np.random.default_rng(_seed(random_state))
-    cases = _Cases.of(table, y, sample_weight, is_classifier(estimator))
+    cases = _Resampler.of(estimator, X, y, sample_weight, groups)
+    table = cases.table
     refit = clone(estimator)
     if (refit.min_rows or 0) >= 1:
         refit.set_params(min_rows=math.ceil(refit.min_rows * DRAWN))
@@ -90,31 +89,26 @@ def rule_stability(
 
 
 @dataclass(frozen=True)
-class _Cases:
-    """A table as independent cases. Copies are drawn together, and aggregated counts thinned."""
+class _Resampler:
+    """A table as independent cases. A case's rows are drawn together, and counts thinned."""
 
     table: Table
     y: np.ndarray
     weights: np.ndarray | None
+    groups: np.ndarray | None
     observations: np.ndarray
-    units: np.ndarray  # By row: equal for the copies of one case.
+    units: np.ndarray  # By row: equal for the rows of one case.
     strata: np.ndarray  # By unit: its class.
 
     @classmethod
-    def of(cls, table: Table, y: Any, sample_weight: Any, has_classes: bool) -> "_Cases":
-        n_rows = table.n_rows
-        weights = None if sample_weight is None else read_raw_weights(sample_weight, n_rows)
-        if has_classes:
-            labels, target = read_labels(y, n_rows)
-            y, strata, n_classes = labels.take(target), target, len(labels)
-        else:
-            y = target = read_values(y, n_rows)
-            strata, n_classes = np.zeros(n_rows, np.intp), 0
-        counts = observations(table, target, weights, n_classes)
-        equal = input_groups(table) * n_rows + np.unique(target, return_inverse=True)[1]
-        keys = np.where(counts < 0.75, equal, -1 - np.arange(n_rows))
-        _, examples, units = np.unique(keys, return_index=True, return_inverse=True)
-        return cls(table, y, weights, counts, units, strata[examples])
+    def of(cls, estimator: Any, X: Any, y: Any, sample_weight: Any, groups: Any) -> "_Resampler":
+        weights = None if sample_weight is None else read_raw_weights(sample_weight, len(y))
+        has_classes, nominal = is_classifier(estimator), estimator.categorical_features
+        rows, table, strata, evidence = Cases.of(X, y, weights, groups, has_classes, nominal)
+        y = read_labels(y, len(y))[0].take(strata) if has_classes else read_values(y, len(y))[rows]
+        _, examples, units = np.unique(evidence.units, return_index=True, return_inverse=True)
+        weights, groups = None if weights is None else weights[rows], evidence.groups and units
+        return cls(table, y, weights, groups, evidence.observations, units, strata[examples])
 
     def fit(self, estimator: Any, rng: np.random.Generator) -> RuleList | Scorecard:
         shuffled = pd.Series(rng.random(len(self.strata))).groupby(self.strata)
@@ -126,8 +120,8 @@ class _Cases:
             shares = np.where(counts > 1, rng.binomial(counts, DRAWN) / counts, shares)
             weights = np.where(counts == weights, np.round(weights * shares), weights * shares)
         rows = np.flatnonzero(shares)
-        drawn = self.table.take(rows), self.y[rows], None if weights is None else weights[rows]
-        return clone(estimator).fit(*drawn).rules_
+        weights, groups = (None if own is None else own[rows] for own in (weights, self.groups))
+        return fit_on(estimator, self.table.take(rows), self.y[rows], weights, groups).rules_
 
 
 def _overlaps(model: Any, other: Any, table: Table, weights: np.ndarray) -> np.ndarray:

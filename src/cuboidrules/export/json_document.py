@@ -18,6 +18,7 @@ from cuboidrules.export.errors import excerpt
 from cuboidrules.export.json_labels import decode_classes, encode_classes
 from cuboidrules.export.json_versions import (
     add_provenance,
+    mark_falling,
     with_plain_integers,
     with_portable_integers,
 )
@@ -101,6 +102,8 @@ def read_document(text: str | bytes) -> Document:
     document = with_plain_integers(document)
     if version == 1:
         add_provenance(document)
+    if version == 2:
+        mark_falling(document)
 
     fields = tuple(map(_decode_field, document["columns"]))
     require(_distinct([field.name for field in fields]), "two columns have the same name")

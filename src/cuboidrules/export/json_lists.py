@@ -81,13 +81,14 @@ def _encode_rule(rule: Rule, output: Any) -> dict[str, Any]:
         entries["if"] = [encode_condition(condition) for condition in rule.conditions]
     entries["then"] = output
     match rule.tally:
-        case ClassTally(counts, shares):
-            entries |= {"counts": counts, "shares": shares}
-        case ValueTally(n_rows, mean, std):
-            entries |= {"rows": n_rows, "mean": mean, "std": std}
+        case ClassTally(counts, shares, rows):
+            entries |= {"counts": counts, "shares": shares, "rows": rows}
+        case ValueTally(n_rows, mean, std, amount):
+            entries |= {"rows": n_rows, "weight": amount}
+            entries |= {} if math.isnan(mean) else {"mean": mean, "std": std}
     if rule.cluster is not None:
         entries["cluster"] = int(rule.cluster)
-    return entries
+    return {name: entry for name, entry in entries.items() if entry is not None or name == "then"}
 
 
 def encode_condition(condition: Condition) -> dict[str, Any]:
@@ -129,6 +130,7 @@ class RuleReader:
         are_known = all(name in self._fields for name, _ in monotonic)
         require(are_known, "a monotonic column is not among the columns")
         facts = facts | {"notes": tuple(facts.get("notes", ())), "monotonic": monotonic}
+        facts["grouped_by"] = tuple(facts.get("grouped_by", ()))
         facts["importances"] = tuple(facts.get("importances", {}).items())
         facts["scales"] = tuple(map(_decode_scale, facts.get("scales", ())))
         facts["cases"] = cases = tuple(map(float, facts.get("cases", ())))
@@ -160,10 +162,11 @@ class RuleReader:
         if "counts" in stored:
             counts, shares = (self.per_class(stored[key], key) for key in ("counts", "shares"))
             require(abs(sum(shares) - 1) < 1e-6, "the shares do not sum to 1")
-            return ClassTally(counts, shares)
+            return ClassTally(counts, shares, stored.get("rows"))
         if "rows" in stored:
             require(self._document.classes is None, "a mean and deviation are only for regression")
-            return ValueTally(*(float(stored[key]) for key in ("rows", "mean", "std")))
+            mean, std = (float(stored.get(key, math.nan)) for key in ("mean", "std"))
+            return ValueTally(float(stored["rows"]), mean, std, stored.get("weight"))
         return None
 
     def per_class(self, stored: list[float], name: str) -> tuple[float, ...]:

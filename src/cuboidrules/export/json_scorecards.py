@@ -21,8 +21,7 @@ def scorecard_json(card: Scorecard) -> str:
         stored["costs"] = card.costs
     stored |= encode_fit(card)
     if card.counts is not None:
-        names = ("by_term", "scores", "by_score")
-        stored["counts"] = {name: getattr(card.counts, name).tolist() for name in names}
+        stored["counts"] = _encode_counts(card.counts)
     return write_document("scorecard", stored, card.schema, card.target, card.classes, indent=2)
 
 
@@ -66,15 +65,30 @@ def _decode_term(stored: dict[str, Any], reader: RuleReader) -> Term:
     return LinearTerm(stored["column"], lower, upper, step, points, stored.get("missing_as"))
 
 
+def _encode_counts(counts: ScoreCounts) -> dict[str, Any]:
+    arrays = {
+        "by_term": np.where(np.isnan(counts.by_term), np.array(None), counts.by_term),
+        "scores": counts.scores,
+        "by_score": counts.by_score,
+    }
+    if counts.has_amounts:
+        arrays |= {"term_rows": counts.term_rows, "score_rows": counts.score_rows}
+    return {name: array.tolist() for name, array in arrays.items()}
+
+
 def _decode_counts(document: Document, n_terms: int) -> ScoreCounts:
     stored, n_sums = document.model["counts"], len(document.classes or Moment)
     scores = np.array(stored["scores"], dtype=np.float64)
     require((scores[1:] > scores[:-1]).all(), "the counted scores do not rise")
-    sums = []
+    sums, sizes = [], []
     for name, n_lines in (("by_term", n_terms + 1), ("by_score", len(scores))):
         fits = list(map(len, stored[name])) == [n_sums] * n_lines
         require(fits, f"{name} must have {n_lines} lines of {n_sums} numbers")
         sums.append(np.array(stored[name], dtype=np.float64))
         weights = sums[-1] if document.classes else sums[-1][:, Moment.ROWS]
         require((weights >= 0).all() and weights[-1].any(), f"{name} does not count rows")
-    return ScoreCounts(sums[0], scores, sums[1], document.classes is None)
+        rows = stored.get(f"{name[3:]}_rows", weights.reshape(n_lines, -1).sum(axis=1))
+        require(len(rows) == n_lines, f"{name[3:]}_rows must have {n_lines} numbers")
+        sizes.append(np.column_stack([rows, rows]))
+    is_regression, has_amounts = document.classes is None, "term_rows" in stored
+    return ScoreCounts(sums[0], scores, sums[1], is_regression, sizes[0], sizes[1], has_amounts)

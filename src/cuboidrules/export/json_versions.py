@@ -1,4 +1,4 @@
-"""What differs between the format's versions, and the migration from version 1."""
+"""What differs between the format's versions, and the migrations from earlier ones."""
 
 from collections.abc import Callable
 from typing import Any
@@ -36,6 +36,14 @@ def add_provenance(document: dict[str, Any]) -> None:
             or not all(column.get("had_missing") for column in columns)
             or len(tested) < len(columns)
         }
+
+
+def mark_falling(document: dict[str, Any]) -> None:
+    """In version 2, a list fell if it was learned with an event, and not edited or recounted."""
+    model = document["model"]
+    if document["kind"] == "list" and "event" in model and not model.get("recounted"):
+        facts = model.setdefault("provenance", {})
+        facts["is_falling"] = facts.get("learned", True) and "shares" in model["else"]
 
 
 def _map_scalars(node: Any, convert: Callable[[Any], Any]) -> Any:

@@ -1,5 +1,6 @@
 """Prints a scorecard. Everything after a `#` is for the reader; the rest is the model."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -94,7 +95,8 @@ def _figures(card: Scorecard) -> Iterator[str]:
         if not n_rows > 0:
             yield "0 rows" if n_rows == 0 else ""
         elif card.classes is None:
-            yield f"{count_text(n_rows, 'row')}, mean {figure_text(figures['mean'][index])}"
+            mean = figures["mean"][index]
+            yield count_text(n_rows, "row") + f", mean {figure_text(mean)}" * (not math.isnan(mean))
         else:
             rate = f"{percent_text(figures['rate'][index])} {value_text(figures['rate_of'][index])}"
             yield f"{count_text(n_rows, 'row')}, {rate}"

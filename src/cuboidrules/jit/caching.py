@@ -58,12 +58,25 @@ class KernelCache(caching.FunctionCache):
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
         try:
-            return super().load_overload(signature, target_context)
+            compiled = super().load_overload(signature, target_context)
         except Exception:  # Unpickling a damaged file can raise anything.
             with suppress(OSError):
                 self.flush()
-            return None
+            compiled = None
+        if compiled is None:
+            _say_compiling()
+        return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with suppress(Exception):  # A full disk, or a damaged index that could not be replaced.
             super().save_overload(signature, compiled)
+
+
+class NoCache(caching.NullCache):
+    def load_overload(self, signature: Any, target_context: Any) -> None:
+        _say_compiling()
+
+
+@cache
+def _say_compiling() -> None:
+    print("cuboidrules: compiling kernels for this machine (first use)...", file=sys.stderr)

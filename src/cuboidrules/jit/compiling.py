@@ -1,18 +1,14 @@
-"""The decorators that compile kernels, and the notice that compiling takes a while."""
+"""The decorators that compile kernels."""
 
-import gc
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import cache, wraps
 from types import FunctionType
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.core import event
 
-from cuboidrules.jit.caching import KernelCache, source_digest
+from cuboidrules.jit.caching import KernelCache, NoCache, source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -65,8 +61,10 @@ def _cached(function: Any, **options: Any) -> Any:
     # it when a helper or a constant changes.
     function.__qualname__ += "_" + source_digest(function.__module__)
     dispatcher = _compiled(function, **options)
-    with suppress(RuntimeError, OSError):  # No cache folder is writable.
+    try:
         dispatcher._cache = KernelCache(function)
+    except (RuntimeError, OSError):  # No cache folder is writable.
+        dispatcher._cache = NoCache()
     return dispatcher
 
 
@@ -96,30 +94,3 @@ def _machine_number(value: Any) -> Any:
         return np.float64(value)
     narrow = isinstance(value, np.integer) and value.itemsize < 8
     return np.int64(value) if narrow or type(value) is int else value
-
-
-class _WhileCompiling(event.Listener):
-    """Says once that our kernels are compiling, and spares them the garbage collector's pauses."""
-
-    said = False
-    depth = 0
-    was_collecting = False
-
-    def on_start(self, started: Any) -> None:
-        if not self.depth and not started.data["dispatcher"].__module__.startswith("cuboidrules."):
-            return
-        if not self.said:
-            self.said = True
-            print("cuboidrules: compiling kernels for this machine (first use)...", file=sys.stderr)
-        if not self.depth:
-            self.was_collecting = gc.isenabled()
-            gc.disable()
-        self.depth += 1
-
-    def on_end(self, ended: Any) -> None:
-        if self.depth == 1 and self.was_collecting:
-            gc.enable()
-        self.depth = max(self.depth - 1, 0)
-
-
-event.register("numba:compile", _WhileCompiling())

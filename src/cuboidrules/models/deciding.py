@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -12,8 +13,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from cuboidrules.models.figures import own_counts
+from cuboidrules.models.figures import own_counts, own_rows
 from cuboidrules.models.literals import number_text, value_text
+from cuboidrules.models.measuring import Printed, with_provenance
 from cuboidrules.models.wording import percent_text
 from cuboidrules.tables.naming import suggestion
 from cuboidrules.tables.targets import label_tuple
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
 
 COST_TOLERANCE = 1e-9  # Expected costs this close are tied, however an export rounds them.
 _BUDGET_TOLERANCE = 1e-12  # 0.29 times 100 rows falls just short of 29.
+_EARLIER = "That was chosen before the rows were recounted."
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ def cheapest(shares: np.ndarray, costs: Any) -> np.ndarray:
 def decided_list(model: RuleList, threshold: Any, costs: Any, budget: Any) -> RuleList:
     classes = _classes(model)
     shares, counts = model.shares, own_counts(model)
-    rows, event = counts.sum(axis=1), model.reported_class(counts.sum(axis=0))
+    rows, event = own_rows(model), model.reported_class(counts.sum(axis=0))
     cutoff = _read_cutoff(model, event, threshold, costs, budget)
     # A fixed rule is the user's own decision, and a rule without rows has nothing to go by.
     is_kept = (np.arange(len(rows)) < model.provenance.n_fixed_rules) | (rows == 0)
@@ -85,12 +88,12 @@ def decided_list(model: RuleList, threshold: Any, costs: Any, budget: Any) -> Ru
         listed = ", ".join("ELSE" if i == len(model) else f"rule {i}" for i in overruled)
         sentences.append(f"Kept as written, being fixed or without rows: {listed}.")
     codes = np.where(is_kept, model.output_codes, codes)
-    if len(classes) == 2:
-        sentences.insert(1, _reach_text(counts, codes == event, classes, event))
     pairs = zip(model.all_rules, codes.tolist(), strict=True)
     *rules, default = (replace(rule, output=classes[code]) for rule, code in pairs)
-    provenance = replace(model.provenance, decision=" ".join(sentences))
-    return replace(model, rules=tuple(rules), default=default, provenance=provenance)
+    model = replace(model, rules=tuple(rules), default=default)
+    if len(classes) == 2:
+        sentences.insert(1, _list_reach(model))
+    return with_provenance(model, decision=" ".join(sentences))
 
 
 def decided_scorecard(card: Scorecard, threshold: Any, costs: Any, budget: Any) -> Scorecard:
@@ -114,14 +117,33 @@ def decided_scorecard(card: Scorecard, threshold: Any, costs: Any, budget: Any) 
             "Count it first: card = card.recount(X, y)."
         )
     else:
-        rows, counted = counts.rows(counts.by_score), sign * counts.scores
+        rows, counted = counts.score_rows, sign * counts.scores
         flags = _riskiest(counted, rows / rows.sum(), cutoff.budget)
         least = int(counted[flags].min() if flags.any() else counted.max() + 1)
-    wording = cutoff.wording
-    if counts is not None:
-        wording += " " + _reach_text(counts.by_score, sign * counts.scores >= least, classes, event)
-    provenance = replace(card.provenance, decision=wording)
-    return replace(card, cutoff=least if sign > 0 else 1 - least, provenance=provenance)
+    card = replace(card, cutoff=least if sign > 0 else 1 - least)
+    reach = "" if counts is None else f" {_scorecard_reach(card)}"
+    return with_provenance(card, decision=cutoff.wording + reach)
+
+
+def restated_list(model: RuleList, before: RuleList) -> RuleList:
+    """A recounted list, whose sentence about the cut-off speaks of its present counts."""
+    if not model.provenance.decision or model.all_rules == before.all_rules:
+        return model
+    return _restated(model, _list_reach(model) if len(model.classes or ()) == 2 else "")
+
+
+def restated_scorecard(card: Scorecard) -> Scorecard:
+    if not card.provenance.decision or card.points_for is None:
+        return card
+    return _restated(card, _scorecard_reach(card))
+
+
+def _restated(model: Printed, reach: str) -> Printed:
+    said = model.provenance.decision or ""
+    if reach and reach in said:
+        return model
+    choice = re.split(rf" (?:{_EARLIER}|That flagged |Kept as written, )", said)[0]
+    return with_provenance(model, decision=f"{choice} {_EARLIER} {reach}".rstrip())
 
 
 def _riskiest(risks: np.ndarray, shares: np.ndarray, budget: float) -> np.ndarray:
@@ -132,14 +154,29 @@ def _riskiest(risks: np.ndarray, shares: np.ndarray, budget: float) -> np.ndarra
     return flags
 
 
-def _reach_text(counts: np.ndarray, flags: np.ndarray, classes: tuple[Any, ...], event: int) -> str:
-    flagged, totals = counts[flags].sum(axis=0), counts.sum(axis=0)
-    if not flagged.any():
+def _list_reach(model: RuleList) -> str:
+    counts = own_counts(model)
+    event = model.reported_class(counts.sum(axis=0))
+    return _reach_text(model, own_rows(model), counts, model.output_codes == event, event)
+
+
+def _scorecard_reach(card: Scorecard) -> str:
+    counts, event = card.counts, card.reported_class()
+    assert counts is not None
+    flags = card._codes(counts.scores[:, np.newaxis]) == event
+    return _reach_text(card, counts.score_rows, counts.by_score, flags, event)
+
+
+def _reach_text(
+    model: PrintedModel, rows: np.ndarray, counts: np.ndarray, flags: np.ndarray, event: int
+) -> str:
+    if not rows[flags].any():
         return "That flagged none of the counted rows."
-    caught = percent_text(flagged[event] / totals[event] if totals[event] else 0)
+    caught = percent_text(counts[flags, event].sum() / (counts[:, event].sum() or 1))
+    whole = "the weight of those" if model.provenance.has_amounts else "those"
     return (
-        f"That flagged {percent_text(flagged.sum() / totals.sum())} of the counted rows, "
-        f"and {caught} of those that were {value_text(classes[event])}."
+        f"That flagged {percent_text(rows[flags].sum() / rows.sum())} of the counted rows, "
+        f"and {caught} of {whole} that were {value_text(_classes(model)[event])}."
     )
 
 

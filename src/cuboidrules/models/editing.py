@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cuboidrules.cuboids.conditions import Condition, Interval, SymbolSet
+from cuboidrules.models.intervals import ratio
+from cuboidrules.models.ordering import directions_of, pooled_in_order
 from cuboidrules.models.rule import ClassTally, Rule, ValueTally
-from cuboidrules.models.sums import ClassSums, Sums
+from cuboidrules.models.sums import ClassSums, Sums, ValueSums
 from cuboidrules.tables.cells import as_symbols, in_order, is_number
 from cuboidrules.tables.naming import suggestion
 from cuboidrules.tables.schema import Field, Kind, Schema
@@ -85,34 +87,58 @@ def _with_text_first(model: RuleList, text: str) -> RuleList:
     )
 
 
-def with_counts(model: RuleList, sums: Sums) -> RuleList:
-    """The same conditions and THENs, with the tallies of these sums."""
+def with_counts(model: RuleList, sums: Sums, cases: tuple[float, ...] = ()) -> RuleList:
+    """The same conditions and THENs, with the tallies of these sums. See `Provenance.cases`."""
     tallies: Sequence[ClassTally | ValueTally]
-    if isinstance(sums, ClassSums):
-        if _has_counts(model, sums):
-            return model  # Learned shares hold more than the counts can give back.
-        weights = model.class_weights
-        if weights is not None:
-            weight_of = dict(zip(model.classes or (), weights, strict=True))
-            weights = tuple(weight_of.get(label, 1.0) for label in sums.classes)
-        model = replace(model, classes=sums.classes, class_weights=weights)
-        tallies = sums.tallies(weights)
-    else:
+    own: list[Any] = [rule.tally for rule in model.all_rules if rule.tally]
+    is_same = len(own) == len(sums.weights)
+    if isinstance(sums, ValueSums):
         tallies = sums.tallies()
+        old, new = [[(t.weight, t.mean, t.std) for t in each] for each in (own, tallies)]
+        is_same = is_same and np.allclose(old, new, 1e-9, 0, equal_nan=True)
+    else:
+        is_same = is_same and sums.classes == model.classes
+        is_same = is_same and np.allclose([tally.counts for tally in own], sums.counts, 1e-9, 0)
+        if model.class_weights is not None:
+            weight_of = dict(zip(model.classes or (), model.class_weights, strict=True))
+            weights = tuple(weight_of.get(label, 1.0) for label in sums.classes)
+            model = replace(model, class_weights=weights)
+        model = replace(model, classes=sums.classes)
+        # Learned shares hold more than the counts can give back.
+        tallies = sums.tallies(model.shares if is_same else _shares(model, sums, cases))
+    if is_same and np.allclose([tally.n_rows for tally in own], sums.n_rows):
+        return model
     *rules, default = (replace(r, tally=tallies[i]) for i, r in enumerate(model.all_rules))
-    recounted = model.recounted or (*rules, default) != model.all_rules
-    provenance = model.provenance
-    if recounted and isinstance(sums, ClassSums):
-        provenance = replace(provenance, monotonic=())  # New shares may go either way.
+    provenance = replace(model.provenance, has_amounts=sums.rows is not None)
     return replace(
-        model, rules=tuple(rules), default=default, provenance=provenance, recounted=recounted
+        model,
+        rules=tuple(rules),
+        default=default,
+        provenance=provenance if is_same else replace(provenance, cases=cases),
+        recounted=model.recounted or not is_same,
     )
 
 
-def _has_counts(model: RuleList, sums: ClassSums) -> bool:
-    own = [rule.tally.counts for rule in model.all_rules if isinstance(rule.tally, ClassTally)]
-    is_alike = sums.classes == model.classes and len(own) == len(sums.counts)
-    return is_alike and np.allclose(own, sums.counts, 1e-9, 0)
+def _shares(model: RuleList, sums: ClassSums, cases: tuple[float, ...]) -> np.ndarray:
+    """Each rule gets one more case, which is like the whole table. Constraints still hold."""
+    totals, provenance = sums.counts.sum(axis=0), model.provenance
+    n_cases = sum(cases) or sums.n_rows.sum()
+    counts = sums.counts * (n_cases / totals.sum())
+    counts += (counts.sum(axis=0) + 1 / len(totals)) / (n_cases + 1)
+    counts *= model.class_weights or 1
+    sizes = counts.sum(axis=1, keepdims=True)
+    shares = counts / sizes
+    if not (provenance.is_falling or provenance.monotonic):
+        return shares
+    directions = [sum(directions_of(c, dict(provenance.monotonic))) for c in model.antecedents]
+    if provenance.is_falling:
+        directions[provenance.n_fixed_rules :] = [1] * (len(model) - provenance.n_fixed_rules)
+    event = -1 if model.event is None else sums.classes.index(model.event)
+    rates = pooled_in_order(shares[:, event], sizes[:, 0], [*directions, 0])
+    shares[:, event] = 0
+    shares *= ratio(1 - rates, shares.sum(axis=1))[:, np.newaxis]
+    shares[:, event] = rates
+    return np.nan_to_num(shares)
 
 
 def as_regression(model: RuleList) -> RuleList | None:

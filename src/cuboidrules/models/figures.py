@@ -10,7 +10,7 @@ import pandas as pd
 from cuboidrules.models.intervals import (
     carried_squares,
     effective_rows,
-    mean_reach,
+    mean_interval,
     one_against_rest,
     rate_interval,
     ratio,
@@ -90,10 +90,14 @@ def own_counts(model: RuleList) -> np.ndarray:
     return np.array([t.counts if isinstance(t, ClassTally) else uncounted for t in tallies])
 
 
+def own_rows(model: RuleList) -> np.ndarray:
+    return np.array([rule.tally.n_rows if rule.tally else 0.0 for rule in model.all_rules])
+
+
 def _class_figures(model: RuleList, sums: ClassSums, measures: Measures | None) -> dict[str, Any]:
     code_of = {label: code for code, label in enumerate(sums.classes)}
-    counts, rows, totals = sums.counts, sums.n_rows, sums.counts.sum(axis=0)
-    squares = carried_squares(model, counts, totals) if measures is None else measures.squares
+    counts, rows, totals = sums.counts, sums.weights, sums.counts.sum(axis=0)
+    squares = line_squares(model, counts, totals, measures)
     trained = ClassSums(model.classes or (), own_counts(model)).over(sums.classes).counts
     judged = shown = np.array([code_of[rule.output] for rule in model.all_rules])
     if model.event is not None:
@@ -113,10 +117,10 @@ def _class_figures(model: RuleList, sums: ClassSums, measures: Measures | None) 
     figures["lift"] = ratio(rates["rate"] * totals.sum(), totals[shown])
     if measures is None:
         return figures
-    figures["rows_alone"] = measures.alone.sum(axis=1)
+    figures["rows_alone"] = measures.rows_alone
     figures["rate_alone"] = rate_of(measures.alone, shown)
     if trained.any():
-        figures |= _training_rows(trained.sum(axis=1)) | {"training_rate": rate_of(trained, shown)}
+        figures |= _training_rows(own_rows(model)) | {"training_rate": rate_of(trained, shown)}
     return figures
 
 
@@ -135,9 +139,25 @@ def rate_figures(name: str, counts: np.ndarray, squares: np.ndarray, shown: Any)
     }
 
 
-def mean_figures(rows: Any, squares: np.ndarray, means: Any, stds: Any) -> dict[str, Any]:
-    reach = mean_reach(stds, effective_rows(rows[:, np.newaxis], squares))
-    return {"mean": means, "mean_low": means - reach, "mean_high": means + reach}
+def line_squares(
+    model: PrintedModel, weights: np.ndarray, totals: np.ndarray, measures: Measures | None
+) -> np.ndarray:
+    """The measured squares. Those of the counted table know of groups that X may not show."""
+    carried = carried_squares(model, weights, totals)
+    if measures is None:
+        return carried
+    own = model._baseline().counts.sum(axis=0) if model.provenance.cases else ()
+    is_own = len(own) == len(totals) and np.allclose(own, totals, 1e-9, 0)
+    shows_groups = np.nansum(carried) < 1.5 * measures.squares.sum()
+    return carried if is_own and not shows_groups else measures.squares
+
+
+def mean_figures(
+    weights: Any, squares: np.ndarray, means: Any, stds: Any, measures: Measures | None
+) -> dict[str, Any]:
+    cases = effective_rows(weights[:, np.newaxis], squares)
+    low, high = mean_interval(means, stds, cases, measures.skew if measures else 0.0)
+    return {"mean": means, "mean_low": low, "mean_high": high}
 
 
 def _training_rows(rows: np.ndarray) -> dict[str, Any]:
@@ -145,12 +165,11 @@ def _training_rows(rows: np.ndarray) -> dict[str, Any]:
 
 
 def _value_figures(model: RuleList, sums: ValueSums, measures: Measures | None) -> dict[str, Any]:
-    rows, variances = sums.n_rows, ratio(sums.squares, sums.n_rows)
+    rows, variances = sums.weights, ratio(sums.squares, sums.weights)
     means = np.where(rows > 0, sums.means, np.nan)
-    own = carried_squares(model, rows[:, np.newaxis], rows.sum())
-    squares = own if measures is None else measures.squares
+    squares = line_squares(model, rows[:, np.newaxis], rows.sum(keepdims=True), measures)
     bias = model.outputs - means
-    figures = mean_figures(rows, squares, means, np.sqrt(variances)) | {
+    figures = mean_figures(rows, squares, means, np.sqrt(variances), measures) | {
         "bias": bias,
         "mae": ratio(sums.absolute_errors, rows),
         "rmse": np.sqrt(variances + bias**2),
@@ -158,10 +177,10 @@ def _value_figures(model: RuleList, sums: ValueSums, measures: Measures | None) 
     if measures is None:
         return figures
     alone, total = measures.alone.T
-    figures |= {"rows_alone": alone, "mean_alone": ratio(total, alone)}
+    figures |= {"rows_alone": measures.rows_alone, "mean_alone": ratio(total, alone)}
     tallies = [rule.tally for rule in model.all_rules if isinstance(rule.tally, ValueTally)]
     if len(tallies) == len(rows):
-        figures |= _training_rows(np.array([tally.n_rows for tally in tallies]))
+        figures |= _training_rows(own_rows(model))
         figures["training_mean"] = [tally.mean if tally.n_rows else np.nan for tally in tallies]
     return figures
 

@@ -6,89 +6,14 @@ worth weight² / squares independent cases.
 
 from __future__ import annotations
 
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
-
-from cuboidrules.encoding.evidence import observations
-from cuboidrules.tables.cells import CellError
-from cuboidrules.tables.columns import read_column
-from cuboidrules.tables.frames import open_frame
-from cuboidrules.tables.schema import Field, Schema
-from cuboidrules.tables.table import Table
 
 if TYPE_CHECKING:
     from cuboidrules.models.printed import PrintedModel
 
 _Z = 1.959963984540054  # For a 95% interval.
-_MANY_ROWS = 20_000
-
-
-def weight_squares(
-    model: PrintedModel, X: Any, target: np.ndarray, weights: np.ndarray | None, rows: Any = None
-) -> np.ndarray:
-    """Each row's w² / observations. `target` holds class codes or values; weights are as given.
-
-    If only some `rows` of X are meant, `target` and `weights` are theirs.
-    """
-    if weights is not None and not weights.any():
-        return weights
-    is_large = weights is None and rows is None and len(target) > _MANY_ROWS
-    if is_large and not _shows_copies(model, X, target):
-        return np.ones(len(target))
-    if model.classes is not None:
-        is_present = np.bincount(target, weights) > 0
-        target = (is_present.cumsum() - 1).take(target)
-    n_classes = 0 if model.classes is None else int(is_present.sum())
-    cases = observations(_all_inputs(model, X, target, rows), target, weights, n_classes)
-    return 1 / cases if weights is None else weights * (weights / np.where(cases > 0, cases, 1))
-
-
-def _shows_copies(model: PrintedModel, X: Any, target: np.ndarray) -> bool:
-    """Look for copies in a sample of each class, which takes far less time than sorting all rows.
-
-    Among 16 √n of n rows, a copy of one row in forty would show nineteen times in twenty.
-    """
-    rng = np.random.default_rng(0)
-    sides = [np.arange(len(target))]
-    if model.classes is not None and len(model.classes) == 2:
-        sides = [np.flatnonzero(target == code) for code in (0, 1)]
-    probes = [rng.choice(own, min(len(own), int(16 * len(own) ** 0.5)), False) for own in sides]
-    rows = np.concatenate(probes)
-    return bool(weight_squares(model, X, target[rows], None, rows).max() > 1.001)
-
-
-def _all_inputs(model: PrintedModel, X: Any, target: np.ndarray, rows: Any) -> Table:
-    """Every input that X has, since rows that agree only in the tested ones are no copies."""
-    if isinstance(X, Table):
-        return X if rows is None else X.take(rows)
-    frame = open_frame(X)
-    names = list(map(str, frame.labels or range(frame.n_columns)))
-    known = model.fields.keys() & names if model.provenance.learned else None
-    fields, columns = [], []
-    for position, name in enumerate(names):
-        if known and name not in known:
-            continue
-        with suppress(CellError, ValueError):  # No model could learn from such a column.
-            array = frame.array(position)
-            if rows is not None:
-                array = array.take(rows) if hasattr(array, "take") else array[rows]
-            column = read_column(array)
-            if name in model.columns or not _is_target(column.values, target):
-                fields.append(Field(name, column.kind))
-                columns.append(column.values)
-    return Table(Schema(tuple(fields)), columns, len(target))
-
-
-def _is_target(values: np.ndarray, target: np.ndarray) -> bool:
-    """Whether a column is the target itself, in any coding. It would hide that outputs differ."""
-    for rows in (slice(256), slice(None)):
-        both = pd.factorize(values[rows])[0], pd.factorize(target[rows])[0]
-        if not np.array_equal(*both):
-            return False
-    return True
 
 
 def carried_squares(model: PrintedModel, weights: np.ndarray, totals: np.ndarray) -> np.ndarray:
@@ -130,6 +55,20 @@ def mean_reach(std: np.ndarray, cases: np.ndarray, tail: float = 0.025) -> np.nd
 
     freedom = np.where(cases > 1.999, cases - 1, np.nan)
     return -stdtrit(freedom, tail) * std / np.sqrt(freedom)
+
+
+def mean_interval(
+    means: np.ndarray, stds: np.ndarray, cases: np.ndarray, skew: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Student's 95% interval, widened on the side of a long tail.
+
+    Rows that lack their large claims have too low a mean, and too low a deviation as well. So as in
+    Wilson's interval, the variance is taken at the limit: it grows by `skew` for each unit of the
+    mean. That is the third central moment over the second, of the whole table's errors.
+    """
+    reach, shift = mean_reach(stds, cases), ratio(_Z**2 * skew / 2, cases)
+    far = np.abs(shift) + np.hypot(reach, shift)
+    return means - (far if skew < 0 else reach), means + (far if skew > 0 else reach)
 
 
 def ratio(top: Any, bottom: Any) -> np.ndarray:

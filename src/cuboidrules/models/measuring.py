@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from cuboidrules.models.intervals import weight_squares
+from cuboidrules.models.cases import weigh_rows
 from cuboidrules.tables.frames import is_dask, open_frame
 from cuboidrules.tables.table import Table
 from cuboidrules.tables.targets import (
@@ -36,6 +36,8 @@ class Measures:
 
     squares: np.ndarray  # Of the rows that a list's rule decides, or a scorecard's covers.
     alone: np.ndarray  # The weight that it covers. A regression has its target's sum beside it.
+    rows_alone: np.ndarray  # The rows that it covers.
+    skew: float  # See `mean_interval`.
 
 
 def measure(
@@ -44,16 +46,28 @@ def measure(
     """`classes` are all that y has. In an ordered model a row belongs to its first rule."""
     count = partial(_measure_part, model, classes, is_ordered)
     parts, factor = by_parts(count, X, y, sample_weight)
-    squares, alone = (np.sum(sums, axis=0) for sums in zip(*parts, strict=True))
-    return Measures(squares * factor * factor, alone * factor)
+    *sums, are_amounts = zip(*parts, strict=True)
+    squares, alone, rows, powers = (np.sum(each, axis=0) for each in sums)
+    rows = rows if any(are_amounts) else rows * factor
+    return Measures(squares * factor * factor, alone * factor, rows, _skew(powers))
 
 
-def with_cases(model: Printed, X: Any, y: Any, sample_weight: Any) -> Printed:
-    """The model, knowing how much evidence the table holds."""
-    measures = measure(model, model.classes, False, X, y, sample_weight)
+def add_up(
+    model: PrintedModel, count: Callable[..., Any], X: Any, y: Any, sample_weight: Any
+) -> Any:
+    """`count(X, y, weights)` over all rows. Its results must add, and have `scaled`."""
+    if is_dask(X):
+        tested = model.read(X)  # Also for its error, if a column is absent.
+        X = tested if sample_weight is None and model.classes is not None else X
+    parts, factor = by_parts(count, X, y, sample_weight)
+    return reduce(operator.add, parts).scaled(factor)
+
+
+def cases_in(model: PrintedModel, classes: Any, X: Any, y: Any, sample_weight: Any) -> Any:
+    """How much evidence a table holds, as `Provenance.cases`."""
+    measures = measure(model, classes, False, X, y, sample_weight)
     squares = measures.squares[-1]
-    cases = effective_sizes(measures.alone[-1, : len(squares)], squares)
-    return with_provenance(model, cases=cases)
+    return effective_sizes(measures.alone[-1, : len(squares)], squares)
 
 
 def with_provenance(model: Printed, **facts: Any) -> Printed:
@@ -72,7 +86,7 @@ def by_parts(
 ) -> tuple[list[Any], float]:
     """`count(X, y, weights)` of a table or of each Dask partition, and what rescales weights.
 
-    Unlike `Model._add_up`, it hands over every column and the weights as given, as evidence needs.
+    It hands over every column and the weights as given, as evidence needs.
     """
     count = partial(_count_part, count)
     if not is_dask(X):
@@ -113,7 +127,7 @@ def _count_part(
 
 def _measure_part(
     model: PrintedModel, classes: Any, is_ordered: bool, X: Any, y: Any, weights: Any
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[Any, ...]:
     table, n_lines = model.read(X), len(model.antecedents) + 1
     if classes is None:
         target, codes = read_values(y, table.n_rows), np.zeros(table.n_rows, dtype=np.intp)
@@ -123,16 +137,37 @@ def _measure_part(
         # Any other label has no weight, or counting would have refused it.
         target = codes = np.array([code_of.get(each, 0) for each in label_tuple(labels)])[found]
     each = np.arange(len(classes or [0]))[:, np.newaxis]
-    row_squares = weight_squares(model, X, target, weights)
-    squares = np.zeros((n_lines, len(each)))
+    weighing, ones = weigh_rows(model, X, target, weights), np.ones(table.n_rows)
+    weights, row_squares, counted = (
+        ones if each is None else each for each in (weights, weighing.squares, weighing.rows)
+    )
+    counted = counted if weighing.are_amounts else weights
+
+    squares, rows_alone = np.zeros((n_lines, len(each))), np.zeros(n_lines)
     alone = np.zeros((n_lines, len(classes) if classes else 2))
     for rows, _, holds in model._matcher.match_all(table):
         is_in = codes[rows] == each
         sums = is_in if classes else np.vstack([is_in, target[rows]])
-        alone += holds @ (sums * (1.0 if weights is None else weights[rows])).T
+        alone += holds @ (sums * weights[rows]).T
+        rows_alone += holds @ counted[rows]
         if not is_ordered:
             squares += holds @ (is_in * row_squares[rows]).T
     if is_ordered:
         cells = model._matcher.match(table) * len(each) + codes
         squares += np.bincount(cells, row_squares, squares.size).reshape(squares.shape)
-    return squares, alone
+
+    powers = np.zeros(4)
+    if classes is None:
+        with np.errstate(over="ignore", invalid="ignore"):
+            powers = weights @ np.vander(target - model.predict(table), 4, increasing=True)
+    return squares, alone, rows_alone, powers, weighing.are_amounts
+
+
+def _skew(powers: np.ndarray) -> float:
+    """The third central moment over the second, from the sums of the powers 0 to 3, if large."""
+    with np.errstate(all="ignore"):
+        _, mean, square, cube = powers / powers[0]
+        variance = square - mean**2
+        skew = (cube - 3 * mean * variance - mean**3) / variance
+        is_long = variance > 1e-6 * square and skew**2 > variance  # A skewness beyond 1.
+    return float(skew) if is_long and np.isfinite(skew) else 0.0

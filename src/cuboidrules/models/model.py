@@ -12,7 +12,6 @@ from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.naming import AbsentColumnError
 from cuboidrules.tables.reading import read_like
 from cuboidrules.tables.schema import Field, Schema
-from cuboidrules.tables.targets import read_weights
 
 
 class Model(ABC):
@@ -162,15 +161,6 @@ class Model(ABC):
     def _by_row(self, X: Any, function: Callable[[Any], np.ndarray], labels: Any) -> Any:
         """`function(X)`, or lazily of each partition, under the name or column `labels`."""
         return _dask().map_rows(self.read(X), function, labels) if is_dask(X) else function(X)
-
-    def _add_up(self, count: Callable[..., Any], X: Any, y: Any, sample_weight: Any) -> Any:
-        """`count(table, y, weights)` over all rows. Its results must add, and have `scaled`."""
-        table = self.read(X)
-        if is_dask(X):
-            return _dask().add_up(self, count, table, y, sample_weight)
-        if not table.n_rows:
-            raise ValueError("X has no rows, but a minimum of 1 is required.")
-        return count(table, y, read_weights(sample_weight, table.n_rows))
 
     def __str__(self) -> str:
         return self.to_text()

@@ -1,13 +1,22 @@
-"""Keeps the training table's names, addresses and other symbols out of a model."""
+"""Keeps the training table's names, addresses and single cases' targets out of a model."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
+
+from cuboidrules.constants import FEWEST_CASES, FEWEST_PRIVATE
 from cuboidrules.cuboids.conditions import Condition, SymbolSet
 from cuboidrules.tables.schema import Field, Kind, Schema, Symbol
 from cuboidrules.tables.symbols import symbols_to_keep
 
 FEW_SYMBOLS = 30  # A tested column keeps up to so many, so that new ones can be flagged.
+
+
+def are_too_few(cases: np.ndarray, total: float) -> np.ndarray:
+    """Where a figure of a numeric target would give cases away. A tiny table is only described."""
+    whole = np.round(cases, 3)
+    return (whole > 0) & (whole < FEWEST_CASES) & (round(total) >= FEWEST_PRIVATE)
 
 
 def without_unused_symbols(schema: Schema, antecedents: Iterable[Iterable[Condition]]) -> Schema:

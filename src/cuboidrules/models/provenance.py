@@ -43,6 +43,12 @@ class Provenance:
         all rows. If empty, the counts are taken as cases.
     importances : tuple of (str, float)
         The estimator's `feature_importances_` that are above 0, by column.
+    is_falling : bool, default=False
+        Whether the event's probability falls from the first learned rule to ELSE.
+    grouped_by : tuple of str
+        The columns that the rows of one case shared in training.
+    has_amounts : bool, default=False
+        Whether the counted rows had weights that are no counts of cases.
     """
 
     learned: bool = True
@@ -55,6 +61,9 @@ class Provenance:
     p: float | None = None
     cases: tuple[float, ...] = ()
     importances: tuple[tuple[str, float], ...] = ()
+    is_falling: bool = False
+    grouped_by: tuple[str, ...] = ()
+    has_amounts: bool = False
 
     def after_edit(self) -> "Provenance":
         """Keep what still holds once the rules have changed.
@@ -63,4 +72,4 @@ class Provenance:
         -------
         Provenance
         """
-        return Provenance(self.learned, scales=self.scales, p=self.p)
+        return Provenance(self.learned, scales=self.scales, p=self.p, grouped_by=self.grouped_by)

@@ -12,10 +12,15 @@ class ClassTally:
 
     counts: tuple[float, ...]  # As observed: sample weights count, class weights do not.
     shares: tuple[float, ...]  # Weighted and smoothed: what `predict_proba` gives.
+    rows: float | None = None  # If `counts` are sums of amounts.
+
+    @property
+    def weight(self) -> float:
+        return sum(self.counts)
 
     @property
     def n_rows(self) -> float:
-        return sum(self.counts)
+        return self.weight if self.rows is None else self.rows
 
     def rival_of(self, own: int) -> int | None:
         """The position of the highest class, if its share is above that of class `own`."""
@@ -28,8 +33,13 @@ class ValueTally:
     """The rows that a regression rule decided, and their target's mean and deviation."""
 
     n_rows: float
-    mean: float
+    mean: float  # NaN, as is `std`, if it would give away a few cases.
     std: float
+    amount: float | None = None  # The rows' weight, if weights are amounts.
+
+    @property
+    def weight(self) -> float:
+        return self.n_rows if self.amount is None else self.amount
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,10 +10,10 @@ import pandas as pd
 
 from cuboidrules.cuboids.conditions import Condition
 from cuboidrules.models import editing
-from cuboidrules.models.deciding import decided_list
+from cuboidrules.models.deciding import decided_list, restated_list
 from cuboidrules.models.explanation import explanation_frame
 from cuboidrules.models.figures import evaluation_frame, rules_frame
-from cuboidrules.models.measuring import measure, with_cases
+from cuboidrules.models.measuring import cases_in, measure
 from cuboidrules.models.monitoring.baseline import Baseline, list_baseline
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.provenance import Provenance
@@ -249,6 +249,8 @@ class RuleList(PrintedModel):
     def recount(self, X: Any, y: Any, sample_weight: Any = None) -> "RuleList":
         """Take the figures and class shares from another table. No THEN changes.
 
+        A falling or monotone list stays so: rules whose rates are out of order share a probability.
+
         Parameters
         ----------
         X : table
@@ -262,8 +264,8 @@ class RuleList(PrintedModel):
             Its text flags a THEN that is not the majority, and a rule that cannot fire.
         """
         model, sums = self._sums(X, y, sample_weight)
-        counted = editing.with_counts(model, sums)
-        return model if counted == model else with_cases(counted, X, y, sample_weight)
+        cases = cases_in(model, getattr(sums, "classes", None), X, y, sample_weight)
+        return restated_list(editing.with_counts(model, sums, cases), model)
 
     def drop(self, index: int, *others: int) -> "RuleList":
         """Leave rules out.

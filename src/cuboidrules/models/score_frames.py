@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cuboidrules.models.explanation import N_REASONS, read_in_memory, with_row_values, worded
-from cuboidrules.models.figures import by_rule, mean_figures, rate_figures
-from cuboidrules.models.intervals import carried_squares, ratio
+from cuboidrules.models.figures import by_rule, line_squares, mean_figures, rate_figures
+from cuboidrules.models.intervals import ratio
 from cuboidrules.models.literals import value_text
 from cuboidrules.models.measuring import Measures
 from cuboidrules.models.misses import Misses
@@ -58,17 +58,17 @@ def term_figures(
     if counts is not None:
         sums[is_rule] = counts.by_term[is_rule]
     weights = sums[:, [Moment.ROWS]] if card.classes is None else sums
-    squares = carried_squares(card, weights, weights[-1])
-    if measures is not None:
-        squares = np.where(is_rule[:, np.newaxis], measures.squares, np.nan)
+    squares = line_squares(card, weights, weights[-1], measures)
+    squares = np.where(is_rule[:, np.newaxis], squares, np.nan)
     rows = weights.sum(axis=1)
-    figures = {"rows": rows, "coverage": ratio(rows, rows[-1])}
+    printed = rows if counts is None else np.where(is_rule, counts.term_rows, np.nan)
+    figures = {"rows": printed, "coverage": ratio(printed, printed[-1])}
     if card.classes is None:
         means = ratio(sums, weights)
         offsets = means[:, Moment.TARGET]
         stds = np.sqrt(np.maximum(means[:, Moment.SQUARED_TARGET] - offsets**2, 0))
         return figures | {
-            **mean_figures(rows, squares, offsets + card.start[0], stds),
+            **mean_figures(rows, squares, offsets + card.start[0], stds, measures),
             "bias": means[:, Moment.ERROR],
             "mae": means[:, Moment.ABSOLUTE_ERROR],
             "rmse": np.sqrt(means[:, Moment.SQUARED_ERROR]),

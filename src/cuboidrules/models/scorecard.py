@@ -11,8 +11,9 @@ import pandas as pd
 
 from cuboidrules.cuboids.conditions import Condition
 from cuboidrules.models import score_frames
-from cuboidrules.models.deciding import cheapest, decided_scorecard
-from cuboidrules.models.measuring import measure, with_cases
+from cuboidrules.models.cases import Weighing
+from cuboidrules.models.deciding import cheapest, decided_scorecard, restated_scorecard
+from cuboidrules.models.measuring import add_up, cases_in, measure, with_provenance
 from cuboidrules.models.monitoring.baseline import Baseline, scorecard_baseline
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.privacy import without_unused_symbols
@@ -24,7 +25,7 @@ from cuboidrules.tables.schema import Kind, Schema
 from cuboidrules.tables.table import Table
 from cuboidrules.tables.targets import label_array, label_tuple
 
-_STORED_BANDS = 20  # A regression's finer bands could give away single rows' targets.
+_STORED_BANDS = 20  # Of a regression's scores.
 _GRID_CELLS = 2000  # A regression's scores tell at least so many parts of its range apart.
 
 
@@ -366,7 +367,7 @@ class Scorecard(PrintedModel):
         ScoreCounts
         """
         card = self.with_levels_of(X)
-        return card._add_up(partial(count_labelled, card), X, y, sample_weight)
+        return add_up(card, partial(count_labelled, card), X, y, sample_weight)
 
     def recount(self, X: Any, y: Any, sample_weight: Any = None) -> "Scorecard":
         """Take the figures from another table. No points change, so no probability does.
@@ -382,10 +383,13 @@ class Scorecard(PrintedModel):
         Scorecard
         """
         counts, own = self.count(X, y, sample_weight), self.counts
-        if own is not None and np.allclose(counts.by_term, own.by_term, 1e-9, 1e-6):
+        card = self.with_levels_of(X).with_counts(counts)
+        if own is None or not own.is_like(counts):
+            cases = cases_in(card, card.classes, X, y, sample_weight)
+            card = with_provenance(replace(card, recounted=True), cases=cases)
+        elif own.has_amounts == counts.has_amounts:
             return self
-        card = replace(self.with_levels_of(X).with_counts(counts), recounted=True)
-        return with_cases(card, X, y, sample_weight)
+        return restated_scorecard(card)
 
     def with_counts(self, counts: ScoreCounts) -> "Scorecard":
         """Carry counts from `count`, as those of the training rows.
@@ -398,7 +402,10 @@ class Scorecard(PrintedModel):
         -------
         Scorecard
         """
-        return replace(self, counts=counts if self.classes else counts.banded(_STORED_BANDS))
+        if self.classes is None:
+            is_line = np.array([*(isinstance(term, LinearTerm) for term in self), False])
+            counts = counts.banded(_STORED_BANDS).private(is_line)
+        return with_provenance(replace(self, counts=counts), has_amounts=counts.has_amounts)
 
     # Text and JSON
 
@@ -456,7 +463,7 @@ def learned_scorecard(
     start: Sequence[float],
     table: Table,
     target: np.ndarray,
-    weights: np.ndarray | None,
+    weighing: Weighing,
     classes: Any,
     class_weights: Any,
     target_name: str | None,
@@ -466,8 +473,8 @@ def learned_scorecard(
 ) -> Scorecard:
     """Finish what a search found, by counting the training rows.
 
-    `target` holds positions in `classes` or, if that is None, a regression's values. `weights`
-    are the sample weights alone.
+    `target` holds positions in `classes` or, if that is None, a regression's values. `weighing`
+    has no class weights in it.
     """
     number = float if classes is None else round
     points_for, event = label_tuple([points_for, event])
@@ -482,4 +489,4 @@ def learned_scorecard(
         event,
         provenance,
     )
-    return card.with_counts(count_rows(card, card.read(table), target, weights))
+    return card.with_counts(count_rows(card, card.read(table), target, weighing))

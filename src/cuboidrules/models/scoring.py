@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cuboidrules.models.cases import Weighing, weigh_rows
 from cuboidrules.models.editing import as_regression
+from cuboidrules.models.measuring import add_up
 from cuboidrules.models.sums import ClassSums, Sums, ValueSums
 from cuboidrules.tables.cells import in_order, is_number
 from cuboidrules.tables.targets import (
@@ -26,21 +28,19 @@ _MOST_NEW_NUMBERS = 20
 
 def sums_by_rule(model: RuleList, X: Any, y: Any, sample_weight: Any) -> Sums:
     """Class sums list the rules' classes and any that only y has."""
-    sums = model._add_up(partial(_sum_table, model), X, y, sample_weight)
+    sums = add_up(model, partial(_sum_table, model), X, y, sample_weight)
     return sums.over(_all_classes(model, sums.classes)) if isinstance(sums, ClassSums) else sums
 
 
-def sum_rows(model: RuleList, deciding: np.ndarray, y: Any, weights: np.ndarray | None) -> Sums:
-    n_rules = len(model.rules) + 1
+def _sum_table(model: RuleList, X: Any, y: Any, weights: np.ndarray | None) -> Sums:
+    deciding, n_rules = model.apply(X), len(model.rules) + 1
     if model.classes is None:
-        outputs = np.array([rule.output for rule in model.all_rules], dtype=np.float64)
-        return ValueSums.of(deciding, n_rules, read_values(y, len(deciding)), weights, outputs)
+        values = read_values(y, len(deciding))
+        weighing = weigh_rows(model, X, values, weights)
+        return ValueSums.of(deciding, n_rules, values, weighing, model.outputs)
     classes, codes = read_labels(y, len(deciding))
-    return ClassSums.of(deciding, n_rules, label_tuple(classes), codes, weights)
-
-
-def _sum_table(model: RuleList, table: Any, y: Any, weights: np.ndarray | None) -> Sums:
-    return sum_rows(model, model.apply(table), y, weights)
+    weighing = Weighing() if weights is None else weigh_rows(model, X, codes, weights)
+    return ClassSums.of(deciding, n_rules, label_tuple(classes), codes, weighing)
 
 
 def _all_classes(model: RuleList, found: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -89,6 +89,14 @@ def count_text(count: float, noun: str) -> str:
     return f"{figure} {noun}" if figure == "1" else f"{figure} {noun}s"
 
 
+def groups_text(n_rows: int, n_groups: int, columns: Sequence[str]) -> str:
+    """What a fit took for one case."""
+    unit = "group" if not columns else ", ".join(map(value_text, columns))
+    unit = f"combination of {unit}" if len(columns) > 1 else unit
+    cases = count_text(n_groups, "case")
+    return f"In training, {count_text(n_rows, 'row')} counted as {cases}: one for each {unit}."
+
+
 def fit_notes(
     provenance: Provenance,
     classes: Sequence[Any] | None,
@@ -101,6 +109,9 @@ def fit_notes(
         pairs = zip(classes, class_weights, strict=True)
         listed = ", ".join(f"{figure_text(w, 3)} for {value_text(label)}" for label, w in pairs)
         notes.append(f"Class weights: {listed}. Probabilities include them; printed rates do not.")
+    if provenance.has_amounts:
+        figures = "rates" if classes else "means"
+        notes.append(f"The weights are amounts: {figures} go by them, and rows count once each.")
     if n_fixed := provenance.n_fixed_rules:
         first = "rule was" if n_fixed == 1 else f"{n_fixed} rules were"
         notes.append(f"The first {first} given, not learned.")

@@ -33,7 +33,7 @@ class Constraints:
     max_rules: int = MOST_RULES
     max_conditions: int = NO_LIMIT
     least_rows: float = 0  # That each learned rule decides.
-    counts_copies: bool = True  # If not, `least_rows` must be separate observations as well.
+    least_cases: float = 0  # Among those rows. It is no more than `least_rows`.
     event: int = 1  # The class whose probability is ordered.
     is_falling: bool = False
     fixed_rules: tuple[FixedRule, ...] = ()
@@ -54,5 +54,7 @@ class Constraints:
 
     def row_support(self, sample: Sample) -> np.ndarray:
         """What each row counts for towards `least_rows`."""
-        combined = np.maximum if self.counts_copies else np.minimum
-        return combined(sample.copies, sample.observations)
+        rows = np.maximum(sample.copies, sample.observations)
+        if not self.least_cases:
+            return rows
+        return np.minimum(rows, sample.observations * (self.least_rows / self.least_cases))

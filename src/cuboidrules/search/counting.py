@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from cuboidrules import constants
 from cuboidrules.cuboids.conditions import Condition
+from cuboidrules.models.cases import Weighing
 from cuboidrules.models.matcher import Matcher
+from cuboidrules.models.ordering import held_in_order
 from cuboidrules.models.privacy import without_unused_symbols
 from cuboidrules.models.provenance import Provenance
 from cuboidrules.models.rule import ClassTally, Rule, ValueTally
@@ -85,23 +87,23 @@ def sums_of(
     n_rules: int,
     classes: tuple[Any, ...] | None,
     target: np.ndarray,
-    weights: np.ndarray | None,
+    weighing: Weighing,
 ) -> Sums:
     if classes is None:
-        return ValueSums.of(deciding, n_rules, target, weights)
-    return ClassSums.of(deciding, n_rules, classes, target, weights)
+        return ValueSums.of(deciding, n_rules, target, weighing)
+    return ClassSums.of(deciding, n_rules, classes, target, weighing)
 
 
 def count_table(
     table: Table,
     classes: tuple[Any, ...] | None,
     target: np.ndarray,
-    weights: np.ndarray | None,
+    weighing: Weighing,
     antecedents: Antecedents,
 ) -> Sums:
     """What the rows of each rule add up to, whatever their order."""
     matcher = Matcher(antecedents[:-1], table.schema)
-    return sums_of(matcher.match(matcher.read(table)), len(antecedents), classes, target, weights)
+    return sums_of(matcher.match(matcher.read(table)), len(antecedents), classes, target, weighing)
 
 
 def counted(
@@ -137,15 +139,15 @@ def finished_list(
     tallies: Sequence[ClassTally | ValueTally]
     if isinstance(sums, ClassSums):
         shares = _shares(found, sums.counts / row_weight, class_weights)
-        pairs = zip(sums.counts.tolist(), shares.tolist(), strict=True)
-        tallies = [ClassTally(tuple(counts), tuple(own)) for counts, own in pairs]
+        tallies = sums.tallies(shares)
         outputs = [*fixed, *(sums.classes[code] for code in shares[len(fixed) :].argmax(axis=1))]
     else:
         tallies = sums.tallies()
-        means = list(map(_short_mean, tallies[len(fixed) :]))
-        if not sums.n_rows[-1]:  # Fixed rules took all rows.
-            means[-1] = float(f"{np.average(sums.means, weights=sums.n_rows):.4g}")
-        outputs = _in_order([*fixed, *means], found.directions)
+        figures = (each[len(fixed) :].tolist() for each in (sums.means, sums.stds, sums.cases))
+        means = list(map(_short_mean, *figures))
+        if fixed and (sums.are_private[-1] or not sums.weights[-1]):  # Fixed rules took the rest.
+            means[-1] = float(f"{np.average(sums.means, weights=sums.weights):.4g}")
+        outputs = held_in_order([*fixed, *means], found.directions)
     clusters: list[int | None] = [None] * len(tallies)
     if labelling.has_clusters:
         clusters[len(fixed) : -1] = range(len(tallies) - len(fixed) - 1)
@@ -158,29 +160,31 @@ def finished_list(
         labelling.target_name,
         None if class_weights is None else tuple(map(float, class_weights)),
         event=labelling.event,
-        provenance=labelling.provenance,
+        provenance=replace(labelling.provenance, has_amounts=sums.rows is not None),
     )
 
 
 def _values(sums: Sums, event: int) -> np.ndarray:
     if isinstance(sums, ValueSums):
         return sums.means
-    return sums.counts[:, min(event, len(sums.classes) - 1)] / np.maximum(sums.n_rows, 1e-300)
+    return sums.counts[:, min(event, len(sums.classes) - 1)] / np.maximum(sums.weights, 1e-300)
 
 
 def _shares(found: FoundList, counts: np.ndarray, class_weights: np.ndarray | None) -> np.ndarray:
     """Counts, smoothed by their priors or else by one pseudo-row, and weighted."""
     priors = np.zeros_like(counts) if found.priors is None else found.priors
     factors = np.ones(counts.shape[1]) if class_weights is None else class_weights
-    is_empty = ~counts.any(axis=1, keepdims=True)  # Only fixed rules can leave one so.
-    shares = (counts + priors + is_empty * counts.sum(axis=0)) * factors
+    # No search chose a fixed rule's rows, or the none that such rules may leave, for differing.
+    is_usual = (np.arange(len(counts)) < len(found.constraints.fixed_rules)) | ~counts.any(axis=1)
+    priors = priors + np.outer(is_usual, counts.sum(axis=0) / counts.sum())
+    shares = (counts + priors) * factors
     shares += ~priors.any(axis=1, keepdims=True) * (factors > 0) / counts.shape[1]
     shares /= shares.sum(axis=1, keepdims=True)
     if found.optimism:
         shares = _tempered(shares, counts, factors, found.optimism)
     if found.constraints.is_ordered and counts.shape[1] == 2:
         event, n_fixed = found.constraints.event, len(found.constraints.fixed_rules)
-        rates = _in_order(shares[n_fixed:, event].tolist(), found.directions[n_fixed:])
+        rates = held_in_order(shares[n_fixed:, event].tolist(), found.directions[n_fixed:])
         for index in reversed(range(n_fixed)):  # A fixed rule's share gives way to the later ones.
             pick = {1: max, -1: min}.get(found.directions[index])
             rates.insert(0, pick(shares[index, event], *rates) if pick else shares[index, event])
@@ -208,23 +212,12 @@ def _tempered(
     return overall + kept * (shares - overall)
 
 
-def _in_order(values: list[Any], directions: list[int]) -> list[Any]:
-    """Hold each value to the earlier rules' directions, which smoothing or rounding may offend."""
-    lowest, highest, held = -math.inf, math.inf, []
-    for value, direction in zip(values, directions, strict=True):
-        held.append(min(max(value, lowest), highest))
-        if direction:
-            lowest, highest = (lowest, held[-1]) if direction > 0 else (held[-1], highest)
-    return held
-
-
-def _short_mean(tally: ValueTally) -> float:
+def _short_mean(mean: float, std: float, n_cases: float) -> float:
     """The shortest number within 2% of the rows' deviation and a quarter of the mean's error."""
-    if not tally.n_rows:
+    if not n_cases:
         return 0.0
-    slack = tally.std * min(0.02, 0.25 / math.sqrt(tally.n_rows))
-    slack = max(slack, 2 * math.ulp(tally.mean))
-    if abs(tally.mean) <= slack:
+    slack = max(std * min(0.02, 0.25 / math.sqrt(n_cases)), 2 * math.ulp(mean))
+    if abs(mean) <= slack:
         return 0.0
-    rounded = (float(f"{tally.mean:.{decimals}e}") for decimals in range(17))
-    return next(number for number in rounded if abs(number - tally.mean) <= slack)
+    rounded = (float(f"{mean:.{decimals}e}") for decimals in range(17))
+    return next(number for number in rounded if abs(number - mean) <= slack)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from cuboidrules import constants
+from cuboidrules.models.cases import Weighing
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.search.counting import FoundList, Labelling, finished_list, sums_of
 from cuboidrules.search.list_search import plain_objective
@@ -23,6 +24,7 @@ class Bagging:
     schema: Schema
     labelling: Labelling
     bag_share: float
+    units: np.ndarray  # By row of the sample: 0, 1, 2, ... A bag takes all of a unit or none.
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Arrays reach another process read-only, and the kernels take only writable ones.
@@ -30,8 +32,9 @@ class Bagging:
 
     def bag(self, seed: int) -> np.ndarray:
         """Marks the sample's rows that the member with this seed learns from."""
-        n_rows = len(self.problem.sample)
-        return np.random.default_rng(seed).permutation(n_rows) < self.bag_share * n_rows
+        n_units = int(self.units.max()) + 1
+        in_bag = np.random.default_rng(seed).permutation(n_units) < self.bag_share * n_units
+        return in_bag[self.units]
 
 
 def grow_member(bagging: Bagging, seed: int) -> tuple[RuleList, np.ndarray]:
@@ -54,6 +57,7 @@ def grow_member(bagging: Bagging, seed: int) -> tuple[RuleList, np.ndarray]:
     state, classes = rounds.state, bagging.labelling.classes
     deciding = state.deciding
     n_rules = int(deciding[weights > 0].max()) + 1  # The last rule may leave nothing for ELSE.
-    sums = sums_of(deciding.clip(0, n_rules - 1), n_rules, classes, sample.target, weights)
+    weighing = Weighing(weights, sample.observations * (weights > 0))
+    sums = sums_of(deciding.clip(0, n_rules - 1), n_rules, classes, sample.target, weighing)
     found = FoundList.of(state, bagging.schema.fields).keep(list(range(n_rules)))
     return finished_list(found, sums, bagging.schema, bagging.labelling, 1.0), state.column_gains()

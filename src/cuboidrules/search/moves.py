@@ -190,7 +190,8 @@ def _widened(
     state: ListState, antecedent: np.ndarray, admitted: np.ndarray, terms: Terms
 ) -> Placement:
     """Tuning was vetoed, so tune again with a bonus for each row covered, or else give it up."""
-    is_shaped = state.problem.constraints.counts_copies or state.problem.constraints.is_ordered
+    constraints = state.problem.constraints
+    is_shaped = constraints.least_rows > constraints.least_cases or constraints.is_ordered
     for bonus in (0.25, 1.0) if is_shaped else ():
         antecedent[:] = admitted
         placement = state.place(antecedent, terms.price)

@@ -133,13 +133,16 @@ class Problem:
         return condition_width(self.sample.bins)
 
 
+def inner_range(ordered: np.ndarray) -> tuple[float, float]:
+    """Of sorted values, without the extremes that are too few to have a rule of their own."""
+    n_extremes = min(len(ordered) // constants.FEWEST_PRIVATE, constants.FEWEST_CASES - 1)
+    return ordered[n_extremes], ordered[-1 - n_extremes]
+
+
 def _damped(offsets: np.ndarray) -> np.ndarray:
     """Offsets from the median, with the far ones drawn in, so that a few cannot drown the rest."""
     ordered = np.sort(offsets)
-    if len(ordered) >= 20 * constants.FEWEST_VALUES:  # Fewer rows cannot have a rule of their own.
-        offsets = offsets.clip(
-            ordered[constants.FEWEST_VALUES - 1], ordered[-constants.FEWEST_VALUES]
-        )
+    offsets = offsets.clip(*inner_range(ordered))
     others = ordered[ordered != 0]
     if not len(others):
         return offsets

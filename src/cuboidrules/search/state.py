@@ -1,5 +1,6 @@
 """The list under search. `moves` changes it, through the few steps here."""
 
+import math
 import threading
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from cuboidrules.encoding.conditions import COLUMN
 from cuboidrules.jit.bits import pack
 from cuboidrules.search.objective import Objective, Standing
 from cuboidrules.search.placing import ELSE, Price, Scratch, Slots, assess, hand_over
-from cuboidrules.search.veto import SUPPORT_OF_A_ROW, Veto, first_breach, note_rule
+from cuboidrules.search.veto import Veto, first_breach, note_rule
 
 _SPARE_RULES = 3  # Past `max_rules`, so that a better rule can push out a worse one.
 _FIRST = np.zeros(1, np.int64)
@@ -47,9 +48,13 @@ class ListState:
         sample, n_totals = problem.sample, objective.n_totals
         n_slots = min(constraints.max_rules, len(sample)) + len(constraints.fixed_rules)
         n_slots += _SPARE_RULES + 1
-        support = np.ones(len(sample), np.uint32)
+        # Support is counted in whole parts of a row, so that its sums are exact.
+        support, parts = (
+            np.ones(len(sample), np.uint32),
+            2.0 ** (30 - math.frexp(constraints.least_rows)[1]),
+        )
         if constraints.least_rows:
-            support = (constraints.row_support(sample) * SUPPORT_OF_A_ROW).clip(1, 2**31)
+            support = np.ceil(constraints.row_support(sample) * parts).clip(1, 2**31)
         self.slots = Slots(
             order=np.arange(n_slots),
             n_rules=np.zeros(1, np.int64),
@@ -72,7 +77,7 @@ class ListState:
         self.loss_of_start = self.loss
         self.veto = None
         if constraints.least_rows or constraints.is_ordered or self.n_fixed:
-            least, direction = constraints.least_rows * SUPPORT_OF_A_ROW, constraints.is_falling
+            least, direction = constraints.least_rows * parts, constraints.is_falling
             self.veto = Veto(float(least), int(direction), self.n_fixed, *objective.ordered_totals)
         self._fixed = (
             sample.bins, sample.index, problem.column_costs, constraints.max_conditions,

@@ -14,7 +14,6 @@ from cuboidrules.jit.compiling import lean_kernel
 
 VALUE, OBSERVED, SUPPORT, DIRECTION = range(4)
 _TIE = 1e-12  # Equal values differ by this much once rows have come and gone.
-SUPPORT_OF_A_ROW = 64  # Support is counted in whole parts of a row, so that its sums are exact.
 
 
 class Veto(NamedTuple):

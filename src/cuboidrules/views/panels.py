@@ -10,7 +10,7 @@ from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.wording import figure_text, percent_text
 from cuboidrules.views.display import shown
 from cuboidrules.views.scores import ClassOutcome
-from cuboidrules.views.summary import Rows, Summary, shift_text
+from cuboidrules.views.summary import Rows, Summary, shift_text, without_small_lines
 
 _MOST_MISTAKES = 15
 _BANDS = 10
@@ -24,14 +24,14 @@ class Panel(NamedTuple):
     marked: Collection[int] = ()  # The rows that deserve a look.
 
 
-def mistakes(outcome: ClassOutcome) -> Panel:
+def mistakes(outcome: ClassOutcome, unit: str) -> Panel:
     """In place of a confusion matrix that would be too wide."""
     names, matrix = [value_text(label) for label in outcome.classes], outcome.confusion()
     wrong = zip(*np.nonzero(matrix - np.diag(matrix.diagonal())), strict=True)
     worst = sorted(wrong, key=lambda cell: -matrix[cell])[:_MOST_MISTAKES]
     rows = [(names[i], names[j], figure_text(matrix[i, j])) for i, j in worst]
     caption = f"With {len(names)} classes, only the most frequent mistakes are listed."
-    return Panel("Mistakes", caption if rows else "None.", ["Actual", "Predicted", "Rows"], rows)
+    return Panel("Mistakes", caption if rows else "None.", ["Actual", "Predicted", unit], rows)
 
 
 def score_bands(summary: Summary) -> Iterator[Panel]:
@@ -46,11 +46,11 @@ def score_bands(summary: Summary) -> Iterator[Panel]:
     spans = [f"below {starts[0]}", *spans, f"{starts[-1]} or more"] if starts else ["any"]
     riskiest_first = slice(None, None, -1 if label == card.points_for else 1)
     sums = bands.by_score[riskiest_first]
-    n_rows, events = sums.sum(axis=1), sums[:, event]
+    n_rows, events = bands.score_rows[riskiest_first], sums[:, event]
     columns = {
         "Points": spans[riskiest_first],
         "Rows": map(figure_text, n_rows),
-        "Rate": map(percent_text, events / n_rows),
+        "Rate": map(percent_text, events / sums.sum(axis=1)),
         "Rows so far": map(percent_text, n_rows.cumsum() / n_rows.cumsum()[-1]),
         "Events so far": map(percent_text, events.cumsum() / (events.cumsum()[-1] or 1)),
     }
@@ -63,7 +63,7 @@ def stability(summary: Summary, rows: Rows | None) -> Iterator[Panel]:
     """How a new table differs from the one that the model counted."""
     if rows is None or summary.earlier is None:
         return
-    frame = summary.model.monitor(rows.X, rows.y, sample_weight=rows.sample_weight)
+    frame = without_small_lines(summary.model.monitor(rows.X, rows.y, None, rows.sample_weight))
     earlier, is_card = summary.earlier_name.capitalize(), isinstance(summary.model, Scorecard)
     name, spell = ("mean", figure_text) if "mean" in frame else ("rate", percent_text)
     if is_card:

@@ -18,7 +18,7 @@ from cuboidrules.views.scores import ClassOutcome, Outcome, Validation, pooled, 
 from cuboidrules.views.summary import SOURCES, Rows, Summary, summarize
 
 _WIDEST_MATRIX = 12
-_WEIGHTED = "Every count of rows, and every rate, is under the sample weights."
+_WEIGHTED = "Every score and rate is under the sample weights."
 _SOURCE_NAMES = {"training": "training", "doubtful": "probably training", "held out": "held out"}
 
 
@@ -49,9 +49,9 @@ def report_html(
     leading = pooled(next(iter(outcomes.values()))) if outcomes else None
     confusion, tables = None, [*panels.score_bands(summary), *panels.stability(summary, rows)]
     if isinstance(leading, ClassOutcome) and len(leading.classes) <= _WIDEST_MATRIX:
-        confusion = _confusion(leading, summary.event, next(iter(outcomes)))
+        confusion = _confusion(leading, summary, next(iter(outcomes)))
     elif isinstance(leading, ClassOutcome):
-        tables.insert(0, panels.mistakes(leading))
+        tables.insert(0, panels.mistakes(leading, "Weight" if summary.has_amounts else "Rows"))
 
     pictures = None
     if find_spec("matplotlib"):  # The rest of the page works in the plain install.
@@ -119,18 +119,22 @@ def _tiles(
         if not math.isnan(first[name]):
             beside = [f"{by}: {spell(own[name])}" for by, own in others if np.isfinite(own[name])]
             yield name[0].upper() + name[1:], spell(first[name]), [*beside, meaning]
-    yield "Rows", figure_text(leading.n_rows), rows
+    yield "Rows", figure_text(summary.n_rows if summary.has_amounts else leading.n_rows), rows
 
 
-def _confusion(outcome: ClassOutcome, event: int | None, source: str) -> dict[str, Any]:
+def _confusion(outcome: ClassOutcome, summary: Summary, source: str) -> dict[str, Any]:
     names, matrix = [value_text(label) for label in outcome.classes], outcome.confusion()
-    caption = f"Rows by actual and predicted class ({source})."
+    event, (noun, verb) = (
+        summary.event,
+        ("weight", "is") if summary.has_amounts else ("rows", "are"),
+    )
+    caption = f"{noun.capitalize()} by actual and predicted class ({source})."
     if event is not None and (n_flagged := matrix[:, event].sum()):
         caught = matrix[event, event]
         found = percent_text(caught / (matrix[event].sum() or 1))
         caption += (
-            f" {percent_text(n_flagged / matrix.sum())} of the rows are flagged. Their event rate "
-            f"is {percent_text(caught / n_flagged)}, and they hold {found} of the events."
+            f" {percent_text(n_flagged / matrix.sum())} of the {noun} {verb} flagged. Their event "
+            f"rate is {percent_text(caught / n_flagged)}, and they hold {found} of the events."
         )
     elif event is not None:
         caption += " No row is flagged: that takes a lower cut-off."

@@ -9,6 +9,7 @@ import pandas as pd
 from cuboidrules.models import figures, score_frames
 from cuboidrules.models.editing import with_counts
 from cuboidrules.models.literals import value_text
+from cuboidrules.models.privacy import are_too_few
 from cuboidrules.models.rule import ClassTally, ValueTally
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.score_counts import Moment, ScoreCounts
@@ -61,7 +62,8 @@ class Counted(NamedTuple):
         """Equal counts under every rule are a table's fingerprint."""
         names = ["rows", "mean", "rate", "precision"]
         own, others = (c.figures.filter(names).to_numpy(float) for c in (self, other))
-        return own.shape == others.shape and np.allclose(own, others, 1e-9, 0, equal_nan=True)
+        # Privacy may have left a gap in either.
+        return own.shape == others.shape and not (abs(own - others) > 1e-9 * abs(others)).any()
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,20 @@ class Summary:
         return f"{self.model.target or 'y'} = {value_text(label)}"
 
     @property
+    def has_amounts(self) -> bool:
+        """Whether the shown table's weights are no counts of rows."""
+        counts = self.shown and self.shown.counts
+        if isinstance(counts, ScoreCounts):
+            return counts.has_amounts
+        return counts is not None and counts.rows is not None
+
+    @property
+    def n_rows(self) -> float:
+        assert self.shown
+        rows = self.shown.figures["rows"]
+        return float(rows.iloc[-1] if isinstance(self.model, Scorecard) else rows.sum())
+
+    @property
     def earlier_name(self) -> str:
         return "earlier" if self.model.recounted else "training"
 
@@ -109,6 +125,7 @@ def summarize(
     rows = None if X is None else Rows(X, y, sample_weight)
     count = _count_list if isinstance(model, RuleList) else _count_scorecard
     model, own, new, doubts = count(model, rows)
+    new = new and new._replace(figures=without_small_lines(new.figures))
     shown = new or own
     if shown is None:
         return Summary(model, None, None, "none", doubts)
@@ -119,6 +136,17 @@ def summarize(
     else:
         source = "other" if held_out is None and not is_training else "training"
     return Summary(model, shown, None if is_own or source == "training" else own, source, doubts)
+
+
+def without_small_lines(frame: pd.DataFrame) -> pd.DataFrame:
+    """A regression's figures by line, with none that would give away a few rows."""
+    if "mean" not in frame:
+        return frame
+    rows, is_card = frame["rows"].to_numpy(float), "points" in frame
+    total = rows[-1] if is_card else rows.sum()
+    is_private = are_too_few(rows, total) | (is_card & are_too_few(total - rows, total))
+    figures = frame.filter(regex="^(mean|bias|mae|rmse)")
+    return frame.assign(**figures.where(pd.Series(~is_private, frame.index), axis=0))
 
 
 _Counts = tuple[Any, Counted | None, Counted | None, list[str]]
@@ -139,22 +167,26 @@ def _own_sums(model: RuleList) -> Sums | None:
     tallies: list[Any] = [rule.tally for rule in model.all_rules]
     if not any(tally and tally.n_rows for tally in tallies):
         return None
+    n_rows = figures.own_rows(model)
+    rows = n_rows if model.provenance.has_amounts else None
     if all(isinstance(tally, ClassTally) for tally in tallies):
-        return ClassSums(model.classes or (), np.array([tally.counts for tally in tallies]))
+        return ClassSums(model.classes or (), figures.own_counts(model), rows)
     if all(isinstance(tally, ValueTally) for tally in tallies):
-        n_rows, means, stds = np.array([(t.n_rows, t.mean, t.std) for t in tallies]).T
-        return ValueSums(n_rows, means, n_rows * stds**2, np.full(len(tallies), np.nan))
+        weights, means, stds = np.array([(t.weight, t.mean, t.std) for t in tallies]).T
+        return ValueSums(
+            weights, means, weights * stds**2, np.full(len(stds), np.nan), n_rows, rows
+        )
     return None
 
 
 def _counted_list(model: RuleList, sums: Sums, frame: pd.DataFrame) -> Counted:
     if isinstance(sums, ValueSums):
-        errors = sums.squares + sums.n_rows * (model.outputs - sums.means) ** 2
+        errors = sums.squares + sums.weights * (model.outputs - sums.means) ** 2
         by_rule = zip(
-            sums.n_rows, sums.means, sums.squares, errors, sums.absolute_errors, strict=True
+            sums.weights, sums.means, sums.squares, errors, sums.absolute_errors, strict=True
         )
-        whole = ValueOutcome.pooled([ValueOutcome(*own) for own in by_rule if own[0]])
-        return Counted(frame, whole, sums)
+        parts = [ValueOutcome(*own) for own in by_rule if own[0] and not np.isnan(own[1])]
+        return Counted(frame, ValueOutcome.pooled(parts) if parts else None, sums)
     # The model's own shares are judged, not those that this table would give it.
     places, shares = np.array([sums.classes.index(c) for c in model.classes or ()]), None
     if all(rule.tally for rule in model.all_rules):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cuboidrules.models.figures import own_counts, wording
+from cuboidrules.models.figures import own_counts, own_rows, wording
 from cuboidrules.models.intervals import (
     ratio,
 )
@@ -29,6 +29,7 @@ class Baseline:
 
     name: str
     texts: list[str]
+    rows: np.ndarray
     counts: np.ndarray  # By line and class. A regression has one column.
     shown: Any = None  # The class that each line's rate is of.
     means: Any = None
@@ -51,12 +52,12 @@ def list_baseline(model: RuleList) -> Baseline:
     texts = wording(model)["conditions"]
     if model.classes is None:
         tallies = [r.tally for r in model.all_rules if isinstance(r.tally, ValueTally)]
-        rows, means, stds = np.array([(t.n_rows, t.mean, t.std) for t in tallies]).T
-        return Baseline("rule", texts, rows[:, np.newaxis], None, means, stds)
+        rows, means, stds = np.array([(t.weight, t.mean, t.std) for t in tallies]).T
+        return Baseline("rule", texts, own_rows(model), rows[:, np.newaxis], None, means, stds)
     counts, shown = own_counts(model), model.output_codes
     if len(model.classes) == 2 or model.event is not None:
         shown = np.full(len(counts), model.reported_class(counts.sum(axis=0)))
-    return Baseline("rule", texts, counts, shown)
+    return Baseline("rule", texts, own_rows(model), counts, shown)
 
 
 def scorecard_baseline(card: Scorecard) -> Baseline:
@@ -65,9 +66,11 @@ def scorecard_baseline(card: Scorecard) -> Baseline:
     if card.classes is not None and card.points_for is None:
         every = np.arange(len(card.classes))
         counts = np.zeros((len(every), len(every)))
-        counts[card.counts.scores.astype(np.intp)] = card.counts.by_score
+        likeliest = card.counts.scores.astype(np.intp)
+        counts[likeliest] = card.counts.by_score
+        sizes = np.bincount(likeliest, card.counts.score_rows, len(every))
         texts = [f"{value_text(label)} is likeliest" for label in card.classes]
-        return Baseline("band", texts, counts, every, starts=every[1:])
+        return Baseline("band", texts, sizes, counts, every, starts=every[1:])
     bands = card.counts.banded(N_BANDS)
     starts, sums = bands.scores[1:], bands.by_score
     ends = list(map(number_text, starts))
@@ -75,11 +78,12 @@ def scorecard_baseline(card: Scorecard) -> Baseline:
     texts = [f"points < {ends[0]}", *texts, f"points >= {ends[-1]}"] if ends else ["all points"]
     if card.classes is not None:
         shown = np.full(len(sums), card.reported_class())
-        return Baseline("band", texts, sums, shown, starts=starts)
+        return Baseline("band", texts, bands.score_rows, sums, shown, starts=starts)
     rows = sums[:, [Moment.ROWS]]
     offsets, squares = ratio(sums[:, [Moment.TARGET, Moment.SQUARED_TARGET]], rows).T
     stds = np.sqrt(np.maximum(squares - offsets**2, 0))
-    return Baseline("band", texts, rows, None, offsets + card.start[0], stds, starts)
+    means = offsets + card.start[0]
+    return Baseline("band", texts, bands.score_rows, rows, None, means, stds, starts)
 
 
 def _uncounted() -> ValueError:

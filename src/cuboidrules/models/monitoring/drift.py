@@ -73,7 +73,7 @@ def compare_means(
     reach = mean_reach(stds, trained, tail) + mean_reach(stds, cases, tail)
     return {
         "training_mean": np.where(counts[:, 0] > 0, baseline.means, np.nan),
-        "mean": baseline.means + shifts,
+        "mean": np.nan_to_num(baseline.means) + shifts,
         "drifted": abs(shifts) > reach + 1e-9 * np.abs(baseline.means),
     }
 

@@ -8,11 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from cuboidrules.models.cases import weigh_rows
 from cuboidrules.models.figures import whole_if_possible
-from cuboidrules.models.intervals import (
-    ratio,
-    weight_squares,
-)
+from cuboidrules.models.intervals import ratio
 from cuboidrules.models.measuring import by_parts
 from cuboidrules.models.monitoring.baseline import Baseline
 from cuboidrules.models.monitoring.drift import compare_means, compare_rates, psi_parts
@@ -37,7 +35,7 @@ def monitoring_frame(
     add_up = partial(_add_up, model, baseline, X, y, by, sample_weight)
     groups, sums, squares = add_up(with_evidence=sample_weight is not None)
     n_groups, n_lines = sums.shape[:2]
-    rows, trained = sums[..., 0], baseline.counts.sum(axis=1)
+    rows, trained = sums[..., 0], baseline.rows
     totals = rows.sum(axis=1, keepdims=True)
     shares, trained_shares = ratio(rows, totals), trained / trained.sum()
     columns: dict[Any, Any] = {
@@ -81,6 +79,8 @@ def _add_up(
         stacked = np.concatenate([part[position] for part in parts])
         totals.append(np.zeros((len(groups), *stacked.shape[1:])))
         np.add.at(totals[-1], codes, stacked * factor**position)
+    if model.provenance.has_amounts:
+        totals[0][..., 0] = (totals[0][..., 0] / factor).round()
     try:
         order = groups.argsort()
     except TypeError:  # Text among numbers.
@@ -109,22 +109,24 @@ def _sum_part(
         sums = np.bincount(places, values, len(groups) * n_lines * width)
         return sums.reshape(len(groups), n_lines, width)
 
+    # Rows are counted as the model's own were, so that their shares compare.
+    counted = np.sign(weights) if weights is not None and model.provenance.has_amounts else weights
     if y is None:
-        rows = total(weights)
+        rows = total(counted)
         return groups, rows, rows
     target, known = _outcomes(model, y, weights, len(lines))
     if baseline.shown is None:
-        sides, offsets = None, target - np.take(baseline.means, lines)
+        sides, offsets = None, target - np.nan_to_num(baseline.means).take(lines)
         weighted = offsets if known is None else offsets * known
         sums = [total(known), total(weighted), total(weighted * offsets)]
     else:
         is_one = (baseline.shown == baseline.shown[0]).all()
         sides = target == (baseline.shown[0] if is_one else baseline.shown.take(lines))
         sums = [total(known, sides)]
-    rows = sums[0].sum(axis=2, keepdims=True) if known is weights else total(weights)
+    rows = sums[0].sum(axis=2, keepdims=True) if known is counted else total(counted)
     squares = sums[0]
     if with_evidence and squares.any():
-        squares = total(weight_squares(model, X, target, known), sides)
+        squares = total(weigh_rows(model, X, target, known).squares, sides)
     return groups, np.concatenate([rows, *sums], axis=2), squares
 
 

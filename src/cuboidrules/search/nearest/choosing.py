@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from cuboidrules.constants import TINY_TABLE
 from cuboidrules.models.nearest import ClusterRules
@@ -24,7 +25,7 @@ def clusters_for_noise(task: Task) -> ClusterRules:
     distinct = task.training.distinct
     if not task.outputs.any():  # There is only one output.
         return whole_clusters(task, distinct)
-    if distinct.observations.sum() < TINY_TABLE:
+    if task.training.evidence.n_cases < TINY_TABLE:
         return replace(whole_clusters(task, distinct), provenance=Provenance(notes=(_TOO_SMALL,)))
     cases = draw_cases(task)
     trust, is_pure = _cross_validate(replace(task, report=None), cases)
@@ -43,6 +44,8 @@ def _cross_validate(task: Task, cases: Cases) -> tuple[float, bool]:
     """
     by_target = np.argsort(task.training.target[cases.rows], kind="stable")
     folds, mean, scores = by_target.argsort() % _N_FOLDS, task.mean(*cases), _Scores()
+    if (groups := task.training.evidence.groups) is not None:
+        folds = pd.factorize(groups.codes[cases.rows])[0] % _N_FOLDS
     spread = cases.weights @ task.values[cases.rows] ** 2 - cases.weights.sum() * mean @ mean
     for fold in range(_N_FOLDS):
         scores.add_fold(task, cases.take(folds != fold), cases.take(folds == fold))

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from cuboidrules.constants import FIRST_SAMPLE
 from cuboidrules.cuboids.metric import CuboidMetric
@@ -66,9 +67,20 @@ class Task:
         return totals / weights.sum()
 
     @cached_property
+    def independent(self) -> DistinctRows:
+        """The distinct rows, of which one stands for all that a group has of its class."""
+        distinct, groups = self.training.distinct, self.training.evidence.groups
+        if groups is None:
+            return distinct
+        owners = pd.factorize((groups.codes * self.n_labels + self.labels)[distinct.rows])[0]
+        rows = distinct.rows[np.unique(owners, return_index=True)[1]]
+        ones = np.ones(len(rows))
+        return DistinctRows(rows, np.bincount(owners, distinct.weights), ones, ones, ones)
+
+    @cached_property
     def _tamed(self) -> np.ndarray:
         """The target with far outliers pulled in: one of them would drown every real effect."""
-        target, distinct = self.training.target, self.training.distinct
+        target, distinct = self.training.target, self.independent
         repeats = np.minimum(distinct.observations.round(), _EXTREME_RANK).astype(np.intp)
         ordered = np.sort(np.repeat(target[distinct.rows], repeats))
         rank = min(_EXTREME_RANK, len(ordered) // 10)
@@ -99,7 +111,7 @@ class Cases(NamedTuple):
 
 def draw_cases(task: Task) -> Cases:
     """The table's observations, or a sample of a large table that keeps rare classes whole."""
-    distinct, rng = task.training.distinct, np.random.default_rng(0)
+    distinct, rng = task.independent, np.random.default_rng(0)
     labels = task.labels[distinct.rows]
     sizes = np.bincount(labels, distinct.observations)
     rates = sampling_rates(sizes, FIRST_SAMPLE)

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from cuboidrules import constants
 from cuboidrules.jit.bits import count_bits
 from cuboidrules.models.terms import POINTS_TO_DOUBLE, STEP_TOLERANCE, LinearTerm, PointsRule
 from cuboidrules.models.terms import Term as PrintedTerm
 from cuboidrules.search.antecedents import complements
+from cuboidrules.search.problem import inner_range
 from cuboidrules.search.scorecard.search import CardSearch
 from cuboidrules.search.scorecard.terms import LineTerm, RuleTerm, Term
 from cuboidrules.search.thresholds import Wording, roundest
@@ -80,9 +80,8 @@ class PrintedPoints:
         step = self._step(slopes, upper - lower, is_whole)
         lower = _multiple(math.floor(lower / step + 0.5), step) if step <= upper - lower else lower
         n_steps = max(round((upper - lower) / step), 1)
-        line = LinearTerm(field.name, lower, _multiple(n_steps, step, lower), step, ())
-        if field.had_missing:
-            line = replace(line, missing_as=min(max(missing_as, line.lower), line.upper))
+        upper = _multiple(n_steps, step, lower)
+        line = LinearTerm(field.name, lower, upper, step, (), min(max(missing_as, lower), upper))
         multiples = np.floor((values.clip(line.lower, line.upper) - lower) / step + STEP_TOLERANCE)
         return replace(line, points=self._short(slopes * step, n_steps)), multiples
 
@@ -133,10 +132,9 @@ class PrintedPoints:
         """The search saw damped values. The points are for the true ones, but for lone outliers."""
         values, weights = self.sample.target, self.problem.weights
         centre = np.median(values)
-        offsets, ordered = values - centre, np.sort(values - centre)
-        if len(values) >= 20 * constants.FEWEST_VALUES:
-            spread = ordered[-constants.FEWEST_VALUES] - ordered[constants.FEWEST_VALUES - 1]
-            offsets = offsets.clip(-_FAR * spread, _FAR * spread)
+        offsets = values - centre
+        low, high = inner_range(np.sort(offsets))
+        offsets = offsets.clip(-_FAR * (high - low), _FAR * (high - low))
         self.unit, self.values = float(np.abs(offsets).max()) or 1.0, centre + offsets
         offsets = offsets / self.unit
         deviation = math.sqrt(offsets**2 @ weights / self.problem.n_rows) or 1.0

@@ -42,7 +42,9 @@ class Proposer:
         for column in self.maker.line_columns:
             cells = histograms[0, self.maker.start[column] : self.maker.start[column + 1]]
             gain, first, last = self._best_line(cells, column, additive.ridge)
-            if gain > constants.SCREENING * price:
+            if gain > constants.SCREENING * price and self.maker.has_line_support(
+                column, first, last
+            ):
                 found.append((-round(gain, 6), len(found), column, first, last))
         lines = [self.maker.line(*line[2:]) for line in sorted(found)[: n_rules // 2]]
         return [*lines, *self.maker.rules(splits)]
@@ -96,6 +98,7 @@ class Proposer:
             )
             _, first, last = self._best_line(cells, term.column, additive.ridge)
             is_new = first and (first, last) != (term.first, term.last)
+            is_new = is_new and self.maker.has_line_support(term.column, first, last)
             return self.maker.line(term.column, first, last) if is_new else None
         problem, antecedent = self.problem, term.antecedent.copy()
         amounts = additive.link.gains(scores, weight).astype(np.float64).reshape(-1, 1)

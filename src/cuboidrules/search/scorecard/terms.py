@@ -126,6 +126,14 @@ class TermMaker:
             c: ((own - own[0]) / self._span(c)).clip(-1e9, 1e9) for c, own in self.means.items()
         }
 
+    def has_line_support(self, column: int, first: int, last: int) -> bool:
+        """Whether enough cases lie above a line's lower end, and below its upper one."""
+        least, codes = self.problem.constraints.least_cases, self.codes[column]
+        if not least:
+            return True
+        cases = np.bincount(codes, self.problem.sample.observations)
+        return bool(min(cases[first + 1 :].sum(), cases[1:last].sum()) >= least - 1e-6)
+
     def _has_room(self, column: int) -> bool:
         """Whether the column's values differ in digits that a printed step can show."""
         highest = abs(float(self.problem.sample.bins.edges[self.start[column + 1] - 1]))
@@ -136,10 +144,20 @@ class TermMaker:
         return float(edges[self.start[column + 1] - 1]) - float(edges[self.start[column] + 2])
 
     def _has_support(self, rule: RuleTerm) -> bool:
-        least = self.problem.constraints.least_rows
-        if int.from_bytes(rule.cover).bit_count() * self._least_support >= least:
+        constraints, cases = self.problem.constraints, self.problem.sample.observations
+        least, n_covered = constraints.least_rows, int.from_bytes(rule.cover).bit_count()
+        # Points for all but a few cases would tell of those few as well.
+        if (len(cases) - n_covered) * self._least_cases < constraints.least_cases:
+            left = cases @ (1 - rule.values[: len(cases)])
+            if left < constraints.least_cases - 1e-6:
+                return False
+        if n_covered * self._least_support >= least:
             return True
         return bool(self._support @ rule.values[: len(self._support)] >= least - 1e-6)
+
+    @cached_property
+    def _least_cases(self) -> float:
+        return float(self.problem.sample.observations.min())
 
     @cached_property
     def _support(self) -> np.ndarray:
