@@ -123,3 +123,47 @@ def test_exports_run_and_agree(run, model, customers):
 
 def test_a_table_in_the_models_place_is_named(run, model):
     assert "Name the model first" in run("predict customers.csv model.json", code=1).err
+
+
+HEADER, BODY = "name,age,spend\n", "Ann,30,10\nBo,40,20\nCy,50,40\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        (f"{HEADER}Di,pending,none yet\n{BODY}", "Di Ann Bo Cy"),
+        (f"{HEADER},-,-\n{BODY}", " Ann Bo Cy"),
+        (f"{HEADER},,\n\n{BODY},,\n\n", " Ann Bo Cy "),
+        (f"{HEADER}{BODY}\nTotal,35,5\n", "Ann Bo Cy Total"),
+        (f"{HEADER}Subtotal,35,\n{BODY}", "Subtotal Ann Bo Cy"),
+        (f"{HEADER}{BODY}\nDi Ray,,\n", "Ann Bo Cy Di Ray"),
+        (f"{HEADER}{BODY}# 12,,\n", "Ann Bo Cy # 12"),
+        ('name\nAnn\n\nBo\n""\n\n', "Ann  Bo  "),
+        (f"{HEADER},years,(k$)\n{BODY}", "Ann Bo Cy"),
+        (f"{HEADER}{BODY}\n{HEADER}{BODY}", "Ann Bo Cy Ann Bo Cy"),
+        (f"{HEADER}{BODY}Subtotal,,70\n{BODY}", "Ann Bo Cy Ann Bo Cy"),
+        (f"{HEADER}{BODY},,\nTotal,,70\n,,\nSource: sales,,\n", "Ann Bo Cy"),
+    ],
+)
+def test_only_rows_that_cannot_be_data_are_left_out(run, text, names):
+    Path("rules.txt").write_text("IF name = Bo THEN yes ELSE no")
+    Path("new.csv").write_text(text)
+    assert " ".join(run("predict rules.txt new.csv").table()["name"]) == names
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "fit customers.csv -t churn --report r.xlsx",
+        "fit customers.csv -t churn --report r.json",
+        "fit customers.csv -t churn --out m.pmml",
+        "evaluate model.json customers.csv --report r.PDF",
+        "evaluate model.json customers.csv --recount m.html",
+        "export model.json --to sql --out m.xlsx",
+        "predict model.json customers.csv --out t.dta",
+    ],
+)
+def test_nothing_is_written_under_another_format_s_name(run, model, line):
+    result = run(line, code=1)
+    assert ("Cannot write" in result.err, result.out) == (True, "")
+    assert not Path(line.split()[-1]).exists()

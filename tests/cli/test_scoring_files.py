@@ -4,10 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from export_runners import ENGINES, exported
 
-from cuboidrules import CuboidClassifier, from_json, read_file
+from cuboidrules import CuboidClassifier, RuleList, from_json, read_file
 
 N_ROWS = 120
 START = pd.Timestamp("2024-01-01")
@@ -127,3 +129,51 @@ def test_a_shuffled_index_is_left_out_unless_it_is_asked_for(run):
     assert "Left out 'column1'" in result.err
     assert "column1" not in result.out
     assert "IF column1" in run("fit t.csv -t y --cv 0 --number column1").out
+
+
+def by_every_way(run, rules, cells):
+    """The predictions for a column `x`, in one batch and row by row, from JSON and from text."""
+    for model, saved in [(rules, rules.to_json()), (RuleList.from_text(str(rules)), str(rules))]:
+        Path("model").write_text(saved, encoding="utf-8")
+        found = [[] for _ in range(7)]
+        for batch in [cells, *([cell] for cell in cells)]:
+            columns = {"x": batch, "other": ["filled"] * len(batch)}
+            frame = pd.DataFrame(columns)
+            frame.to_csv("new.csv", index=False)
+            tables = [columns, frame.astype("category"), pl.DataFrame(columns), pa.table(columns)]
+            for answers, X in zip(found, [*tables, frame, read_file("new.csv")], strict=False):
+                answers += model.predict(X).tolist()
+            found[-1] += run("predict model new.csv").table()["prediction"].tolist()
+        yield from found
+
+
+BIRTHS = [f"16-Mar-{year}" for year in range(39, 82)]
+
+
+@pytest.mark.parametrize(
+    ("yes", "no", "expected"),
+    [
+        (["ok"], ["é", "b", "c"], {"OK": "yes", " ok ": "yes", "B": "no"}),
+        (["é"], ["a", "b", "c"], {"é ": "yes", "É": "no"}),
+        (["a"], ["A", "b", "c"], {"a ": "yes", "A": "no", " A": "no"}),
+        ([""], ["a", "b", "c"], {"": "yes", "  ": "yes", "A": "no"}),
+        (BIRTHS[:9], BIRTHS[9:], {"01-Jan-25": "yes", "01-Jan-45": "yes", "01-Jan-05": "no"}),
+        (["9 kg", "8 kg"], [f"{n} kg" for n in range(20, 40)], {"7kg": "yes", "25": "no"}),
+    ],
+)
+def test_an_answer_depends_on_neither_the_batch_nor_the_way_in(run, yes, no, expected):
+    X = pd.DataFrame({"x": (yes + no) * 30, "other": "filled"})
+    X.to_csv("t.csv", index=False)
+    for table in (X, read_file("t.csv")):
+        rules = CuboidClassifier().fit(table, np.where(X.x.isin(yes), "yes", "no")).rules_
+        for answers in by_every_way(run, rules, list(expected)):
+            assert answers == [*expected.values()] * 2
+
+
+def test_a_file_s_words_for_a_gap_mean_the_same_to_the_command_and_read_file(run):
+    X = pd.DataFrame({"x": [None, "a", "b"] * 30})
+    rules = CuboidClassifier().fit(X, np.where(X.x.isna(), "yes", "no")).rules_
+    Path("m.json").write_text(rules.to_json())
+    Path("new.csv").write_text("x,other\nNA,1\n?,2\na,3\n")
+    assert run("predict m.json new.csv").table()["prediction"].tolist() == ["yes", "yes", "no"]
+    assert rules.predict(read_file("new.csv")).tolist() == ["yes", "yes", "no"]

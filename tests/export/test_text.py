@@ -185,3 +185,26 @@ def test_a_column_of_text_and_numbers_reads_back_row_by_row():
     again = RuleList.from_text(rules.to_text())
     rows = [pd.DataFrame({"code": [code]}) for code in (1, 2, "?")]
     assert [again.predict(row)[0] for row in rows] == ["a", "b", "b"]
+
+
+@pytest.mark.parametrize(
+    ("field", "condition", "line"),
+    [
+        (
+            Field("x", Kind.NOMINAL, ("A", "a", "b")),
+            SymbolSet("x", ("a",)),
+            "other symbols of x: A",
+        ),
+        (Field("x", Kind.NOMINAL, ("", "a")), Missing("x"), 'other symbols of x: ""'),
+        (Field("x", Kind.NUMBER, unit="km/h"), Interval("x", lower=5), "unit of x: km/h"),
+        (
+            Field("x", Kind.TIME, first_year=1910, spellings=("short years",)),
+            Interval("x", lower=0),
+            "century of x: 1910",
+        ),
+    ],
+)
+def test_what_changes_the_reading_of_a_column_is_printed(field, condition, line):
+    rules = RuleList((Rule((condition,), "no"),), Rule((), "yes"), Schema((field,)), ("no", "yes"))
+    for model in (rules, RuleList.from_text(str(rules))):
+        assert f"USING {line}" in str(model).splitlines()

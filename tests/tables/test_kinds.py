@@ -32,6 +32,20 @@ DAY = 86_400e6
         (["0 days 00:01:00", "1 days"], Kind.NUMBER, "seconds", [60, 86_400]),
         (["1970-01-02", "", "1970-01-03T12:00"], Kind.TIME, None, [DAY, NAN, 2.5 * DAY]),
         (["31/01/1970", "02/01/1970"], Kind.TIME, None, [30 * DAY, DAY]),
+        (["19700102T000000", "19700102T1200"], Kind.TIME, None, [DAY, 1.5 * DAY]),
+        (["19700102 120000", "19700103_000000"], Kind.TIME, None, [1.5 * DAY, 2 * DAY]),
+        (["19700102T130000+0100", "19700103T000000Z"], Kind.TIME, None, [1.5 * DAY, 2 * DAY]),
+        (["02JAN1970:12:00:00"], Kind.TIME, None, [1.5 * DAY]),
+        *(
+            ([f"{n}{unit}" for n in range(20)], Kind.NUMBER, unit.strip(), range(20))
+            for unit in (" CC", "kg", " km/h", " sq. ft.", "°C")
+        ),
+        (
+            ["null bhp", "0", *(f"{n}.5 bhp" for n in range(20))],
+            Kind.NUMBER,
+            "bhp",
+            [NAN, 0, *np.arange(20) + 0.5],
+        ),
         (["1970-01", "Feb 1970", "03/1970"], Kind.TIME, None, [0, 31 * DAY, 59 * DAY]),
     ],
 )
@@ -59,6 +73,11 @@ def test_the_same_cells_give_the_same_column(tmp_path, cells, kind, unit, values
         ["10-14", "15-19"],
         ["USD100", "USD101"],
         ["USD", "EUR"],
+        ["2G", "3G", "4G", "5G"],
+        ["36 months", "60 months"],
+        [*(f"{n} kmpl" for n in range(40)), "17 km/kg"],
+        [f"{n:03}A" for n in range(40)],
+        [f"{n}{seat}" for n in range(40) for seat in "AB"],
         ["2009-10", "2010-11"],
         ["08:30:00", "09:00:00"],
         [*map(str, range(9)), "9+"],
@@ -67,6 +86,76 @@ def test_the_same_cells_give_the_same_column(tmp_path, cells, kind, unit, values
 )
 def test_codes_stay_symbols(cells):
     assert read_table({"c": cells}).fields[0].kind is Kind.NOMINAL
+
+
+@pytest.mark.parametrize(
+    ("cells", "spellings"),
+    [
+        (["1.5", "1,200.5", "$3"], ()),
+        (["2024-01-31", "2024-01-31T08:30:00"], ()),
+        (["(1.5)", "2-"], ("brackets", "trailing minus")),
+        (["\N{MINUS SIGN}1.5"], ("non-ASCII signs",)),
+        (["1\xa0200.5", "1'200.5"], ("spaced thousands", "apostrophes")),
+        (["2 days 01:00:00"], ("durations",)),
+        (["31/01/2024"], ("not ISO",)),
+        (["Jan-24"], ("not ISO", "short years", "month names", "no day")),
+        (["20240131T083000"], ("not ISO", "compact")),
+        (["2024-01-31 8:30 PM UTC"], ("not ISO", "12-hour clock", "zone words")),
+    ],
+)
+def test_a_field_says_what_its_text_needed(tmp_path, cells, spellings):
+    frame = pd.DataFrame({"c": cells, "other": "a"})
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    for X in (frame, read_file(tmp_path / "t.csv")):
+        assert read_table(X).fields[0].spellings == spellings
+
+
+@pytest.mark.parametrize(
+    "years", [range(1939, 1982), range(1905, 1961), range(1985, 2021), range(2022, 2031)]
+)
+def test_short_years_stay_together(years):
+    table = read_table({"c": [f"16-Mar-{year % 100:02}" for year in years]})
+    assert table.columns[0].astype("datetime64[us]").tolist() == [
+        pd.Timestamp(year, 3, 16) for year in years
+    ]
+
+
+def test_full_years_show_the_century_of_short_ones():
+    table = read_table({"c": ["16 Mar 1921", "16 Mar 22"]})
+    assert np.diff(table.columns[0]) == 365 * DAY
+
+
+@pytest.mark.parametrize("kind", [list, pd.Categorical, pl.Series, pa.array])
+@pytest.mark.parametrize("declared", [None, ["c"]])
+@pytest.mark.parametrize(
+    ("counts", "symbols"),
+    [
+        ({"no": 200, "No": 3, " no ": 1, "yes": 200}, ("no", "yes")),
+        ({"a": 200, "A": 100, "A ": 2}, ("A", "a")),
+        ({"b": 3, "B": 3, "c": 400}, ("B", "c")),
+        ({"a": 4, "A": 4}, ("A", "a")),
+        ({"": 50, "  ": 50, "a": 50}, ("a",)),
+    ],
+)
+def test_rare_spellings_join_and_blanks_are_missing(counts, symbols, kind, declared):
+    cells = np.repeat(list(counts), list(counts.values())).tolist()
+    for ordered in (cells, cells[::-1]):
+        column = kind(ordered)
+        X = pa.table({"c": column}) if kind is pa.array else {"c": column}
+        table = read_table(pl.DataFrame(X) if kind is pl.Series else X, declared)
+        assert (table.fields[0].symbols, table.fields[0].had_missing) == (symbols, "" in counts)
+        assert read_like({"c": ordered}, table.schema).columns[0].tolist() == [*table.columns[0]]
+
+
+def test_a_blank_is_no_ordered_level():
+    table = read_table({"c": pd.Categorical(["", "L", "S"], ["", "S", "L"], ordered=True)})
+    np.testing.assert_array_equal(table.columns[0], [NAN, 1, 0])
+
+
+def test_binary_cells_are_text():
+    table = read_table(pa.table({"a": [b"web", "é".encode(), None], "b": [b"1.5", b"2", b""]}))
+    assert table.fields[0].symbols == ("web", "é")
+    np.testing.assert_array_equal(table.columns[1], [1.5, 2, NAN])
 
 
 def test_declared_symbols_are_not_parsed():

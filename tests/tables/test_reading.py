@@ -53,7 +53,7 @@ def assert_reads(column, field, values):
         objects(Decimal(2), None, np.int8(1)),
         pl.Series([2, None, 1]),
         pl.Series([2, NAN, 1], dtype=pl.Float32),
-        pl.Series([2, None, 1], dtype=pl.Int128),
+        pl.Series([2, None, 1], dtype=getattr(pl, "Int128", pl.Int64)),
         pl.Series([Decimal(2), None, Decimal(1)]),
         pa.chunked_array([[2], [None, 1]]),
         pa.array([2, NAN, 1]),
@@ -293,5 +293,9 @@ def test_a_column_of_very_many_symbols_is_sorted_and_coded(odd):
     cells = [f"id{n * 7919 % 40_000}" for n in range(40_000)] + ["\uffff", "", "id5", odd, None]
     table = read_table(pd.DataFrame({"id": cells}, dtype=object))
     [field], [codes] = table.fields, table.columns
-    assert list(field.symbols) == sorted(set(cells[:-1]), key=lambda s: (isinstance(s, str), s))
-    assert [None if code == MISSING else field.symbols[code] for code in codes] == cells
+    assert list(field.symbols) == sorted(
+        set(cells) - {None, ""}, key=lambda s: (isinstance(s, str), s)
+    )
+    assert [None if code == MISSING else field.symbols[code] for code in codes] == [
+        cell or None for cell in cells
+    ]

@@ -11,6 +11,7 @@ from cuboidrules.tables.symbols import symbols_to_keep
 from cuboidrules.tables.table import MISSING, UNLISTED
 
 HOUR = pd.to_timedelta([1], unit="h")
+MONTHS = [f"{n} months" for n in range(2, 40)]
 BINS = [0, 30, 60]
 
 
@@ -29,7 +30,16 @@ def scored(trained, given):
         (["01067", "10115"], [1067, 10115], [0, 1]),
         (["007", "7"], [7, "7"], [UNLISTED, 1]),
         ([True, False], ["TRUE", "false", "1"], [1, 0, 1]),
-        (["a", "b"], ["A", " a", "?"], [UNLISTED] * 3),
+        (
+            ["a", "b"],
+            ["A", " b ", "?", "", "  ", "a\t"],
+            [0, 1, UNLISTED, MISSING, MISSING, UNLISTED],
+        ),
+        (["é", "b"], ["É", "B"], [UNLISTED, 0]),
+        (["ab", "AB"], [" ab", "AB ", "Ab"], [1, 0, UNLISTED]),
+        (["a", "a "], ["a ", "a", " a"], [1, 0, UNLISTED]),
+        ([True, False], [" TRUE ", ""], [1, MISSING]),
+        (pd.Categorical(["S"], ["S", "L"], ordered=True), ["l ", "s"], [1, 0]),
         (pd.cut([20, 50], BINS), pd.cut([50, 20], np.array(BINS, float)), [1, 0]),
         (pd.cut([20, 50], BINS), ["(30.0, 60.0]", "[0, 30)"], [1, UNLISTED]),
         ([1.5], ["2", "1,000.5"], [2, 1000.5]),
@@ -39,6 +49,10 @@ def scored(trained, given):
         (["10%", "80%"], ["12%", 0.5], [0.12, 0.5]),
         (["$5", "$7"], [6], [6]),
         (HOUR, ["0 days 00:01:00"], [60]),
+        (MONTHS, ["1 month", "7", "1,200months"], [1, 7, 1200]),
+        (MONTHS, [6], [6]),
+        ([f"{n} seconds" for n in range(20)], ["3 seconds", 4], [3, 4]),
+        (["01/13/1970"], ["31/01/1970"], [30 * 86_400e6]),
     ],
 )
 def test_equal_values_match(trained, given, expected):
@@ -55,6 +69,14 @@ def test_equal_values_match(trained, given, expected):
         ([10, 80], HOUR, "durations, but training had plain numbers"),
         (HOUR, [1], "plain numbers, but training had durations"),
         (["$5", "$7"], ["€6"], "amounts in €"),
+        (MONTHS, ["2 years"], "amounts in years, but training had amounts in months"),
+        (MONTHS, ["2 months", "3 months", "2 years"], "'2 years' is not a number"),
+        (MONTHS, ["12%"], "percentages"),
+        ([1.5], ["2 kg"], "'2 kg' is not a number"),
+        ([1.5], MONTHS, "amounts in months, but training had plain numbers"),
+        (["1,5", "2,5"], ["1.250", "0.5"], "'1.250' may have .* reads a decimal comma"),
+        ([1.5], ["1.250", "0,5"], "'1.250' may have .* reads a decimal point"),
+        (["01/13/1970"], ["01/02/1970", "31/01/1970"], "reads the month first"),
         ([1.5], ["2", "c"], "row 1: 'c' is not a number"),
         (["basic", "pro"], ["B", "P"] * 15, "only symbols that training never had"),
         (pd.cut([20, 50], BINS), pd.cut([20] * 30, [0, 25, 60]), "only symbols"),
@@ -82,15 +104,15 @@ def test_look_alikes_of_named_symbols_are_kept():
     assert symbols_to_keep(symbols, {"Smith", "7"}) == ("007", "7", "NA", "Smith", "smith")
 
 
-@pytest.mark.parametrize("given", [["NY", "ca"] * 15, [1, 2] * 15])
+@pytest.mark.parametrize("given", [["NY", "QUÉBEC"] * 15, [1, 2] * 15])
 def test_a_recoded_column_is_noticed_though_most_symbols_are_withheld(given):
-    schema = Schema((Field("c", Kind.NOMINAL, ("CA",), has_unlisted=True, withheld=True),))
+    schema = Schema((Field("c", Kind.NOMINAL, ("Québec",), has_unlisted=True, withheld=True),))
     assert read_like({"c": ["NY", "TX"] * 15}, schema, ["c"]).columns[0][0] == UNLISTED
     with pytest.raises(ValueError, match="Column 'c'"):
         read_like({"c": given}, schema, ["c"])
 
 
-@pytest.mark.parametrize("spelling", ["café ", "Café", "cafe\u0301"])
+@pytest.mark.parametrize("spelling", ["café\xa0", "CAFÉ", "cafe\u0301"])
 def test_one_symbol_respelled_in_many_rows_is_refused(spelling):
     trained = ["bar", "café"]
     with pytest.raises(ValueError, match=r"Column 'c' holds .* in 30 rows.*'café'"):
@@ -107,5 +129,43 @@ def test_a_mark_means_the_same_in_a_frame_and_in_its_file(tmp_path, mark):
     for trained, given in [(frame, saved), (saved, frame)]:
         table = read_table(trained)
         assert read_like(given, table.schema, ["c"]).columns[0].tolist() == [*table.columns[0]]
+
+
+def test_a_symbol_that_read_file_made_one_with_gaps_is_refused(tmp_path):
+    (path := tmp_path / "t.csv").write_text("c,other\na,1\n?,2\n,3\n")
     with pytest.raises(ValueError, match=r"Column 'c' had the symbol .* takes for missing"):
-        read_like(saved, read_table({"c": ["a", mark, None]}).schema, ["c"])
+        read_like(read_file(path), read_table({"c": ["a", "?"]}).schema, ["c"])
+
+
+def test_symbols_that_differ_in_padding_are_refused_once_read_file_has_dropped_it(tmp_path):
+    (path := tmp_path / "t.csv").write_text("c,other\na ,1\n")
+    with pytest.raises(ValueError, match=r"Column 'c' .* differ in padding"):
+        read_like(read_file(path), read_table({"c": ["a", "a "] * 20}).schema, ["c"])
+
+
+def test_a_notation_that_read_file_guessed_otherwise_is_refused(tmp_path):
+    (path := tmp_path / "t.csv").write_text("c,other\n1.250,1\n")
+    schema = read_table({"c": ["1,5", "2,5"]}).schema
+    with pytest.raises(ValueError, match=r"Column 'c' .* Pass `decimal`"):
+        read_like(read_file(path), schema)
+    assert read_like(read_file(path, decimal=","), schema).columns[0].tolist() == [1250]
+
+
+@pytest.mark.parametrize("form", ["{} CC", "{}.5kg", "201410{}T083000"])
+def test_quantities_that_a_model_has_as_symbols_stay_symbols(tmp_path, form):
+    cells = [form.format(n) for n in range(10, 30)]
+    pd.DataFrame({"c": cells, "other": "x"}).to_csv(path := tmp_path / "t.csv", index=False)
+    schema = Schema((Field("c", Kind.NOMINAL, tuple(cells[1:])),))
+    assert read_like(read_file(path), schema).columns[0].tolist() == [UNLISTED, *range(19)]
+
+
+def test_a_listed_blank_stays_a_symbol(tmp_path):
+    (path := tmp_path / "t.csv").write_text("c,other\n,1\n ,2\na,3\n")
+    schema = Schema((Field("c", Kind.NOMINAL, ("", "a")),))
+    for X in ({"c": ["", " ", "a"]}, read_file(path)):
+        assert read_like(X, schema).columns[0].tolist() == [0, 0, 1]
+
+
+def test_respelled_and_blank_cells_are_found_among_very_many_ids():
+    found = scored(["a", "b"], [" B", " ", *(f"id{n}" for n in range(40_000))])
+    assert found[:3] == [1, MISSING, UNLISTED]

@@ -34,7 +34,7 @@ def run(
     report: str | None,
     recount: str | None,
 ) -> None:
-    check_outputs([report, recount], [model, data])
+    check_outputs([report, recount], [model, data], ["HTML", "JSON"])
     rules, options = load_model(model, options)
     if report or recount:
         require_printed(rules, "--report" if report else "--recount")

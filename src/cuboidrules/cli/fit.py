@@ -56,7 +56,11 @@ class Wanted:
 
 def run(data: str, options: ReadOptions, learning: Learning, wanted: Wanted) -> None:
     wanted.check()
-    check_outputs([wanted.out, wanted.report], [data, *filter(None, [fixed_rules_file(learning)])])
+    check_outputs(
+        [wanted.out, wanted.report],
+        [data, *filter(None, [fixed_rules_file(learning)])],
+        ["JSON", "HTML"],
+    )
     examples, habits = read_examples(data, options, learning)
     estimator, unused = cuboid_learner(wanted.model, examples, learning, wanted.lists)
     if unused:

@@ -18,6 +18,8 @@ from cuboidrules.models.printed import PrintedModel
 from cuboidrules.tables.schema import Field
 from cuboidrules.tables.words import find_name
 
+_TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".arff", ".dta", ".sas7bdat", ".xpt")
+
 
 def model_json(rules: Any, habits: Habits, include_rows: bool = False) -> str:
     document = json.loads(rules.to_json(**_row_setting(rules, include_rows)))
@@ -37,11 +39,11 @@ def _row_setting(rules: Any, include_rows: bool) -> dict[str, bool]:
 
 def load_model(path: str, options: ReadOptions | None = None) -> tuple[Any, ReadOptions]:
     """The rules from JSON or text, and the options for reading a file as they knew it."""
-    options = options or ReadOptions()
+    options = replace(options or ReadOptions(), scored=True)
     require_file(path)
     if path == "-":
         raise ValueError("The model must be a file. Only the table can come from standard input.")
-    if path.lower().endswith((".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".arff")):
+    if path.lower().endswith(_TABLES):
         raise ValueError(f"{path} is a table. Name the model first, then the table.")
     try:
         text = read_text(Path(path))

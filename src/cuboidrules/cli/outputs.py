@@ -15,25 +15,24 @@ from cuboidrules.files import writing
 from cuboidrules.files.data_file import DataFile
 from cuboidrules.files.source import Cells
 
-_UNWRITTEN = {
-    ".xls",
-    ".xlsm",
-    ".xlsb",
-    ".ods",
-    ".arff",
-    ".json",
-    ".gz",
-    ".bz2",
-    ".zst",
-    ".zip",
-    ".xz",
-}
+_TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".pq")
+_TEXTS = (".json", ".html", ".htm", ".sql", ".py", ".pmml", ".xml", ".md", ".yaml", ".yml")
+# Other programs take a file under such a name for their own, and none of these is ever written.
+_OTHERS = (
+    *(".xls", ".xlsm", ".xlsb", ".ods", ".arff", ".dta", ".sav", ".sas7bdat", ".xpt", ".feather"),
+    *(".arrow", ".orc", ".jsonl", ".db", ".sqlite", ".pkl", ".pickle", ".joblib", ".onnx"),
+    *(".pdf", ".doc", ".docx", ".odt", ".rtf", ".pptx", ".png", ".jpg", ".jpeg", ".svg"),
+    *(".gz", ".bz2", ".zst", ".zip", ".xz", ".7z"),
+)
+_SUFFIXES = {"text": _TEXTS, "a table": _TABLES, "JSON": (".json",), "HTML": (".html", ".htm")}
 
 Added = Mapping[str, pa.Array]
 
 
-def check_outputs(outputs: Iterable[str | None], inputs: Sequence[str]) -> None:
-    """Refuse before the work starts, not after it."""
+def check_outputs(
+    outputs: Sequence[str | None], inputs: Sequence[str], forms: Sequence[str] = ("text",)
+) -> None:
+    """Refuse before the work starts, not after it. `forms` says what each output will hold."""
     paths = [Path(output) for output in outputs if output not in (None, "-") and output]
     if len({path.resolve() for path in paths}) < len(paths):
         raise ValueError("Two outputs have the same path. Give each its own.")
@@ -46,12 +45,17 @@ def check_outputs(outputs: Iterable[str | None], inputs: Sequence[str]) -> None:
             raise ValueError(f"Cannot write {path}: permission is denied.")
         if path.is_file() and any(_is_same(path, given) for given in inputs):
             raise ValueError(f"{path} is an input, and is never overwritten. Choose another name.")
+    for output, form in zip(outputs, forms, strict=True):
+        suffix, fitting = Path(output or "").suffix.lower(), _SUFFIXES[form]
+        if suffix in (*_TABLES, *_TEXTS, *_OTHERS) and suffix not in fitting:
+            remedy = "another ending" if form == "text" else ", ".join(fitting[:4])
+            raise ValueError(
+                f"Cannot write {suffix} files: this output is {form}. Choose {remedy}."
+            )
 
 
 def check_table_output(out: str | None, data: str, *others: str) -> None:
-    check_outputs([out], [data, *others])
-    if (suffix := Path(out or "").suffix.lower()) in _UNWRITTEN:
-        raise ValueError(f"Cannot write {suffix} files. Choose .csv, .tsv, .xlsx or .parquet.")
+    check_outputs([out], [data, *others], ["a table"])
     _check_redirection(data)
 
 

@@ -59,7 +59,7 @@ declaration: _LEVELS word ":" word (COMPARE word)*  -> levels
 COMPARE: /[<>=!]=|<>|[<>=≠≤≥]/
 _LEVELS: /levels\s+of\b/i
 _SYMBOLS: /other\s+symbols\s+of\b/i
-READING: /(unit|notation)\s+of\b/i
+READING: /(unit|notation|century)\s+of\b/i
 CLASSES: /classes\b/i
 EVENT: /event\b/i
 DECISION: /decision\b/i
@@ -93,7 +93,7 @@ _DESCRIPTIONS = {
     "COMPARE": "a comparison such as > or =",
     "_LEVELS": "'levels of'",
     "_SYMBOLS": "'other symbols of'",
-    "READING": "'unit of', 'notation of'",
+    "READING": "'unit of', 'notation of', 'century of'",
     "CLASSES": "'classes'",
     "EVENT": "'event'",
     "DECISION": "'decision'",
@@ -192,7 +192,7 @@ class Script:
         match what:
             case "levels" | "symbols":
                 getattr(self, what)[subject.text] = words
-            case "unit" | "notation":
+            case "unit" | "notation" | "century":
                 self.reading[what, subject.text] = words[0]
             case "costs":
                 self.costs.append((subject, words))

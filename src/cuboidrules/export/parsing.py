@@ -22,6 +22,7 @@ from cuboidrules.models.rule_list import RuleList
 from cuboidrules.tables.cells import as_symbols, in_order
 from cuboidrules.tables.reading import describe_columns
 from cuboidrules.tables.schema import Field, Kind, Schema
+from cuboidrules.tables.symbols import spelled_alike
 
 _NOTATIONS = (".", ",", "ymd", "dmy", "mdy", "?")
 
@@ -98,6 +99,10 @@ def model_of(like: Any) -> Model | None:
 def _with_reading(field: Field, what: str, word: Word) -> Field:
     if what == "unit":
         return replace(field, unit=word.text)
+    if what == "century":
+        if not (type(word.symbol) is int and 1 <= word.symbol <= 9900):
+            raise word.error("give the first of the hundred years, such as 1930.")
+        return replace(field, first_year=word.symbol)
     if word.text not in _NOTATIONS:
         raise word.error(f"{excerpt(word.text)!r} is no notation.{nearest(word.text, _NOTATIONS)}")
     return replace(field, notation=word.text)
@@ -126,6 +131,8 @@ def _listing_named_symbols(
         for condition in conditions:
             if isinstance(condition, SymbolSet) and condition.column in symbols:
                 symbols[condition.column].update(condition.symbols)
+    for name, listed in symbols.items():
+        listed.update(spelled_alike(fields[name].symbols, listed & set(fields[name].symbols)))
     return fields | {
         name: replace(fields[name], symbols=tuple(in_order(listed)))
         for name, listed in symbols.items()

@@ -14,12 +14,14 @@ from cuboidrules.models.rule import ClassTally, Rule, ValueTally
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.wording import count_text, figure_text, percent_text, rule_text
 from cuboidrules.tables.cells import in_order
-from cuboidrules.tables.schema import Kind
+from cuboidrules.tables.centuries import USUAL_FIRST_YEAR
+from cuboidrules.tables.schema import Field, Kind, Symbol
+from cuboidrules.tables.spelling import is_blank
+from cuboidrules.tables.symbols import spelled_alike
+from cuboidrules.tables.units import is_measure
 
 # Figures line up in a column, but one long rule does not push the others' off the screen.
 _WIDEST_ALIGNED = 88
-# How a column is read unless the text says otherwise.
-_USUAL_READING = {"unit": (None, "plain"), "notation": (None, ".", "ymd")}
 
 
 def list_text(model: RuleList) -> str:
@@ -77,27 +79,37 @@ def column_declarations(model: PrintedModel) -> Iterator[str]:
     """The USING lines that say what the conditions do not show about their columns."""
     tests = [condition for conditions in model.antecedents for condition in conditions]
     bounded = {test.column for test in tests if isinstance(test, Interval)}
-    named_are_text: dict[str, set[bool]] = {}
+    named: dict[str, set[Symbol]] = {test.column: set() for test in tests}
     for test in tests:
         if isinstance(test, SymbolSet):
-            are_text = named_are_text.setdefault(test.column, set())
-            are_text.update(isinstance(symbol, str) for symbol in test.symbols)
+            named[test.column].update(test.symbols)
     for field in model.schema.fields:
         if field.kind is Kind.ORDINAL and field.name in bounded and not field.order_unknown:
             levels = " < ".join(map(value_text, field.symbols))
             yield f"USING levels of {value_text(field.name)}: {levels}"
-        elif field.name in named_are_text:
-            # If a column mixes text and numbers, rows of the unnamed sort must not seem a mistake.
-            are_text = named_are_text[field.name]
-            other = next((s for s in field.symbols if isinstance(s, str) not in are_text), None)
-            if other is not None:
-                yield f"USING other symbols of {value_text(field.name)}: {value_text(other)}"
+        elif field.name in named and (others := _other_symbols(field, named[field.name])):
+            listed = ", ".join(map(value_text, others))
+            yield f"USING other symbols of {value_text(field.name)}: {listed}"
     for field in model.tested_fields:
-        for name, usual in _USUAL_READING.items():
-            value = getattr(field, name)
-            # How a training file was spelled must not show in the rules, unless it sets the scale.
-            if value not in usual and (value in ("%", "seconds") or not model.provenance.learned):
-                yield f"USING {name} of {value_text(field.name)}: {value_text(value)}"
+        # How a training file was spelled must not show in the rules, unless it sets the scale.
+        is_typed, name = not model.provenance.learned, value_text(field.name)
+        sets_scale = field.unit in ("%", "seconds") or is_measure(field.unit)
+        if field.unit not in (None, "plain") and (sets_scale or is_typed):
+            yield f"USING unit of {name}: {value_text(field.unit)}"
+        if field.notation not in (None, ".", "ymd") and is_typed:
+            yield f"USING notation of {name}: {value_text(field.notation)}"
+        if field.first_year != USUAL_FIRST_YEAR and ("short years" in field.spellings or is_typed):
+            yield f"USING century of {name}: {field.first_year}"
+
+
+def _other_symbols(field: Field, named: set[Symbol]) -> list[Symbol]:
+    """The symbols that no rule names, but without which rows would be read differently."""
+    others = spelled_alike(field.symbols, named)
+    others += [s for s in field.symbols if is_blank(str(s)) and s not in (*named, *others)]
+    # If a column mixes text and numbers, rows of the unnamed sort must not seem a mistake.
+    are_text = {isinstance(symbol, str) for symbol in (*named, *others)}
+    unlike = [s for s in field.symbols if are_text and isinstance(s, str) not in are_text]
+    return others + unlike[:1]
 
 
 def _declarations(model: RuleList) -> Iterator[str]:

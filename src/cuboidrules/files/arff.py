@@ -1,7 +1,9 @@
 """Weka's ARFF, which declares its own names and types."""
 
+import datetime
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,8 +12,10 @@ import pandas as pd
 import pyarrow as pa
 
 from cuboidrules.files.source import Cells, Source
+from cuboidrules.tables.centuries import in_century
 
 _WEIGHT = "instance_weight"
+_YEARS_BACK = 80  # How far back Java takes a year of two digits to lie.
 # Commas and spaces both part values. Two commas in a row leave one out.
 _TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|[{}]|%.*|[^\s,{}%]+|,(?=\s*,)""")
 _NEEDS_TOKENS = re.compile(r"""['"{%\s]|,,""")
@@ -32,12 +36,12 @@ class _Attribute(NamedTuple):
 def open_arff(path: Path) -> Source:
     with path.open(encoding="utf-8-sig") as file:
         lines = enumerate(map(str.strip, file), 1)
-        attributes = _read_header(lines)
+        attributes, first = _read_header(lines)
         unstated = [
             each.details[0] if each.type == "{" and each.details else "0" for each in attributes
         ]
         records = {}
-        for number, line in lines:
+        for number, line in chain([first], lines):
             if line and not line.startswith("%"):
                 records[number] = _record(number, line, unstated)
     rows = np.fromiter(records, np.int64)
@@ -54,13 +58,14 @@ def open_arff(path: Path) -> Source:
     )
 
 
-def _read_header(lines: Iterator[tuple[int, str]]) -> list[_Attribute]:
+def _read_header(lines: Iterator[tuple[int, str]]) -> tuple[list[_Attribute], tuple[int, str]]:
+    """The attributes, and what follows @data on its line."""
     attributes: list[_Attribute] = []
     depth = 0  # The attributes within a relational one describe its cells, which stay text.
     for number, line in lines:
         keyword, *rest = [word or "?" for word in map(_value, _tokens(line))] or [""]
         if keyword.lower() == "@data":
-            return attributes
+            return attributes, (number, line[len("@data") :].strip())
         if keyword.lower() == "@attribute":
             if len(rest) < 2:
                 raise _damaged(number, "an attribute needs a name and a type")
@@ -86,6 +91,8 @@ def _value(token: str) -> str | None:
 def _record(number: int, line: str, unstated: list[str]) -> list[str | None]:
     """A row's values, and then its weight."""
     tokens = _tokens(line) if _NEEDS_TOKENS.search(line) else line.split(",")
+    if len(tokens) == len(unstated) + 1 and not tokens[-1]:  # A comma ends the line.
+        tokens.pop()
     weight = None
     if len(tokens) > 3 and tokens[-3] == "{":
         tokens, weight = tokens[:-3], tokens[-2]
@@ -103,6 +110,7 @@ def _record(number: int, line: str, unstated: list[str]) -> list[str | None]:
 def _column(attribute: _Attribute, cells: tuple[str | None, ...], rows: np.ndarray) -> pa.Array:
     texts = values = pd.Series(cells, dtype=object)
     if attribute.type in ("numeric", "integer", "real"):
+        texts = texts.mask(texts.str.lower() == "nan")
         values = pd.to_numeric(texts, errors="coerce")
     elif attribute.type == "date":
         form = _DATE_FIELD.sub(_directive, attribute.details[0]) if attribute.details else "ISO8601"
@@ -112,7 +120,11 @@ def _column(attribute: _Attribute, cells: tuple[str | None, ...], rows: np.ndarr
     if (strays := np.flatnonzero(values.isna() & texts.notna())).size:
         raise _damaged(rows[strays[0]], f"{cells[strays[0]]!r} is no value of {attribute.name!r}")
     if attribute.type == "date":
-        return pa.array(values)
+        times = pa.array(values)
+        if "%y" not in form:
+            return times
+        first_year = datetime.date.today().year - _YEARS_BACK
+        return pa.array(in_century(times.to_numpy(zero_copy_only=False), first_year), times.type)
     column = pa.array(cells, pa.string())
     if attribute.type in ("numeric", "integer", "real"):
         return column.cast(pa.float64())  # pandas can miss the nearest float.

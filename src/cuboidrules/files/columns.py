@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from cuboidrules.tables.kinds import ColumnKind, Reading
+from cuboidrules.tables.spelling import is_blank
 from cuboidrules.tables.symbols import KnownSymbols
 from cuboidrules.tables.texts import Texts
 from cuboidrules.tables.words import MISSING_MARKS, listed, matches
@@ -44,15 +45,22 @@ def read_booleans(column: Texts) -> Any:
     return pd.arrays.BooleanArray(truths == 1, truths < 0) if truths.min() < 0 else truths == 1
 
 
-def new_symbols(column: Texts, exact: bool) -> tuple[pd.Categorical, str | None]:
-    """The symbols and their notation. With `exact`, for typed formats, cells stay as they are."""
+def new_symbols(column: Texts, exact: bool) -> tuple[pd.Categorical, dict[str, Any]]:
+    """The symbols and their remark. With `exact`, for typed formats, cells stay as they are."""
     missing = column.declared_missing if exact else column.missing(MISSING_MARKS)
     texts = pc.if_else(missing, None, column.written if exact else column.texts)
     symbols = pc.unique(texts).drop_null().sort()
     codes = pc.index_in(texts, symbols).fill_null(-1).to_numpy()
-    has_marks = not exact and any(column.written.filter(missing).to_pylist())
-    categories = pd.Index(symbols.to_pandas())
-    return pd.Categorical.from_codes(codes[column.codes], categories), "?" if has_marks else None
+    values = pd.Categorical.from_codes(codes[column.codes], pd.Index(symbols.to_pandas()))
+    if exact:
+        return values, {}
+    written = column.written.filter(missing).to_pylist()
+    marks = column.written.filter(missing & ~column.declared_missing).to_pylist()
+    return values, {
+        "notation": "?" if any(mark and not is_blank(mark) for mark in written) else None,
+        "marks": sorted(marks) + [""] * bool(marks and column.declared_missing.any()),
+        "padded": pc.not_equal(texts, column.written).true_count > 0,
+    }
 
 
 def known_symbols(column: Texts, known: KnownSymbols) -> pd.Categorical:
@@ -63,7 +71,8 @@ def known_symbols(column: Texts, known: KnownSymbols) -> pd.Categorical:
     codes[column.declared_missing] = -1
     unknown = np.flatnonzero((codes < 0) & ~column.declared_missing)
     code_of: dict[Any, int] = {None: -1} | {symbol: code for code, symbol in enumerate(symbols)}
-    for place, text in zip(unknown, column.texts.take(unknown).to_pylist(), strict=True):
+    texts = column.texts if known.loosely else column.written
+    for place, text in zip(unknown, texts.take(unknown).to_pylist(), strict=True):
         symbol = text if text in code_of else known.find(text)
         codes[place] = code_of.setdefault(symbol, len(code_of) - 1)
     return pd.Categorical.from_codes(codes[column.codes], pd.Index([*code_of][1:], dtype=object))
@@ -71,7 +80,8 @@ def known_symbols(column: Texts, known: KnownSymbols) -> pd.Categorical:
 
 def doubt(values: Any, reading: Reading) -> str:
     """Point out a column that was read by its looks, but may have been meant otherwise."""
-    if reading.kind == "number" and reading.unit in (None, "plain") and len(values) >= _MANY_ROWS:
+    is_plain = reading.remark.get("unit", "plain") == "plain"
+    if reading.kind == "number" and is_plain and len(values) >= _MANY_ROWS:
         numbers = np.asarray(values, dtype=np.float64)
         least, most = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
         # The years 1995 to 2036, as a spreadsheet's count of days or as digits.

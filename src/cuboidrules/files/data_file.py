@@ -18,19 +18,22 @@ from cuboidrules.files.decoding import as_utf8, local_file
 from cuboidrules.files.delimited import open_delimited
 from cuboidrules.files.options import Habits, ReadOptions
 from cuboidrules.files.source import Cells, Source
+from cuboidrules.files.statistical import open_statistical
 from cuboidrules.tables.frames import REMARKS
 from cuboidrules.tables.kinds import READERS, ColumnKind, Reading, find_kind, may_hold_values
 from cuboidrules.tables.notation import Notation
+from cuboidrules.tables.numbers import Numbers
 from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.symbols import KnownSymbols
 from cuboidrules.tables.texts import Texts, UnclearCellError
 from cuboidrules.tables.words import find_name, listed, unique_names
 
+_MARK_BYTES = 256
 _KINDS: dict[Kind, ColumnKind] = {Kind.NUMBER: "number", Kind.TIME: "date"}
 
 
 def read_file(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
-    """Read a CSV, TSV, Excel, Parquet or ARFF file as the command line does.
+    """Read a CSV, TSV, Excel, Parquet, ARFF, SAS or Stata file as the command line does.
 
     The header, the delimiter and each column's kind are worked out from the file. Where it is
     ambiguous, a `ValueError` names the cell and the option that settles it.
@@ -204,16 +207,16 @@ class DataFile:
             frame.attrs[REMARKS] = json.dumps(remarks)
         return frame
 
-    def _remark(self, name: str, reading: Reading) -> dict[str, str]:
+    def _remark(self, name: str, reading: Reading) -> dict[str, Any]:
         """What a model should know of a column, and its values do not show."""
         role = "index" if name in self.source.aside else None
-        is_plain = reading.unit in (None, "plain") and not reading.detail and not self.source.typed
-        remark = {
-            "role": "input" if name in self.given_kinds else role,
-            "unit": None if reading.unit == "plain" else reading.unit,
-            "notation": None if is_plain and reading.kind != "text" else reading.notation,
-        }
-        return {key: value for key, value in remark.items() if value}
+        remark = {"role": "input" if name in self.given_kinds else role, **reading.remark}
+        if remark.get("unit") == "plain":
+            del remark["unit"]
+        is_plain = not any(map(remark.get, ("unit", "spellings"))) and not reading.detail
+        if is_plain and not self.source.typed and reading.kind != "text":
+            remark["notation"] = None
+        return {key: value for key, value in remark.items() if value or key == "marks"}
 
     def _column(
         self, cells: Cells, name: str, field: Field | None, texts: Callable[[str], Texts]
@@ -235,18 +238,20 @@ class DataFile:
         if own == "number":
             self.notation.settled["numbers", name] = "."
         reading = Reading(kind) if kind else find_kind(texts(name), self.source.typed)
+        if kind == "number" and not field:
+            texts(name).numbers = Numbers(texts(name).values, expected=True)
         if reading.kind in READERS:
             return READERS[reading.kind](texts(name), self.notation, field)
         if reading.kind == "boolean":
             return columns.read_booleans(texts(name)), reading
         if reading.kind == "empty":
             return np.full(len(cells), np.nan), reading
-        symbols, notation = columns.new_symbols(texts(name), exact=self.source.typed)
-        return symbols, reading._replace(notation=notation)
+        symbols, remark = columns.new_symbols(texts(name), exact=self.source.typed)
+        return symbols, reading._replace(remark=remark)
 
     def _known_symbols(self, column: Texts, field: Field) -> pd.Categorical:
         if column.name not in self._known:
-            self._known[column.name] = KnownSymbols(field, loosely=True)
+            self._known[column.name] = KnownSymbols(field, loosely=not self.source.typed)
         return columns.known_symbols(column, self._known[column.name])
 
     def _ordered(self, column: Texts) -> pd.Categorical:
@@ -265,15 +270,17 @@ def _open(path: str, options: ReadOptions, scratch: Path) -> Source:
     file, start = Path(path), b"PAR1"
     if not file.is_dir():
         with (file := local_file(path, scratch)).open("rb") as stream:
-            start = stream.read(4)
-    if start == b"PAR1":
+            start = stream.read(_MARK_BYTES)
+    if start.startswith(b"PAR1"):
         from cuboidrules.files.parquet import open_parquet
 
         return open_parquet(file)
-    if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from cuboidrules.files.workbook import open_workbook
 
         return open_workbook(file, options)
+    if source := open_statistical(file, start, options.encoding):
+        return source
     if not start:
         raise ValueError("The file is empty.")
     file, encoding = as_utf8(file, options.encoding, scratch)

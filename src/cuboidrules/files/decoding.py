@@ -36,6 +36,10 @@ def local_file(path: str, scratch: Path) -> Path:
     try:
         packed = unpack and unpack(file)
         return _copied(packed, scratch / "unpacked") if packed else file
+    except RuntimeError:  # So zipfile reports a password, and a method that it lacks.
+        raise ValueError(
+            "This archive needs a password, or a method such as Deflate64. Unpack it first."
+        ) from None
     except (EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error) as error:
         raise ValueError(
             f"This workbook or compressed file cannot be unpacked ({error})."
@@ -99,6 +103,10 @@ def _encoding(path: Path) -> str:
             pass
         while block[-1:] >= b"\x80" and (rest := file.read(2)):  # End on a whole character.
             block += rest
+    return encoding_of(block)
+
+
+def encoding_of(block: bytes) -> str:
     found = charset_normalizer.from_bytes(block, cp_isolation=_ENCODINGS, threshold=1)
     # Nearly any bytes are valid cp1252, so it ranks last however well it reads.
     best = min(found, key=lambda match: _ENCODINGS.index(match.encoding), default=None)

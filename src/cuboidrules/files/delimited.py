@@ -3,9 +3,11 @@
 import codecs
 import csv
 import io
+import mmap
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -36,7 +38,7 @@ def open_delimited(path: Path, encoding: str, options: ReadOptions, scratch: Pat
     marked = sample.startswith(codecs.BOM_UTF8.decode())
     sample = sample[marked:]
     if re.search("[\x01-\x08]", sample[:1000]) or sample[:1000].count("\0") > 200:
-        raise ValueError("This is no CSV, Excel, Parquet or ARFF file. If it is, pass --encoding.")
+        raise ValueError("This is no table in a known format. If it is text, pass --encoding.")
     declared = re.match(r'"?sep=(.)"?[\r\n]', sample)
     delimiter = options.delimiter or (declared[1] if declared else _find_delimiter(sample))
     head = _records(sample, delimiter, HEAD_ROWS + (options.header_row or 0))
@@ -46,7 +48,7 @@ def open_delimited(path: Path, encoding: str, options: ReadOptions, scratch: Pat
         head[0] = []
     elif _has_row_names(head, delimiter, sample):
         head[0].insert(0, "")
-    layout = find_layout(head, options.header_row)
+    layout = find_layout(head, options)
     # Arrow is quick on rows of one width, so take the commonest: it may end in empty cells.
     widths = Counter(len(record) for record in head[layout.first_row - 1 :] if record)
     width = max([len(layout.header), *(width for width, _ in widths.most_common(1))])
@@ -62,7 +64,7 @@ def open_delimited(path: Path, encoding: str, options: ReadOptions, scratch: Pat
 
     def batches() -> Iterator[Cells]:
         rows = _Parser(delimiter, width, len(layout.header), layout.first_row, notes).parse(path)
-        return table_rows(rows, layout, notes)
+        return table_rows(rows, layout, notes, cache(lambda: _blank_lines(path, delimiter)))
 
     return Source(
         f"{encoding.upper()} text split at {name}",
@@ -79,6 +81,17 @@ def _records(text: str, delimiter: str, limit: int | None = None) -> list[list[s
     csv.field_size_limit(max(csv.field_size_limit(), 2 * _BLOCK_BYTES))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     return list(islice(reader, limit))
+
+
+def _blank_lines(path: Path, delimiter: str) -> list[int] | None:
+    """The rows without even a delimiter, which Arrow gives as empty cells. None if all are such."""
+    mark = re.escape(delimiter)
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        if not re.search(rf'[\r\n][ "]*{mark}[ "{mark}]*(?![^\r\n])'.encode(), data):
+            return None
+    with path.open(encoding="utf-8", newline="") as text:
+        records = csv.reader(text, delimiter=delimiter)
+        return [row for row, record in enumerate(records, 1) if len(record) < 2]
 
 
 def _find_delimiter(sample: str) -> str:

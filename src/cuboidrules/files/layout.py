@@ -1,17 +1,20 @@
 """Finds the table in a sheet of cells: below titles and units, above totals and footnotes."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cuboidrules.files.options import ReadOptions
 from cuboidrules.files.source import Cells
 from cuboidrules.tables.numbers import Numbers
 from cuboidrules.tables.texts import as_text
-from cuboidrules.tables.words import MISSING_VALUES, VALUE, counted, quoted, text_bytes
+from cuboidrules.tables.words import CURRENCY, MISSING_VALUES, VALUE, counted, quoted, text_bytes
 
 HEAD_ROWS = 200  # The header is looked for in this many rows.
 _FOOT_ROWS = 20
@@ -23,6 +26,13 @@ _SUBTOTAL = r"(?i)^ *(sub[- ]?total|sous-total|zwischensumme)\b"
 _FOOTNOTE = re.compile(
     r"```|\x1a|[#*©] |(source|note)s? ?:|(generated|exported)[: ]|\(\d+ row", re.I
 )
+_END_MARK = re.compile(r"```|\x1a|\(\d+ row")
+# Other words above numbers, such as "pending", may be those of a row of data.
+_UNIT = re.compile(
+    rf"[(\[].+[)\]]|in .+|\w+/\w+|{CURRENCY}|[%#]|°\w?"
+    r"|(?i:units?|count|pcs|percent|[kmc]?[gml][23²³]?|k?wh?|lbs?|ft|m?s|min|h|hrs?|yrs?"
+    r"|(?:year|month|week|day|hour|minute|second|dollar|euro)s?)"
+)
 
 Rows = Sequence[Sequence[str]]
 
@@ -32,6 +42,8 @@ class Layout:
     header: list[str]
     first_row: int  # The number of the first row of data, counted from 1.
     notes: dict[str, str]
+    scored: bool = False  # Only rows that cannot be data are left out.
+    valued: Sequence[int] = ()  # The columns of numbers or dates.
 
 
 def looks_like_value(cell: str) -> bool:
@@ -39,32 +51,36 @@ def looks_like_value(cell: str) -> bool:
     return _VALUE.fullmatch(cell) is not None
 
 
-def find_layout(head: Rows, header_row: int | None) -> Layout:
-    """Find the header among the first rows, unless `header_row` gives it."""
+def find_layout(head: Rows, options: ReadOptions) -> Layout:
+    """Find the header among the first rows, unless the options give it."""
+    header_row = options.header_row
     width = max(map(len, head), default=0)
     rows = [[cell.strip() for cell in row] + [""] * (width - len(row)) for row in head]
     if not any(map(any, rows)):
         raise ValueError("The file is empty.")
     if header_row is not None and header_row > len(rows):
         raise ValueError(f"--header-row is {header_row}, but the file has {len(rows)} rows.")
-    if header_row:
-        return Layout(list(head[header_row - 1]), header_row + 1, {})
-    if header_row == 0:
-        return Layout([""] * width, 1, {})
-
     rows = [[""] * width if _is_comment(row) else row for row in rows]
     valued = _value_columns(rows)
+    layout = partial(Layout, scored=options.scored, valued=valued)
+    if header_row is not None:
+        return layout(
+            list(head[header_row - 1]) if header_row else [""] * width, header_row + 1, {}
+        )
+
     place = _header_place(rows, valued)
     notes = {}
     if any(cell.strip() for row in head[:place] for cell in row):
         notes["title"] = f"Took row {place + 1} as the header (--header-row overrules)."
     if _is_data(rows[place], rows[place + 1 :], valued):
         note = f"Row {place + 1} looks like data, so the columns are named column1, column2, ..."
-        return Layout([""] * width, place + 1, {"title": f"{note} (--header-row overrules)."})
-    if place + 1 < len(rows) and _is_units(rows[place + 1], rows[place + 2 :], valued):
+        return layout([""] * width, place + 1, {"title": f"{note} (--header-row overrules)."})
+    below = rows[place + 1 :]
+    has_units = bool(below) and _is_units(below[0], below[1:], valued)
+    if has_units and (not options.scored or _names_units(below[0], valued)):
         notes["units"] = f"Skipped row {place + 2} as a row of units (--header-row keeps it)."
-        return Layout(list(head[place]), place + 3, notes)
-    return Layout(list(head[place]), place + 2, notes)
+        return layout(list(head[place]), place + 3, notes)
+    return layout(list(head[place]), place + 2, notes)
 
 
 def _is_comment(row: Sequence[str]) -> bool:
@@ -164,8 +180,21 @@ def _is_units(row: Sequence[str], below: Rows, valued: list[int]) -> bool:
     return len(words) > 1 or (is_bare and (bool(words) or set(cells) == {"-"}))
 
 
-def table_rows(batches: Iterable[Cells], layout: Layout, notes: dict[str, str]) -> Iterator[Cells]:
-    """Pass on the rows of data, and note what was left out. Gives at least one batch."""
+def _names_units(row: Sequence[str], valued: list[int]) -> bool:
+    words = [row[column] for column in valued if _is_word(row[column])]
+    return 2 * sum(_UNIT.fullmatch(word) is not None for word in words) >= len(words) > 0
+
+
+def table_rows(
+    batches: Iterable[Cells],
+    layout: Layout,
+    notes: dict[str, str],
+    blank_lines: Callable[[], Sequence[int] | None],
+) -> Iterator[Cells]:
+    """Pass on the rows of data, and note what was left out. Gives at least one batch.
+
+    `blank_lines` gives the empty rows that have no cells at all, or None if that is all of them.
+    """
     n_skipped = 0
     subtotals: list[int] = []
     held = None
@@ -174,12 +203,18 @@ def table_rows(batches: Iterable[Cells], layout: Layout, notes: dict[str, str]) 
         # In a table of one column, an empty row is a missing value.
         if len(layout.header) > 1:
             skipped = _rows_equal(cells, [""] * len(cells.columns))
+            if layout.scored and skipped.any() and (blank := blank_lines()) is not None:
+                skipped &= np.isin(cells.rows, blank)
             if any(map(_is_word, layout.header)):  # Numbers may recur as data.
                 skipped |= _rows_equal(cells, layout.header)
             if skipped.any():
                 n_skipped += int(skipped.sum())
                 cells = cells.take(np.flatnonzero(~skipped))
-            if found := _subtotals(cells, held):
+            found = _subtotals(cells, held)
+            if layout.scored:
+                groups = pairwise([-1, *found])
+                found = [end for at, end in groups if _adds_up(cells[at + 1 : end + 1], True, 1)]
+            if found:
                 subtotals += cells.rows[found].tolist()
                 cells = cells.take(np.delete(np.arange(len(cells)), found))
         if held is None:
@@ -235,40 +270,49 @@ def _subtotals(cells: Cells, before: Cells | None) -> list[int]:
 
 def _without_foot(cells: Cells, layout: Layout, notes: dict[str, str]) -> Cells:
     end = len(cells)
-    while end and not any(cells.texts(end - 1)):
+    while end and not layout.scored and not any(cells.texts(end - 1)):
         end -= 1
     start = max(end - _FOOT_ROWS, 0)
     tail = [cells.texts(position) for position in range(start, end)]
     for place in range(len(tail) - 1, 0, -1):
         row, position = tail[place], start + place
         label = next(filter(None, row), "")
-        parted = cells.rows[position] > cells.rows[position - 1] + 1
+        parted = cells.rows[position] > cells.rows[position - 1] + 1 or not any(tail[place - 1])
         alone = len(row) > 1 and _n_filled(row) == 1 and not looks_like_value(label)
         total = _TOTAL.fullmatch(label) if sum(map(_is_word, row)) == 1 < _n_filled(row) else None
         if total and total[3] and not parted:
             continue  # An average shows no sign of being one, but goes with a total above it.
         is_whole = cells.rows[0] < layout.first_row + _FOOT_ROWS
-        if (
-            (total and (parted or _adds_up(cells[: position + 1], is_whole)))
-            or label == "```"
-            or (alone and ((parted and " " in label) or _FOOTNOTE.match(label)))
-        ):
+        is_sum = total and _adds_up(cells[: position + 1], is_whole)
+        is_note = alone and _FOOTNOTE.match(label)
+        is_foot = (
+            is_sum or is_note or label == "```" or (parted and (total or (alone and " " in label)))
+        )
+        if is_foot and layout.scored:
+            is_misplaced = row.index(label) in layout.valued
+            if not (is_sum or is_misplaced or (parted and is_note) or _END_MARK.match(label)):
+                break
+        if is_foot:
             end = position
             note = f"Skipped row {cells.rows[end]} ({quoted(label)}) and any below it"
             notes["foot"] = f"{note}, as totals or footnotes."
-        elif not alone:
+        elif label and not alone:
             break
+    while end < len(cells) and len(layout.header) > 1 and end and not any(cells.texts(end - 1)):
+        end -= 1  # The empty rows above a foot.
     return cells[:end]
 
 
-def _adds_up(cells: Cells, is_whole: bool) -> bool:
+def _adds_up(cells: Cells, is_whole: bool, fewest: int = 3) -> bool:
     """Whether a figure in the last row is its column's sum. A label alone may be a symbol."""
     for column in cells.columns:
         texts = pc.utf8_trim_whitespace(as_text(column).fill_null(""))
         for mark, fits in Numbers(texts).fits.items():
-            if fits[-1] and fits.sum() > 2 and len(cells) > 3:
+            if fits[-1] and fits.sum() > min(fewest, 2) and len(cells) > fewest:
                 *above, last = Numbers(texts.filter(fits)).values(mark)
-                is_sum = np.isclose(last, sum(above), rtol=1e-3) and last > max(above)
+                is_sum = np.isclose(last, sum(above), rtol=1e-3) and (
+                    last > max(above) or above == [last]
+                )
                 if is_sum or (not is_whole and last > sum(above) > 2 * max(above) > 0):
                     return True
     return False

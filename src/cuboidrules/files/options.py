@@ -16,7 +16,7 @@ class Habits:
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """The keywords of `read_file`. All but `habits` are also flags of the command line."""
+    """The keywords of `read_file`. All but the last two are flags of the command line."""
 
     delimiter: str | None = None
     encoding: str | None = None
@@ -31,6 +31,7 @@ class ReadOptions:
     ordered: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Levels, lowest first.
     ignore: Sequence[str] = ()
     habits: Habits = Habits()
+    scored: bool = False  # A model scores the file, so a row that might be data is kept.
 
     def __post_init__(self) -> None:
         for name in ("missing", "text", "number", "date", "ignore"):

@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -26,9 +27,9 @@ from cuboidrules.files.source import Cells, Source
 from cuboidrules.tables.cells import cell_text
 from cuboidrules.tables.words import counted, find_name, listed
 
-# A formula with no value after it. One that gives empty text has t="str".
-_UNSAVED = re.compile(
-    rb'<c r="([A-Z]+)(\d+)"(?![^>]*"str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
+# A formula's cell, and its value. One that gives empty text has t="str".
+_FORMULA = re.compile(
+    rb'<c r="([A-Z]+)(\d+)"(?![^>]*"str")[^>]*><f[^<]*(?:</f>)?(?:<v ?/>|<v>([^<]*)</v>)?</c>'
 )
 
 
@@ -44,7 +45,7 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
         [cell_text(cell) or "" for cell in row]
         for row in grid[: HEAD_ROWS + (options.header_row or 0)]
     ]
-    layout = find_layout(head, options.header_row)
+    layout = find_layout(head, options)
     notes = dict(layout.notes)
     if options.sheet is None and (others := [other for other in book.sheet_names if other != name]):
         notes["sheets"] = f"The workbook also has {listed(others)} (--sheet chooses)."
@@ -53,9 +54,9 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
     body = grid[layout.first_row - 1 :]
     columns = [_column([row[place] for row in body]) for place in range(len(layout.header))]
     cells = Cells(columns, np.arange(len(body)) + layout.first_row)
-    [cells] = table_rows([cells], layout, notes)
+    [cells] = table_rows([cells], layout, notes, tuple)
     has_blanks = any(column.null_count for column in cells.columns)
-    unsaved = _unsaved_formulas(path, book.sheet_names.index(name) + 1) if has_blanks else {}
+    unsaved = _unsaved_formulas(path, book.sheet_names.index(name) + 1, cells.rows, has_blanks)
     # A table need not start in column A.
     used = [
         place
@@ -68,7 +69,7 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
         used.index(place): f"row {row}: a formula has no saved value. Open the workbook in a "
         "spreadsheet program and save it, or --ignore the column."
         for place, row in unsaved.items()
-        if place in used and row in cells.rows
+        if place in used
     }
     source = Source(f"sheet {name!r}", header, lambda: iter([cells]), notes, unreadable=unreadable)
     return replace(source, estimated_rows=len(cells))
@@ -124,12 +125,22 @@ def _column(values: Sequence[Any]) -> pa.Array:
     return pa.array(map(cell_text, cells), pa.string())
 
 
-def _unsaved_formulas(path: Path, number: int) -> dict[int, int]:
+def _unsaved_formulas(path: Path, sheet: int, rows: np.ndarray, has_blanks: bool) -> dict[int, int]:
     """For each column, the first row of a formula that a program wrote and nothing calculated."""
-    found: dict[int, int] = {}
+    columns: dict[bytes, dict[int, bytes]] = defaultdict(dict)
+    asks_to_calculate, wanted = False, set(rows.tolist())
     with suppress(KeyError, zipfile.BadZipFile), zipfile.ZipFile(path) as book:
-        xml = book.read(f"xl/worksheets/sheet{number}.xml")
-        for letters, row in _UNSAVED.findall(xml) if b"<f" in xml else ():
-            place = sum(26**power * (code - 64) for power, code in enumerate(letters[::-1])) - 1
-            found.setdefault(place, int(row))
+        asks_to_calculate = b'fullCalcOnLoad="1"' in book.read("xl/workbook.xml")
+        if has_blanks or asks_to_calculate:
+            xml = book.read(f"xl/worksheets/sheet{sheet}.xml")
+            for letters, row, value in _FORMULA.findall(xml) if b"<f" in xml else ():
+                if int(row) in wanted:
+                    columns[letters][int(row)] = value
+    found = {}
+    for letters, values in columns.items():
+        place = sum(26**power * (code - 64) for power, code in enumerate(letters[::-1])) - 1
+        # XlsxWriter stores 0 for each formula, unless it is told the results.
+        are_zeros = asks_to_calculate and set(values.values()) == {b"0"}
+        if unsaved := [row for row, value in values.items() if are_zeros or not value]:
+            found[place] = unsaved[0]
     return found

@@ -9,6 +9,7 @@ from cuboidrules.cuboids.conditions import Condition, Interval, SymbolSet
 from cuboidrules.tables.naming import suggestion
 from cuboidrules.tables.reading import describe_columns
 from cuboidrules.tables.schema import Field, Kind, Schema, Symbol
+from cuboidrules.tables.symbols import find_symbols
 
 
 def reranked(
@@ -55,9 +56,10 @@ def _ordered_field(typed: Field, found: Field | None) -> Field:
 
 
 def _rank(level: Symbol, field: Field) -> int:
-    if level not in field.symbols:
+    [found] = find_symbols([level], field)
+    if found not in field.symbols:
         raise ValueError(
             f"A rule names the level {level!r}, which column {field.name!r} lacks."
             f"{suggestion(str(level), map(str, field.symbols))}"
         )
-    return field.symbols.index(level)
+    return field.symbols.index(found)

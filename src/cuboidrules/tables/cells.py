@@ -107,6 +107,6 @@ def _as_symbol(cell: Any) -> Symbol:
     if is_time(cell):
         stamp = pd.Timestamp(cell)
         return str(stamp.tz_convert("UTC") if stamp.tz else stamp).removesuffix(" 00:00:00")
-    if isinstance(cell, Collection | complex):
+    if isinstance(cell, Collection | complex) and not isinstance(cell, bytes):
         raise CellError(f"a {type(cell).__name__}")
     return cell_text(cell) or ""

@@ -1,6 +1,6 @@
 """Reads one column of NumPy, pandas, pyarrow or polars. Plain numbers are never copied."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,8 +28,8 @@ class Column(NamedTuple):
     levels: Sequence[Any] = ()
     zoned: bool = False
     unit: str | None = None
-    notation: str | None = None
     is_text: bool = False  # Nobody declared its cells to be symbols, so they may be quantities.
+    remark: Mapping[str, Any] = {}  # How its text was written: see `kinds.Reading`.
 
     @property
     def is_coded(self) -> bool:

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cuboidrules.tables.words import matches
+from cuboidrules.tables.centuries import USUAL_FIRST_YEAR
+from cuboidrules.tables.words import matches, spellings_in
 
 _MONTHS = [
     *("january", "february", "march", "april", "may", "june", "july", "august"),
@@ -14,7 +15,7 @@ _MONTHS = [
 ]
 _MONTH = "|".join([*_MONTHS, "sept", *(month[:3] for month in _MONTHS)])
 _CLOCK = (
-    r"(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d+))?)?"
+    r"(?:(?:[t:]|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d+))?)?"
     r" ?(?P<half>[ap]m)? ?(?P<zone>z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)?"
 )
 _DAY, _YEAR = r"(?P<day>\d\d?)", r"(?P<year>\d{4}|\d\d)"
@@ -32,31 +33,66 @@ _ORDERED_SHAPES = {
     "dmy": rf"{_DAY}[-/.](?P<month>\d\d?)[-/.]{_YEAR}",
     "mdy": rf"(?P<month>\d\d?)[-/.]{_DAY}[-/.]{_YEAR}",
 }
+_COMPACT_DAY = r"^((?:1[89]|20)\d\d)(\d\d)(\d\d)[-t_ ](\d\d:?\d\d)"
+# Each step brings 20240131T083000 nearer to 2024-01-31t08:30:00.
+_EXPANSIONS = {
+    _COMPACT_DAY: r"\1-\2-\3t\4",
+    r"(\dt\d\d)(\d\d)(\d\d)": r"\1:\2:\3",
+    r"(\dt\d\d)(\d\d)": r"\1:\2",
+}
+_ISO = r"^\d{4}-\d\d-\d\d(?:[t ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:z|[+-]\d\d(?::?\d\d)?)?)?$"
+# For `Field.spellings`, in lower case. "short years" and "not ISO" are found otherwise.
+_SPELLINGS = {
+    "month names": _MONTH,
+    "no day": r"^(?:\d+|[a-z]+\.?)[-/m ]\d+$",
+    "compact": r"^\d{8}|\dt\d{4}",
+    "12-hour clock": r"\d ?[ap]m",
+    "zone words": "utc|gmt",
+}
 _ZONED = r"(?i):\d\d[.,\d]* ?(?:[ap]m)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)$"
 _VERSION = r"^(?:\d\.\d\d?|\d\d\.\d)\.\d\d$"  # 1.2.10 is no date.
-_FIRST_SHORT_YEAR = 1950  # As in spreadsheets on Windows.
 _SECOND = 1_000_000
 _NO_DATE = np.datetime64("NaT", "us")
 
 
 class Dates:
-    """Texts that may be dates, with the day or the month first."""
+    """Texts that may be dates, with the day or the month first.
+
+    In `stamps`, the years that `is_short` marks are still those from 1950 to 2049.
+    """
 
     def __init__(self, texts: pa.Array) -> None:
         self.texts = texts
+        self.is_short = np.zeros(len(texts), dtype=bool)
         try:
             stamps = pc.cast(texts, pa.timestamp("us")).to_numpy()
             self.stamps = dict.fromkeys(_ORDERED_SHAPES, stamps)
             self.zoned = np.zeros(len(texts), dtype=bool)
         except pa.ArrowInvalid:
             lowered = pc.if_else(matches(texts, _VERSION), "", pc.ascii_lower(texts))
+            if matches(lowered, _SPELLINGS["compact"]).any():
+                for pattern, expanded in _EXPANSIONS.items():
+                    lowered = pc.replace_substring_regex(lowered, pattern, expanded)
             fixed = np.full(len(texts), _NO_DATE)
             for shape in _FIXED_SHAPES:
-                fixed = _fill(fixed, lowered, shape)
+                fixed = self._fill(fixed, lowered, shape)
             self.stamps = {
-                order: _fill(fixed, lowered, shape) for order, shape in _ORDERED_SHAPES.items()
+                order: self._fill(fixed, lowered, shape) for order, shape in _ORDERED_SHAPES.items()
             }
-            self.zoned = matches(texts, _ZONED)
+            self.zoned = matches(lowered, _ZONED)
+
+    def _fill(self, stamps: np.ndarray, texts: pa.Array, shape: str) -> np.ndarray:
+        """A copy of `stamps`, with the texts of one shape filled in."""
+        stamps = stamps.copy()
+        if not np.isnat(stamps).any():
+            return stamps
+        parts = pc.extract_regex(texts, f"^{shape}{_CLOCK}$")
+        found = parts.is_valid().to_numpy(zero_copy_only=False)
+        if found.any():
+            parts = parts.drop_null()
+            self.is_short[found] = matches(parts.field("year"), r"^\d\d$")
+            stamps[found] = _stamps(parts, self.is_short[found])
+        return stamps
 
     @cached_property
     def fits(self) -> dict[str, np.ndarray]:
@@ -80,12 +116,20 @@ class Dates:
     def notation(self, order: str) -> str:
         return "ymd" if np.array_equal(*self.stamps.values()) else order
 
-    def describe(self, order: str) -> str:
+    def spellings(self) -> tuple[str, ...]:
+        lowered = pc.ascii_lower(self.texts)
+        others = lowered.filter(~matches(lowered, _ISO))
+        if not len(others):
+            return ()
+        short = ["short years"] if self.is_short.any() else []
+        return ("not ISO", *short, *spellings_in(others, _SPELLINGS))
+
+    def describe(self, order: str, first_year: int | None) -> str:
         details = []
         if not np.array_equal(*self.stamps.values()):
             details.append("day first" if order == "dmy" else "month first")
-        if len(self.texts) and not matches(self.texts[:1], r"\d{4}")[0]:
-            details.append(f"years from {_FIRST_SHORT_YEAR} to {_FIRST_SHORT_YEAR + 99}")
+        if first_year:
+            details.append(f"years from {first_year} to {first_year + 99}")
         return ", ".join(details)
 
 
@@ -101,25 +145,12 @@ def from_numbers(numbers: np.ndarray) -> np.ndarray:
     return stamps
 
 
-def _fill(stamps: np.ndarray, texts: pa.Array, shape: str) -> np.ndarray:
-    """A copy of `stamps`, with the texts of one shape filled in."""
-    stamps = stamps.copy()
-    if not np.isnat(stamps).any():
-        return stamps
-    parts = pc.extract_regex(texts, f"^{shape}{_CLOCK}$")
-    found = parts.is_valid().to_numpy(zero_copy_only=False)
-    if found.any():
-        stamps[found] = _stamps(parts.drop_null())
-    return stamps
-
-
-def _stamps(parts: pa.StructArray) -> np.ndarray:
+def _stamps(parts: pa.StructArray, is_short: np.ndarray) -> np.ndarray:
     def number(name: str) -> np.ndarray:
         return _whole(parts.field(name))
 
     year = number("year")
-    short = matches(parts.field("year"), r"^\d\d$")
-    year = year + short * np.where(year < _FIRST_SHORT_YEAR % 100, 2000, 1900)
+    year = np.where(is_short, USUAL_FIRST_YEAR + (year - USUAL_FIRST_YEAR) % 100, year)
     month = parts.field("month")
     if month[0].as_py().isalpha():
         names = pa.array([name[:3] for name in _MONTHS])

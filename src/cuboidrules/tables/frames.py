@@ -20,8 +20,8 @@ class Frame(NamedTuple):
     n_columns: int
     labels: list[Any] | None
     array: Callable[[int], Any]
-    # By column, what its values no longer show: "unit", "notation", and "role" (index or input).
-    remarks: Mapping[str, Mapping[str, str]] = {}
+    # By column, what its values no longer show: "role" (index or input), and `Reading.remark`.
+    remarks: Mapping[str, Mapping[str, Any]] = {}
 
 
 def open_frame(X: Any, whole: bool = False) -> Frame:

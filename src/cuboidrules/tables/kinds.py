@@ -1,17 +1,20 @@
 """The one place that decides what a column of text holds, in frames and files, and reads it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from cuboidrules.tables.centuries import choose_first_year, in_century
 from cuboidrules.tables.dates import from_numbers
 from cuboidrules.tables.notation import Notation
+from cuboidrules.tables.numbers import Numbers
 from cuboidrules.tables.schema import Field
 from cuboidrules.tables.texts import Texts
+from cuboidrules.tables.units import is_measure, may_share_unit
 from cuboidrules.tables.words import MISSING_MARKS, NULL_WORDS, VALUE, matches
 
 ColumnKind = Literal["number", "text", "boolean", "date", "ordered", "empty"]
@@ -27,19 +30,32 @@ _A_LINE_OF_VALUE = re.compile(rf'^[ ="]*(?:{VALUE})["\s\0]*$', re.MULTILINE)
 
 
 class Reading(NamedTuple):
-    """How a column was read. `unit` and `notation` are as in `Field`."""
+    """How a column was read. `remark` holds what its values no longer show, fit for JSON.
+
+    "unit", "notation", "first_year" and "spellings" are as in `Field`. The others let a model
+    read a file's frame as it would have read the file:
+
+    - "guessed": cells such as 1.234 would have other values in the other notation.
+    - "full_years": not all years had two digits.
+    - "marks": among symbols, the texts that were taken for missing.
+    - "padded": symbols have lost their padding.
+    """
 
     kind: ColumnKind
     detail: str = ""
-    unit: str | None = None
-    notation: str | None = None
+    remark: Mapping[str, Any] = {}
+
+
+_OF_DURATIONS = Reading(
+    "number", "durations, in seconds", {"unit": "seconds", "spellings": ("durations",)}
+)
 
 
 def may_hold_values(cells: Sequence[Any] | pa.Array) -> bool:
     """A quick look at distinct cells, which spares words and lettered ids the slow tests."""
     sample = cells[:: len(cells) // _SAMPLED + 1]
-    texts = sample.to_pylist() if isinstance(sample, pa.Array) else sample
-    return _A_LINE_OF_VALUE.search("\n".join(map(str, texts))) is not None
+    texts = list(map(str, sample.to_pylist() if isinstance(sample, pa.Array) else sample))
+    return _A_LINE_OF_VALUE.search("\n".join(texts)) is not None or may_share_unit(texts)
 
 
 def find_kind(column: Texts, typed: bool) -> Reading:
@@ -55,6 +71,8 @@ def find_kind(column: Texts, typed: bool) -> Reading:
     if typed and matches(column.written.drop_null(), r"^[-+]?\d+(\.0)?$").all():
         return Reading("text")
     is_number = np.logical_or(*column.numbers.fits.values())
+    if is_measure(column.numbers.unit) and not is_number.all():  # Such as one in another unit.
+        return Reading("text", f"{column.first(~is_number)[1]} is not in {column.numbers.unit}")
     if column.share(is_number) > 0.5:
         if matches(values, r"^0\d+$").any() and not matches(values, r"^-|[.,]\d*[1-9]").any():
             return Reading("text", "codes with leading zeros")
@@ -85,7 +103,10 @@ def read_numbers(column: Texts, notation: Notation, field: Field | None) -> tupl
     numbers = column.numbers
     if numbers.plain is None and matches(column.values, _DURATION).all():
         spans = pd.to_timedelta(column.values.to_pylist()).to_numpy()
-        return column.spread(spans, "NaT"), Reading("number", "durations, in seconds", "seconds")
+        return column.spread(spans, "NaT"), _OF_DURATIONS
+    takes_unit = field is not None and (field.unit is None or is_measure(field.unit))
+    if takes_unit and not np.logical_or(*numbers.fits.values()).all():
+        numbers = column.numbers = Numbers(column.values, expected=True)
     decimal = notation.style("numbers", column, field)
     values = numbers.values(decimal)
     if numbers.unit == "%":
@@ -94,7 +115,13 @@ def read_numbers(column: Texts, notation: Notation, field: Field | None) -> tupl
     values = column.spread(values, np.nan)
     if ((values == np.floor(values)) & (np.abs(values) <= 2**53)).all():
         values = values.astype(np.int64)
-    return values, Reading("number", numbers.describe(decimal), numbers.unit, decimal)
+    remark = {
+        "unit": numbers.unit,
+        "notation": decimal,
+        "spellings": numbers.spellings(),
+        "guessed": ("numbers", column.name) in notation.guessed,
+    }
+    return values, Reading("number", numbers.describe(decimal), remark)
 
 
 def are_fractions(values: np.ndarray, largest: float) -> np.ndarray:
@@ -106,13 +133,25 @@ def read_dates(column: Texts, notation: Notation, field: Field | None) -> tuple[
     if notation.takes_day_counts and np.logical_or(*column.numbers.fits.values()).all():
         stamps = from_numbers(column.numbers.values(notation.style("numbers", column)))
         column.require(~np.isnat(stamps), "a date")
-        return column.spread(stamps, "NaT"), Reading("date", "from numbers" * bool(len(stamps)))
+        reading = Reading("date", "from numbers", {"spellings": ("day counts",)})
+        return column.spread(stamps, "NaT"), reading if len(stamps) else Reading("date")
     order, dates = notation.style("dates", column, field), column.dates
-    times = pd.DatetimeIndex(column.spread(dates.stamps[order], "NaT"))
+    stamps, first_year = dates.stamps[order], None
+    if dates.is_short.any():
+        first_year = field.first_year if field else choose_first_year(stamps, dates.is_short)
+        stamps = np.where(dates.is_short, in_century(stamps, first_year), stamps)
+    times = pd.DatetimeIndex(column.spread(stamps, "NaT"))
     if dates.zoned.any():
         column.require(dates.zoned, "like the other cells: it has no time zone")
         times = times.tz_localize("UTC")
-    return times.array, Reading("date", dates.describe(order), None, dates.notation(order))
+    remark = {
+        "notation": dates.notation(order),
+        "first_year": first_year,
+        "full_years": bool(first_year) and not dates.is_short.all(),
+        "spellings": dates.spellings(),
+        "guessed": ("dates", column.name) in notation.guessed,
+    }
+    return times.array, Reading("date", dates.describe(order, first_year), remark)
 
 
 READERS = {"number": read_numbers, "date": read_dates}

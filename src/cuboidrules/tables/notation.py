@@ -30,6 +30,7 @@ class Notation:
 
     In order: the user's word, the column's own cells, the other columns, the column's cells
     further down the file, training, and custom. Without any, it asks. The defaults suit a frame.
+    A scored cell must not change its value with its batch, so there a conflict is refused.
     """
 
     delimiter: str | None = ","
@@ -40,6 +41,7 @@ class Notation:
 
     def __post_init__(self) -> None:
         self.settled: dict[tuple[Topic, str], str] = {}
+        self.guessed: set[tuple[Topic, str]] = set()  # Where another style gives other values.
         self.look_at(tuple)
 
     def look_at(self, columns: Callable[[], Iterable[Texts]]) -> None:
@@ -51,29 +53,46 @@ class Notation:
         texts, key = getattr(column, topic), (topic, column.name)
         column.require(np.logical_or(*texts.fits.values()), f"a {topic[:-1]}")
         style = self.settled.get(key) or self.given.get(topic) or _clue(column, topic)
+        if not self.given.get(topic) and (ambiguous := texts.ambiguous()).any():
+            style = self._unsaid_style(topic, column, known, style, ambiguous)
         if style is None:
-            if not (ambiguous := texts.ambiguous()).any():
-                return next(iter(texts.fits))
-            style = self._shared_clue(topic) or self._weaker_clue(topic, column, known)
-            if style is None:
-                (place, text), (doubt, remedy) = column.first(ambiguous), _QUESTIONS[topic]
-                raise UnclearCellError(f"{place}: {text} may have {doubt}.", remedy)
+            return next(iter(texts.fits))
         self.settled[key] = style
         column.require(texts.fits[style], f"a {topic[:-1]} with {_STYLES[style]}")
         return style
 
-    def _weaker_clue(self, topic: Topic, column: Texts, known: Field | None) -> str | None:
-        texts = getattr(column, topic)
+    def _unsaid_style(
+        self,
+        topic: Topic,
+        column: Texts,
+        known: Field | None,
+        shown: str | None,
+        ambiguous: np.ndarray,
+    ) -> str:
+        """The style of ambiguous cells, if their column has `shown` this one."""
+        texts, (doubt, remedy) = getattr(column, topic), _QUESTIONS[topic]
         trained = known.notation if known and known.notation in texts.fits else None
         if (trained, self.delimiter) == (".", ";"):  # Semicolons suggest another country's file.
             trained = None
-        usual = trained or self.habitual.get(topic) or texts.usual_style(self.delimiter)
+        remembered = trained or self.habitual.get(topic)
+        if not trained or self.habitual.get(topic):  # Else training's columns may have differed.
+            shown = shown or self._shared_clue(topic)
+        usual = remembered or texts.usual_style(self.delimiter)
         # Sorted dates can stay ambiguous for long. Numbers seldom do, but many columns may be,
         # and each search is a pass over the file. A later cell that disagrees is refused.
-        if usual and topic == "numbers":
-            return usual
-        clues = (_clue(batch, topic) for batch in self.whole_column(column.name))
-        return next(filter(None, clues), usual)
+        if not shown and not (usual and topic == "numbers"):
+            clues = (_clue(batch, topic) for batch in self.whole_column(column.name))
+            shown = next(filter(None, clues), None)
+        style = shown or usual
+        first = type(texts)(texts.texts.slice(int(ambiguous.argmax()), 1))
+        alone = remembered or first.usual_style(self.delimiter)
+        if style is None or (known and alone not in (None, style)):
+            place, text = column.first(ambiguous)
+            reason = f" The model reads {_STYLES[alone]}, but other cells differ." if style else ""
+            raise UnclearCellError(f"{place}: {text} may have {doubt}.{reason}", remedy)
+        if (style, self.delimiter) != (",", ";"):
+            self.guessed.add((topic, column.name))
+        return style
 
     def common_style(self, topic: Topic) -> str | None:
         """The style of the columns so far, if they have shown one and agree."""

@@ -1,4 +1,4 @@
-"""Numbers as they are written: 1,234.5, 1.234,5, 1 234,5, (12), 12-, $12 and 12%."""
+"""Numbers as they are written: 1,234.5, 1.234,5, 1 234,5, (12), 12-, $12, 12% and 12 kg."""
 
 import unicodedata
 from functools import cached_property
@@ -7,26 +7,39 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cuboidrules.tables.words import CURRENCY, matches, text_bytes
+from cuboidrules.tables.units import are_measures, common_unit, is_measure, singular
+from cuboidrules.tables.words import CURRENCY, NULL_WORDS, matches, spellings_in, text_bytes
+
+# For `Field.spellings`. The decimal mark and the unit have properties of their own.
+_SPELLINGS = {
+    "brackets": r"\(",
+    "trailing minus": r"\d.*-$",
+    "non-ASCII signs": "[\u2212\u2013\u2019\uff01-\uff5e]",
+    "spaced thousands": r"\d \d",
+    "apostrophes": "\\d['\u2019]\\d",
+}
+_SAMPLED = 200
 
 
 def _pattern(decimal: str, thousands: str) -> str:
     grouped = "|".join(rf"[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+" for mark in (thousands, " ", "'"))
     lakhs = rf"[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
     whole = rf"(?:\d+|{grouped}|{lakhs})"
-    return (
-        rf"(?i)^[+-]?(?:(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?|inf(?:inity)?)$"
-    )
+    digits = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?"
+    return rf"(?i)^[+-]?(?:{digits}|inf(?:inity)?|nan)$"
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
 class Numbers:
-    """Texts that may be numbers, under either decimal mark."""
+    """Texts that may be numbers, under either decimal mark.
 
-    def __init__(self, texts: pa.Array) -> None:
-        self.texts = texts
+    A unit counts where many texts share it. If they are `expected` to be numbers, one is enough.
+    """
+
+    def __init__(self, texts: pa.Array, expected: bool = False) -> None:
+        self.written = self.texts = texts
         self.percent = np.zeros(len(texts), dtype=bool)
         self.unit = "plain"
         try:
@@ -34,6 +47,8 @@ class Numbers:
         except pa.ArrowInvalid:
             self.plain = None
             self._undress()
+            if self.unit == "plain":
+                self._take_off_unit(expected)
 
     def _undress(self) -> None:
         """Take off what surrounds the digits, and bring the sign to the front."""
@@ -53,6 +68,18 @@ class Numbers:
         if self.percent.any():
             texts, self.unit = pc.replace_substring_regex(texts, " ?%$", ""), "%"
         self.texts = texts
+
+    def _take_off_unit(self, expected: bool) -> None:
+        worded = self.texts.filter(matches(self.texts, r"\d.*[\pL°]")).sort()
+        unit, _ = common_unit(worded[:: len(worded) // _SAMPLED + 1].to_pylist())
+        stem = singular(unit)
+        ending = rf" ?\Q{stem}\E{'s?' * (len(stem) > 1)}$"
+        n_with_unit = int(matches(worded, rf"\d{ending}").sum())
+        if unit and (expected or are_measures(n_with_unit, len(self.texts))):
+            texts = pc.replace_substring_regex(self.texts, rf"(\d){ending}", r"\1")
+            gap = f"^(?i:{'|'.join(NULL_WORDS)}|){ending}"  # As in: null bhp.
+            self.texts = pc.replace_substring_regex(texts, gap, "nan")
+            self.unit = stem if unit == "seconds" else unit  # That is the unit of durations.
 
     @cached_property
     def fits(self) -> dict[str, np.ndarray]:
@@ -96,11 +123,15 @@ class Numbers:
             values = np.where(self.percent, pc.cast(moved, pa.float64()).to_numpy(), values)
         return values
 
+    def spellings(self) -> tuple[str, ...]:
+        return spellings_in(self.written, _SPELLINGS) if self.plain is None else ()
+
     def describe(self, decimal: str) -> str:
         data = text_bytes(self.texts)
         marks = [
             ("decimal comma", decimal == "," and b"," in data),
             ("thousands marks", any(m in data for m in (b" ", b"'", b",."[decimal == ","]))),
             ("1% is 0.01", self.percent.any()),
+            (f"in {self.unit}", is_measure(self.unit)),
         ]
         return ", ".join(words for words, present in marks if present)

@@ -8,15 +8,25 @@ import numpy as np
 
 from cuboidrules.tables import kinds
 from cuboidrules.tables.cells import CellError, as_symbols, cell_text
+from cuboidrules.tables.centuries import USUAL_FIRST_YEAR, first_year_around, years_of
 from cuboidrules.tables.columns import Column, as_numeric, read_column
 from cuboidrules.tables.frames import Frame, open_frame
 from cuboidrules.tables.naming import chosen_positions, column_names, find_columns
 from cuboidrules.tables.notation import Notation
+from cuboidrules.tables.rereading import reread
 from cuboidrules.tables.row_ids import is_row_id
 from cuboidrules.tables.schema import Field, Kind, Schema
-from cuboidrules.tables.symbols import changed_kind, conform_symbols, learn_symbols, recode
+from cuboidrules.tables.symbols import (
+    changed_kind,
+    conform_symbols,
+    find_symbols,
+    learn_symbols,
+    recode,
+    with_spellings_joined,
+)
 from cuboidrules.tables.table import MISSING, UNLISTED, Table
 from cuboidrules.tables.texts import Texts, UnclearCellError
+from cuboidrules.tables.units import is_measure, singular
 from cuboidrules.tables.words import listed
 
 # Columns of a row-major array share cache lines, so all are checked one block of rows at a time.
@@ -86,6 +96,8 @@ def read_like(
     for field, position in zip(fields, positions, strict=True):
         try:
             column = _read(frame, position, field.name, coded=bool(field.symbols))
+            if column.remark:
+                column = reread(column, field)
             if field.kind is Kind.NUMBER or field.kind is Kind.TIME:
                 columns.append(_conform_numeric(column, field))
             elif column.is_coded:
@@ -107,12 +119,15 @@ def describe_columns(X: Any, wanted: Container[str]) -> dict[str, Field | None]:
     for position, name in enumerate(fields):
         if name in wanted:
             [column] = _typed_columns(frame, {position: name}, set())
-            symbols = tuple(dict.fromkeys(as_symbols(column.levels)))
+            if column.kind is Kind.NOMINAL:  # Declared levels must not depend on the rows.
+                column = with_spellings_joined(column)
+            symbols = tuple(
+                dict.fromkeys(s for s in as_symbols(column.levels) if str(s).strip(" "))
+            )
             # A reader gives a column of nothing but missing values any dtype.
             kind = Kind.NOMINAL if not symbols and column.missing().all() else column.kind
-            unlisted, notation = kind is Kind.NOMINAL, column.notation
             fields[name] = Field(
-                name, kind, symbols, column.zoned, True, unlisted, notation=notation
+                name, kind, symbols, column.zoned, True, kind is Kind.NOMINAL, **_writing(column)
             )
     return fields
 
@@ -125,11 +140,27 @@ def _naming(name: str, error: Exception) -> Exception:
 
 def _read(frame: Frame, position: int, name: str, coded: bool) -> Column:
     column = read_column(frame.array(position), coded)
+    if column.levels and isinstance(column.levels[0], bytes):  # As older databases store text.
+        column = column._replace(levels=list(map(cell_text, column.levels)))
     if remark := frame.remarks.get(name):
         is_plain = column.kind is Kind.NUMBER and column.unit == "plain"
         unit = remark.get("unit", "plain") if is_plain else column.unit
-        return column._replace(unit=unit, notation=remark.get("notation"))
+        return column._replace(unit=unit, remark=remark)
     return column
+
+
+def _writing(column: Column) -> dict[str, Any]:
+    """The properties of a `Field` that say how the column's text is written."""
+    first_year = USUAL_FIRST_YEAR
+    if column.kind is Kind.TIME and not column.missing().all():
+        ends = np.array([np.nanmin(column.values), np.nanmax(column.values)])
+        around = first_year_around(*years_of(ends.astype("datetime64[us]")).tolist())
+        first_year = column.remark.get("first_year") or around
+    return {
+        "notation": column.remark.get("notation"),
+        "first_year": first_year,
+        "spellings": tuple(column.remark.get("spellings", ())),
+    }
 
 
 def _typed_columns(frame: Frame, names: dict[int, str], nominal: set[int]) -> list[Column]:
@@ -167,7 +198,7 @@ def _typed_columns(frame: Frame, names: dict[int, str], nominal: set[int]) -> li
 
 def _parsed(texts: Texts, kind: str, notation: Notation, field: Field | None) -> Column:
     values, reading = kinds.READERS[kind](texts, notation, field)
-    return read_column(values)._replace(unit=reading.unit, notation=reading.notation)
+    return read_column(values)._replace(unit=reading.remark.get("unit"), remark=reading.remark)
 
 
 def _not_all_finite(columns: list[Column], n_rows: int) -> set[int]:
@@ -199,8 +230,8 @@ def _learn_numeric(name: str, column: Column, is_irregular: bool) -> tuple[Field
         zoned=column.zoned,
         had_missing=has_missing,
         unit=column.unit,
-        notation=column.notation,
         extent=extent,
+        **_writing(column),
     )
     return field, values
 
@@ -219,7 +250,7 @@ def _pick(table: Table, fields: Sequence[Field]) -> list[np.ndarray]:
     for field in fields:
         symbols, values = table.fields[own[field.name]].symbols, table.columns[own[field.name]]
         if field.kind is Kind.NOMINAL and symbols is not field.symbols:
-            values = recode(values, symbols, field)
+            values = recode(values, find_symbols(symbols, field), field)
         columns.append(values)
     return columns
 
@@ -250,8 +281,10 @@ def _conform_numeric(column: Column, field: Field) -> np.ndarray:
 
 
 def _require_unit(column: Column, field: Field) -> None:
-    """A currency sign may come or go. Any other change of unit changes what the numbers mean."""
+    """A currency sign may come or go, and a word may go. Any other change alters the meaning."""
     units = {column.unit, field.unit}
+    if is_measure(column.unit) and singular(column.unit or "") == singular(field.unit or ""):
+        return
     if (column.unit, field.unit) == ("plain", "%"):
         fits = kinds.are_fractions(column.values, np.abs(field.extent or 1).max())
         if not fits.all():
@@ -260,7 +293,7 @@ def _require_unit(column: Column, field: Field) -> None:
                 f"held percentages in training, but has {number} with no percent sign. "
                 "Write 12% as '12%', or as the fraction 0.12."
             )
-    elif "plain" not in units or units & {"%", "seconds"}:
+    elif "plain" not in units or units & {"%", "seconds"} or is_measure(column.unit):
         found, expected = (
             _UNITS.get(u or "", f"amounts in {u}") for u in (column.unit, field.unit)
         )

@@ -28,7 +28,8 @@ class Field:
     has_unlisted: bool = False
     # ORDINAL, in typed rules: `symbols` are just the levels named. The scored table orders them.
     order_unknown: bool = False
-    # NUMBER: "plain", "%" (12% is 0.12), "seconds" (durations) or a currency sign. None: unknown.
+    # NUMBER: "plain", "%" (12% is 0.12), "seconds" (durations), a currency sign, or a word that
+    # followed the numbers, such as "CC". None: unknown.
     unit: str | None = None
     # If the cells were text: the decimal mark, "." or ",", or the order "ymd", "dmy" or "mdy".
     # NOMINAL: "?" if a file wrote missing values as such marks.

@@ -1,10 +1,12 @@
 """The symbols of a nominal or ordinal column: learning them, and finding them again."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,11 +15,15 @@ import pyarrow.compute as pc
 from cuboidrules.tables.cells import as_symbols, in_order
 from cuboidrules.tables.columns import Column
 from cuboidrules.tables.schema import Field, Kind, Symbol
+from cuboidrules.tables.spelling import Match, is_blank, matches_of
 from cuboidrules.tables.table import MISSING, UNLISTED
 from cuboidrules.tables.words import MISSING_MARKS, MISSING_VALUES, NULL_WORDS, listed, tidy
 
 _MANY_SYMBOLS = 2**15
 _REAL_BATCH = 30  # Fewer rows may well hold nothing but new symbols.
+# A second spelling is a symbol of its own with so many rows, or this share of a small table.
+_OFTEN, _OFTEN_IN_TABLE = 20, 0.05
+_OFTEN_BESIDE = 0.02  # It also needs this share of the commonest spelling's rows.
 _BOOLEANS = ("true", "false", "0", "1")
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)"
 _VALUE = re.compile(
@@ -27,6 +33,7 @@ _VALUE = re.compile(
 
 
 def learn_symbols(name: str, column: Column) -> tuple[Field, np.ndarray]:
+    column, notation = with_spellings_joined(column), column.remark.get("notation")
     present, had_missing = column.present()
     levels = as_symbols(column.levels)
     if column.kind is Kind.NOMINAL and len(present) == len(levels) >= _MANY_SYMBOLS:
@@ -36,7 +43,7 @@ def learn_symbols(name: str, column: Column) -> tuple[Field, np.ndarray]:
             examples = np.empty(ranks.max() + 1, dtype=np.intp)
             examples[ranks] = np.arange(len(ranks))
             symbols = tuple(texts.take(examples).to_pylist())
-            field = Field(name, column.kind, symbols, False, had_missing, notation=column.notation)
+            field = Field(name, column.kind, symbols, False, had_missing, notation=notation)
             return field, np.append(ranks, np.int32(MISSING)).take(column.values)
     if levels is not column.levels:  # As a spreadsheet mixes them, 2 and "2" are one code.
         numbers = {str(level): level for level in levels if type(level) in (int, float)}
@@ -45,8 +52,47 @@ def learn_symbols(name: str, column: Column) -> tuple[Field, np.ndarray]:
         symbols = tuple(dict.fromkeys(levels))
     else:
         symbols = tuple(in_order({levels[position] for position in present}))
-    field = Field(name, column.kind, symbols, False, had_missing, notation=column.notation)
+    field = Field(name, column.kind, symbols, False, had_missing, notation=notation)
     return field, recode(column.values, levels, field)
+
+
+def with_spellings_joined(column: Column) -> Column:
+    """Blank text becomes missing, and a rare spelling the symbol that scoring would take it for."""
+    texts = [level for level in column.levels if isinstance(level, str)]
+    together = "".join(texts)
+    is_uniform = " " not in together and together in (together.lower(), together.upper())
+    joined: dict[str, str | None] = {} if is_uniform else _rare_spellings(column, texts)
+    if not is_uniform or "" in texts:
+        joined |= dict.fromkeys(text for text in texts if is_blank(text))
+    if not joined:
+        return column
+    kept = [level for level in column.levels if level not in joined]
+    code_of = {level: code for code, level in enumerate(kept)} | {None: MISSING}
+    lookup = [code_of.get(joined.get(level, level), MISSING) for level in column.levels]
+    return column._replace(values=np.array([*lookup, MISSING]).take(column.values), levels=kept)
+
+
+def _rare_spellings(column: Column, texts: list[str]) -> dict[str, str | None]:
+    if len({text.strip(" ").lower() for text in texts}) == len(texts):
+        return {}
+    counts = np.bincount(column.values[column.values >= 0], minlength=len(column.levels))
+    alike = defaultdict[str, Counter[str]](Counter)
+    for level, count in zip(column.levels, counts.tolist(), strict=True):
+        if isinstance(level, str):
+            alike[Match.FOLDED.key(level)][level] += count
+    joined: dict[str, str | None] = {}
+    fewest = max(2, min(_OFTEN, _OFTEN_IN_TABLE * len(column.values)))
+    for rows in alike.values():
+        most = max(rows.values())
+        if len(rows) == 1 or most < 2:  # Ids may differ in case alone.
+            continue
+        commonest = min(rows, key=lambda text: (-rows[text], len(text), text))
+        often = max(fewest, _OFTEN_BESIDE * most)
+        kept = {text for text in rows if text == commonest or rows[text] >= often}
+        for symbol, match in matches_of(kept).items():
+            rare = (text for text in rows.keys() - kept if match.key(text) == match.key(symbol))
+            joined |= dict.fromkeys(rare, symbol)
+    return joined
 
 
 def recode(codes: np.ndarray, levels: Sequence[Symbol | None], field: Field) -> np.ndarray:
@@ -68,13 +114,19 @@ def recode(codes: np.ndarray, levels: Sequence[Symbol | None], field: Field) -> 
 class KnownSymbols:
     """Finds a model's symbol for a cell that has changed its type or spelling on the way.
 
-    Equal values always match: 2, "2" and "2.0", or (0, 30] and (0.0, 30.0]. With `loosely`, for
-    files that a spreadsheet or a typist may have touched, letter case and padding do not count.
+    Texts match as `spelling` says, and equal values always: 2, "2" and "2.0", or (0, 30] and
+    (0.0, 30.0]. `loosely` is for the tidied cells of a file without types, which may have lost
+    leading zeros, and has marks for missing values.
     """
 
     def __init__(self, field: Field, loosely: bool) -> None:
         self.field, self.loosely = field, loosely
         self.respelled: dict[Symbol, Symbol] = {}
+
+    @cached_property
+    def _by_spelling(self) -> dict[tuple[Match, str], Symbol]:
+        matches = matches_of(self.field.symbols)
+        return {(match, match.key(symbol)): symbol for symbol, match in matches.items()}
 
     @cached_property
     def _by_key(self) -> dict[object, Symbol | None]:
@@ -99,6 +151,13 @@ class KnownSymbols:
 
     def find(self, cell: Symbol) -> Symbol | None:
         """The symbol for a cell that is not listed: a known one, None if missing, or itself."""
+        if isinstance(cell, str):
+            for match in Match:
+                if (symbol := self._by_spelling.get((match, match.key(cell)))) is not None:
+                    self.respelled[cell] = symbol
+                    return symbol
+            if is_blank(cell):
+                return None
         for key in self.keys(cell):
             symbol = self._by_key.get(key)
             if symbol is None:
@@ -116,8 +175,13 @@ class KnownSymbols:
     def keys(self, symbol: Symbol) -> list[object]:
         if not (self.loosely and isinstance(symbol, str)):
             return _value_keys(symbol)
-        text = tidy(symbol).casefold()
-        return list(dict.fromkeys([text, *_value_keys(text)]))
+        text = tidy(symbol)
+        return list(dict.fromkeys([Match.FOLDED.key(text), *_value_keys(text)]))
+
+
+def _looks(symbol: Symbol) -> Symbol:
+    """What a person sees of a symbol, in any letter case."""
+    return tidy(symbol).casefold() if isinstance(symbol, str) else symbol
 
 
 def _value_keys(symbol: Symbol) -> list[object]:
@@ -126,7 +190,7 @@ def _value_keys(symbol: Symbol) -> list[object]:
         return [str(symbol).lower(), Decimal(symbol)]
     if not isinstance(symbol, str):
         return [Decimal(str(symbol))]
-    if not (found := _VALUE.fullmatch(symbol)):
+    if not (found := _VALUE.fullmatch(symbol.strip(" "))):
         return []
     if found[2]:
         return [(found[2], Decimal(found[3]), Decimal(found[4]), found[5])]
@@ -135,24 +199,46 @@ def _value_keys(symbol: Symbol) -> list[object]:
 
 def symbols_to_keep(symbols: Sequence[Symbol], named: Collection[Symbol]) -> tuple[Symbol, ...]:
     """The named symbols, and those that would be mistaken for one of them, or for missing."""
-    finder = KnownSymbols(Field("", Kind.NOMINAL), loosely=True)
-    keys = {key for symbol in named for key in finder.keys(symbol)} | MISSING_VALUES
-    return tuple(symbol for symbol in symbols if not keys.isdisjoint(finder.keys(symbol)))
+    return tuple(_look_alikes(symbols, [*named, *MISSING_VALUES]))
+
+
+def _look_alikes(symbols: Iterable[Symbol], others: Iterable[Symbol]) -> list[Symbol]:
+    """The symbols that look like one of the others, or have its value."""
+
+    def keys(symbol: Symbol) -> list[object]:
+        looks = _looks(symbol)
+        return [looks, *_value_keys(looks)]
+
+    wanted = {key for other in others for key in keys(other)}
+    return [symbol for symbol in symbols if not wanted.isdisjoint(keys(symbol))]
+
+
+def spelled_alike(symbols: Sequence[Symbol], named: Collection[Symbol]) -> list[Symbol]:
+    """The other symbols that would be taken for named ones, if they were not listed."""
+    keys = {Match.FOLDED.key(symbol) for symbol in named if isinstance(symbol, str)}
+    others = (symbol for symbol in symbols if isinstance(symbol, str) and symbol not in named)
+    return [symbol for symbol in others if Match.FOLDED.key(symbol) in keys]
+
+
+def find_symbols(levels: Sequence[Symbol], field: Field, loosely: bool = False) -> Sequence[Any]:
+    """For each level the field's symbol, None if it is missing, or else the level itself."""
+    known = set(field.symbols)
+    if known.issuperset(levels):
+        return levels
+    finder = KnownSymbols(field, loosely)
+    if len(levels) < _MANY_SYMBOLS or loosely or any(map(_value_keys, known)):
+        return [level if level in known else finder.find(level) for level in levels]
+    # Where all known symbols are words, a million new ids need only a glance.
+    near = {str(symbol).strip().lower() for symbol in known} | finder.marks | {""}
+    return [finder.find(cell) if str(cell).strip().lower() in near else cell for cell in levels]
 
 
 def conform_symbols(column: Column, field: Field, is_tested: bool) -> np.ndarray:
     """A column's codes under the field. One that shares no symbol with it may be refused."""
-    if column.notation == "?" and not field.notation:
-        column = _with_marks(column, field, is_tested)
-    levels = as_symbols(column.levels)
-    known = set(field.symbols)
-    if known.issuperset(levels) or not known:
-        return recode(column.values, levels, field)
-    finder = KnownSymbols(field, loosely=False)
-    found: Sequence[Symbol | None] = levels
-    # Where all known symbols are words, a million new ids need no look.
-    if len(levels) < _MANY_SYMBOLS or finder.marks or any(map(_value_keys, known)):
-        found = [level if level in known else finder.find(level) for level in levels]
+    levels, known = as_symbols(column.levels), set(field.symbols)
+    found = find_symbols(levels, field, loosely="marks" in column.remark)
+    if found is levels or not known:
+        return recode(column.values, found, field)
     # A category that lists a known symbol shows that it is spelled as in training.
     if known.isdisjoint(found):
         new = [levels[at] for at in column.present()[0] if found[at] is not None]
@@ -167,31 +253,15 @@ def conform_symbols(column: Column, field: Field, is_tested: bool) -> np.ndarray
     return recode(column.values, found, field)
 
 
-def _with_marks(column: Column, field: Field, is_tested: bool) -> Column:
-    """Put back a mark, such as "?", that a file's reader took for missing and training did not."""
-    marks = [symbol for symbol in field.symbols if str(symbol).strip().lower() in MISSING_MARKS]
-    missing = column.missing()
-    if len(marks) == 1 and not field.had_missing:
-        codes = np.where(missing, len(column.levels), column.values.astype(np.intp))
-        return column._replace(values=codes, levels=[*column.levels, marks[0]])
-    if marks and is_tested and missing.any():
-        raise ValueError(
-            f"had the symbol {marks[0]!r} in training, which read_file takes for missing. "
-            "Read the table as it was read for training."
-        )
-    return column
-
-
 def _refuse_respelled(field: Field, codes: np.ndarray, found: Sequence[Symbol | None]) -> None:
-    """A known symbol that is gone, beside many rows in other case or padding, was respelled."""
-    gone = set(field.symbols).difference(found)
-    if not gone:
-        return
-    counts = np.bincount(codes[codes >= 0])
-    finder, known = KnownSymbols(field, loosely=True), set(field.symbols)
+    """A known symbol that is gone, beside many rows that look like it, was respelled."""
+    counts, known = np.bincount(codes[codes >= 0]), set(field.symbols)
+    by_looks = {_looks(symbol): symbol for symbol in field.symbols}
     for at in np.flatnonzero(counts >= _REAL_BATCH).tolist():
-        cell = found[at]
-        if isinstance(cell, str) and cell not in known and (symbol := finder.find(cell)) in gone:
+        if not isinstance(cell := found[at], str) or cell in known:
+            continue
+        symbol = by_looks.get(_looks(cell))
+        if symbol and symbol not in (found[place] for place in np.flatnonzero(counts).tolist()):
             raise ValueError(
                 f"holds {cell!r} in {counts[at]:,} rows, but training wrote it {symbol!r}. "
                 "Spell it as in training."
@@ -202,8 +272,7 @@ def refuse_all_new(field: Field, new: Sequence[Symbol], n_rows: int) -> None:
     """So many rows without one known symbol were coded another way, or come from another column."""
     if n_rows < _REAL_BATCH or not field.symbols or isinstance(new[0], bool):
         return
-    finder = KnownSymbols(field, loosely=True)
-    if not field.has_unlisted or any(finder.find(cell) not in (cell, None) for cell in new[:1000]):
+    if not field.has_unlisted or _look_alikes(new[:1000], field.symbols):
         raise ValueError(
             f"holds only symbols that training never had, such as {listed(new[:3])}, in all "
             f"{n_rows:,} rows. The model knows {listed(field.symbols[:3])}. Spell them as in "

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -35,6 +35,7 @@ VALUE = (
     r"[.,]?\d[\d.,'\u2019 \xa0\u202f\u2009]*+(?:[eE][-+]?\d+)?(?:[-%) ]|" + CURRENCY + ")*"
     r"|[-+]?(?i:inf(?:inity)?)|-?\d+ days?.*"
     r"|(?:\d+[-/.]\d\d?[-/.]\d+|\d\d?:\d\d)(?:[-+T,:. ].*)?|\d{4}[-/M]\d\d|\d\d?[-/]\d{4}"
+    r"|(?:1[89]|20)\d{6}[-Tt_ ]\d\d:?\d\d.*"
     r"|(?:\d\d?\w{0,2}\.?[- /]?)?"
     r"(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)\w*\.?,?[- /]?\d.*"
 )
@@ -113,6 +114,11 @@ def _spacing_aside(name: str) -> str:
 
 def matches(texts: pa.Array, pattern: str) -> np.ndarray:
     return np.asarray(pc.match_substring_regex(texts, pattern))
+
+
+def spellings_in(texts: pa.Array, patterns: Mapping[str, str]) -> tuple[str, ...]:
+    """The names of the patterns that some text has."""
+    return tuple(name for name, pattern in patterns.items() if matches(texts, pattern).any())
 
 
 def text_bytes(column: pa.Array) -> bytes:
