@@ -151,12 +151,19 @@ def test_a_notation_that_read_file_guessed_otherwise_is_refused(tmp_path):
     assert read_like(read_file(path, decimal=","), schema).columns[0].tolist() == [1250]
 
 
-@pytest.mark.parametrize("form", ["{} CC", "{}.5kg", "201410{}T083000"])
+@pytest.mark.parametrize("form", ["{} CC", "{}.5kg", "{}%", "20{}-01", "201410{}T083000"])
 def test_quantities_that_a_model_has_as_symbols_stay_symbols(tmp_path, form):
     cells = [form.format(n) for n in range(10, 30)]
     pd.DataFrame({"c": cells, "other": "x"}).to_csv(path := tmp_path / "t.csv", index=False)
     schema = Schema((Field("c", Kind.NOMINAL, tuple(cells[1:])),))
     assert read_like(read_file(path), schema).columns[0].tolist() == [UNLISTED, *range(19)]
+
+
+@pytest.mark.parametrize("cells", [["NA"], ["?"], ["1", "unknown"], ["true", "NA"]])
+def test_a_symbol_is_no_gap_because_its_file_is_short(tmp_path, cells):
+    pd.DataFrame({"c": cells, "other": "x"}).to_csv(path := tmp_path / "t.csv", index=False)
+    schema = Schema((Field("c", Kind.NOMINAL, (*cells, "z")),))
+    assert read_like(read_file(path), schema).columns[0].tolist() == [*range(len(cells))]
 
 
 def test_a_listed_blank_stays_a_symbol(tmp_path):

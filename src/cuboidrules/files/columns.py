@@ -55,12 +55,17 @@ def new_symbols(column: Texts, exact: bool) -> tuple[pd.Categorical, dict[str, A
     if exact:
         return values, {}
     written = column.written.filter(missing).to_pylist()
-    marks = column.written.filter(missing & ~column.declared_missing).to_pylist()
     return values, {
         "notation": "?" if any(mark and not is_blank(mark) for mark in written) else None,
-        "marks": sorted(marks) + [""] * bool(marks and column.declared_missing.any()),
+        "marks": marks_of(column, missing),
         "padded": pc.not_equal(texts, column.written).true_count > 0,
     }
+
+
+def marks_of(column: Texts, missing: np.ndarray) -> list[str]:
+    """The texts that were taken for missing, though the user did not name them."""
+    marks = sorted(column.written.filter(missing & ~column.declared_missing).to_pylist())
+    return marks + [""] * bool(marks and column.declared_missing.any())
 
 
 def known_symbols(column: Texts, known: KnownSymbols) -> pd.Categorical:

@@ -26,7 +26,7 @@ from cuboidrules.tables.numbers import Numbers
 from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.symbols import KnownSymbols
 from cuboidrules.tables.texts import Texts, UnclearCellError
-from cuboidrules.tables.words import find_name, listed, unique_names
+from cuboidrules.tables.words import MISSING_VALUES, find_name, listed, unique_names
 
 _MARK_BYTES = 256
 _KINDS: dict[Kind, ColumnKind] = {Kind.NUMBER: "number", Kind.TIME: "date"}
@@ -133,7 +133,8 @@ class DataFile:
             raise ValueError(f"{error} If the column holds symbols, name it in --text.") from None
         # A separator at the end of each row makes a column with no name and no cells.
         unnamed = [n for n, cell in zip(self.names, self.source.header, strict=True) if not cell]
-        return frame.drop(columns=[n for n in unnamed if self.readings.get(n) == Reading("empty")])
+        empty = [name for name, reading in self.readings.items() if reading.kind == "empty"]
+        return frame.drop(columns=[name for name in unnamed if name in empty])
 
     def stream(
         self, like: Sequence[Field], known: Container[str] = ()
@@ -241,13 +242,18 @@ class DataFile:
         if kind == "number" and not field:
             texts(name).numbers = Numbers(texts(name).values, expected=True)
         if reading.kind in READERS:
-            return READERS[reading.kind](texts(name), self.notation, field)
-        if reading.kind == "boolean":
-            return columns.read_booleans(texts(name)), reading
-        if reading.kind == "empty":
-            return np.full(len(cells), np.nan), reading
-        symbols, remark = columns.new_symbols(texts(name), exact=self.source.typed)
-        return symbols, reading._replace(remark=remark)
+            values, reading = READERS[reading.kind](texts(name), self.notation, field)
+        elif reading.kind == "boolean":
+            values = columns.read_booleans(texts(name))
+        elif reading.kind == "empty":
+            values = np.full(len(cells), np.nan)
+        else:
+            symbols, remark = columns.new_symbols(texts(name), exact=self.source.typed)
+            return symbols, reading._replace(remark=remark)
+        # A model may know the column as symbols, and NA as one of them.
+        if marks := columns.marks_of(texts(name), texts(name).missing(MISSING_VALUES)):
+            reading = reading._replace(remark={**reading.remark, "marks": marks})
+        return values, reading
 
     def _known_symbols(self, column: Texts, field: Field) -> pd.Categorical:
         if column.name not in self._known:

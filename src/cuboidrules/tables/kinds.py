@@ -37,7 +37,7 @@ class Reading(NamedTuple):
 
     - "guessed": cells such as 1.234 would have other values in the other notation.
     - "full_years": not all years had two digits.
-    - "marks": among symbols, the texts that were taken for missing.
+    - "marks": the texts that were taken for missing.
     - "padded": symbols have lost their padding.
     """
 

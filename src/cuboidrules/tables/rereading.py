@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from cuboidrules.tables.cells import as_symbols, microseconds, time_place
+from cuboidrules.tables.cells import as_symbols, is_number, is_time, microseconds, time_place
 from cuboidrules.tables.centuries import in_century
 from cuboidrules.tables.columns import Column
 from cuboidrules.tables.dates import Dates
@@ -35,8 +35,8 @@ def reread(column: Column, field: Field) -> Column:
         raise ValueError(
             f"had symbols in training that differ in padding, which read_file drops. {_AS_TRAINED}"
         )
-    if is_measure(remark.get("unit")) or "compact" in remark.get("spellings", ()):
-        return _as_written(column, field)
+    if column.levels and _texts(field) and (remark.get("unit") or remark.get("spellings")):
+        column = _as_written(column, field)
     return _with_marks(column, field) if remark.get("marks") else column
 
 
@@ -56,38 +56,38 @@ def _in_own_century(column: Column, field: Field) -> Column:
 
 
 def _with_marks(column: Column, field: Field) -> Column:
-    """Put back a mark, such as "?", that is a symbol of the field."""
-    marks, missing = column.remark["marks"], column.missing()
-    symbols = set(find_symbols(marks, field, loosely=True))
-    listed = symbols.intersection(field.symbols)
-    if not listed or not missing.any():
-        return column
-    if len(symbols) > 1:
+    """Put back a mark, such as "?", that the field takes for a symbol."""
+    symbols = set(find_symbols(column.remark["marks"], field, loosely=True))
+    if len(symbols) > 1 and (listed := symbols.intersection(field.symbols)):
         raise ValueError(
             f"had the symbol {min(listed)!r} in training, which read_file takes for missing. "
             f"{_AS_TRAINED}"
         )
-    codes = np.where(missing, len(column.levels), column.values.astype(np.intp))
-    return column._replace(values=codes, levels=[*column.levels, *listed])
+    if None in symbols:
+        return column
+    codes = np.where(column.missing(), len(column.levels), column.values.astype(np.intp))
+    return column._replace(values=codes, levels=[*column.levels, min(symbols)])
 
 
 def _as_written(column: Column, field: Field) -> Column:
     """Turn quantities back into the field's symbols, such as 1200 into "1200 CC"."""
-    texts, unit = _texts(field), column.remark.get("unit")
-    if not texts or any(isinstance(level, str) for level in column.levels):
-        return column
-    cells = pa.array(map(tidy, texts), pa.string())
-    if unit:
-        numbers, mark = Numbers(cells, expected=True), column.remark.get("notation", ".")
+    texts, unit = _texts(field), column.remark.get("unit", "plain")
+    cells, notation = pa.array(map(tidy, texts), pa.string()), column.remark.get("notation")
+    if all(map(is_number, column.levels)):
+        numbers, mark = Numbers(cells, expected=True), notation or "."
         fits = numbers.fits[mark] & (singular(numbers.unit) == singular(unit))
         places = np.full(len(texts), np.nan)
-        places[fits] = Numbers(numbers.texts.filter(fits)).values(mark)
+        places[fits] = Numbers(cells.filter(fits), expected=True).values(mark)
         given = list(map(float, column.levels))
-    else:
-        places = microseconds(Dates(cells).stamps["dmy"])
+    elif all(map(is_time, column.levels)):
+        places = microseconds(Dates(cells).stamps["mdy" if notation == "mdy" else "dmy"])
         given = list(map(time_place, column.levels))
+    else:
+        return column
     symbol_at = dict(zip(places.tolist(), texts, strict=True))
     if len(symbol_at) < len(texts):
         raise ValueError(f"held symbols in training, some of them of equal value. {_AS_TEXT}")
-    others = (f"{level} {unit or ''}" for level in as_symbols(column.levels))
+    others = as_symbols(column.levels)
+    if is_measure(unit):
+        others = [f"{number} {unit}" for number in others]
     return column._replace(levels=list(map(symbol_at.get, given, others)))

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -59,11 +60,8 @@ def learn_symbols(name: str, column: Column) -> tuple[Field, np.ndarray]:
 def with_spellings_joined(column: Column) -> Column:
     """Blank text becomes missing, and a rare spelling the symbol that scoring would take it for."""
     texts = [level for level in column.levels if isinstance(level, str)]
-    together = "".join(texts)
-    is_uniform = " " not in together and together in (together.lower(), together.upper())
-    joined: dict[str, str | None] = {} if is_uniform else _rare_spellings(column, texts)
-    if not is_uniform or "" in texts:
-        joined |= dict.fromkeys(text for text in texts if is_blank(text))
+    blanks = filter(is_blank, [*filterfalse(None, texts), *filter(str.isspace, texts)])
+    joined = _rare_spellings(column, texts) | dict.fromkeys(blanks)
     if not joined:
         return column
     kept = [level for level in column.levels if level not in joined]
@@ -73,7 +71,8 @@ def with_spellings_joined(column: Column) -> Column:
 
 
 def _rare_spellings(column: Column, texts: list[str]) -> dict[str, str | None]:
-    if len({text.strip(" ").lower() for text in texts}) == len(texts):
+    are_ids = column.is_text and len(texts) == len(column.values)
+    if are_ids or len({text.strip(" ").lower() for text in texts}) == len(texts):
         return {}
     counts = np.bincount(column.values[column.values >= 0], minlength=len(column.levels))
     alike = defaultdict[str, Counter[str]](Counter)
