@@ -11,7 +11,7 @@ from cuboidrules.models.literals import read_number
 def run(model: str, decision: Decision, out: str | None) -> None:
     if not decision.given:
         raise ValueError("Pass one of --threshold, --costs and --budget.")
-    check_outputs([out], [model])
+    check_outputs([out], [model], ["JSON"])
     rules, options = load_model(model)
     require_printed(rules, "decide")
     rules = decided(rules, decision)

@@ -52,6 +52,9 @@ def read_new_rows(
         if target and is_printed(rules):
             # Untested inputs tell copies from separate cases. They are no reason to refuse a file.
             others = [f for f in rules.schema.fields if f.name in set(file.names) - set(fields)]
+            beside = set(rules.provenance.grouped_by).intersection(file.names) - known - set(fields)
+            others += [Field(name, Kind.NOMINAL, has_unlisted=True) for name in sorted(beside)]
+            known |= beside
             with suppress(ValueError):
                 frame = file.read([*fields.values(), *others], known)
         frame = file.read(list(fields.values()), known) if frame is None else frame

@@ -77,8 +77,6 @@ class Cuboid(Mapping[str, Component]):
         Its place in them.
     """
 
-    __slots__ = ("fields", "position", "store")
-
     def __init__(self, fields: tuple[Field, ...], store: Cuboids, position: int) -> None:
         self.fields, self.store, self.position = fields, store, position
 

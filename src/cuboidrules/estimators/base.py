@@ -250,8 +250,12 @@ class Classifier(ClassifierMixin):
             return super().score(X, y, sample_weight)
         predicted = self.predict(X)
         labels, codes = read_labels(y, len(predicted))
-        if not set(labels.tolist()) & set(self.classes_.tolist()):
-            return super().score(X, y, sample_weight)  # It refuses labels of another type.
+        is_other_type = isinstance(labels[0], str) != isinstance(self.classes_[0], str)
+        if is_other_type and not set(labels.tolist()) & set(self.classes_.tolist()):
+            raise ValueError(
+                f"y holds {label_tuple(labels)[0]!r}, but the classes are like "
+                f"{label_tuple(self.classes_)[0]!r}. Give labels as in training: strings or not."
+            )
         return float(np.average(predicted == labels.take(codes), weights=sample_weight))
 
 

@@ -46,7 +46,8 @@ def encode_classes(classes: Sequence[Any]) -> dict[str, Any]:
     name = names.pop()
     entries = {"classes": [_AS_TEXT[name][0](label) for label in labels], "label_type": name}
     zone = getattr(first, "tzinfo", None)
-    return entries | {"label_zone": zone.key} if isinstance(zone, ZoneInfo) else entries
+    key = getattr(zone, "key", None) or getattr(zone, "zone", None)  # pandas 2 uses pytz.
+    return entries | {"label_zone": key} if key else entries
 
 
 def decode_classes(document: dict[str, Any]) -> tuple[Any, ...]:

@@ -132,8 +132,8 @@ def _figures(model: RuleList) -> Iterator[str]:
         tally = rule.tally
         if tally is None:
             yield ""
-        elif not tally.n_rows:
-            yield "0 rows"
+        elif not tally.n_rows or (isinstance(tally, ValueTally) and np.isnan(tally.mean)):
+            yield count_text(tally.n_rows, "row")
         elif isinstance(tally, ValueTally):
             spread = f"mean {figure_text(tally.mean)}, std {figure_text(tally.std, digits=3)}"
             yield f"{count_text(tally.n_rows, 'row')}, {spread}"
@@ -145,7 +145,7 @@ def _class_figures(rule: Rule, tally: ClassTally, model: RuleList, totals: np.nd
     classes = model.classes or ()
     own = classes.index(rule.output)
     shown = model.reported_class(totals) if len(classes) == 2 else own
-    rate = tally.counts[shown] / tally.n_rows
+    rate = tally.counts[shown] / tally.weight
     text = f"{count_text(tally.n_rows, 'row')}, {percent_text(rate)} {value_text(classes[shown])}"
     if len(classes) == 2 and totals[shown]:
         text += f", lift {figure_text(rate * totals.sum() / totals[shown], digits=2)}"

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 Symbol = str | int | float | bool
 
@@ -15,7 +16,7 @@ class Kind(StrEnum):
     TIME = "time"  # As microseconds since 1970, in UTC if zoned.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Field:
     """One input column, as it was in training."""
 
@@ -42,6 +43,9 @@ class Field:
     first_year: int = 1950
     # If the cells were text: what it took to read them, beyond plain digits or ISO dates.
     spellings: tuple[str, ...] = ()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, kind=Kind(state["kind"]))  # skops loads it as plain text.
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,7 @@ from cuboidrules.models.training_facts import column_scale
 from cuboidrules.tables.reading import read_like
 from cuboidrules.tables.schema import Field, Kind, Schema
 from cuboidrules.tables.table import MISSING, UNLISTED
+from cuboidrules.tables.units import is_measure
 
 _MOST_STEPS = 500  # Of a linear term with more, every so many are tried.
 _TELLING_ROWS = 10  # Fewer whole numbers may be whole by chance.
@@ -263,5 +264,7 @@ def _number_texts(places: list[float], field: Field, texts: list[Any]) -> list[s
 def _number_with_unit(number: float, field: Field) -> str:
     if field.unit == "%":
         return f"{number_text(float(Decimal(repr(float(number))) * 100))}%"
+    if is_measure(field.unit):
+        return f"{number_text(number)} {field.unit}"
     sign = "" if field.unit is None or field.unit == "plain" else field.unit
     return f"{sign}{' ' * sign.isalpha()}{number_text(number)}"
