@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from generated_tables import panel
 
 from cuboidrules import CuboidClassifier, CuboidForestClassifier, CuboidRegressor
 from cuboidrules.distributed import sampling
@@ -130,3 +131,15 @@ def test_inputs_and_target_may_be_persisted_apart(tmp_path, persisted):
     given = {"X": lazy.drop(columns="y"), "y": lazy["y"]}
     given[persisted] = given[persisted].persist()
     assert list(CuboidClassifier().fit(**given).rules_.columns) == ["a"]
+
+
+def test_groups_and_amounts_mean_what_they_do_in_memory():
+    X, values, who = panel(200, 6, effect=2)
+    frame = X[["bureau", "usage"]].assign(y=values > 1, who=who, amount=X.salary)
+    lazy, model = dd.from_pandas(frame, npartitions=3), CuboidClassifier()
+    texts = [
+        str(model.fit(own[["bureau", "usage"]], own.y, own.amount, own.who).rules_)
+        for own in (frame, lazy)
+    ]
+    assert texts[0] == texts[1]
+    assert "counted as 200 cases" in texts[0] and "weights are amounts" in texts[0]
