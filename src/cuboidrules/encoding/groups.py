@@ -12,6 +12,7 @@ import pandas as pd
 
 from cuboidrules.constants import FEWEST_CASES
 from cuboidrules.encoding.distinct import fingerprints, gather
+from cuboidrules.jit.bits import count_bits, pack
 from cuboidrules.jit.threads import Threads
 from cuboidrules.tables.row_ids import FEWEST_IDS, names_a_person, names_a_place, names_an_id
 from cuboidrules.tables.schema import Field, Kind
@@ -152,6 +153,7 @@ class _Probe:
         else:
             scores = np.sort(target).searchsorted(target) * 1.0
         self.scores = (scores - scores.mean()) / (scores.std() or 1)
+        self.squares = self.scores**2
 
     def seeds(self) -> list[int]:
         """The columns whose values have most luck of their own, as a customer's traits must."""
@@ -170,7 +172,7 @@ class _Probe:
             if least[best] <= 0:
                 return traits
             finer = self.likeness([*traits, best]).luck
-            if kappas[best] < _NEARLY_ALL and _NEARLY_ALL * finer <= luck:
+            if not finer or (kappas[best] < _NEARLY_ALL and _NEARLY_ALL * finer <= luck):
                 return traits
             traits, luck = [*traits, best], finer
 
@@ -188,13 +190,14 @@ class _Probe:
     def likeness(self, traits: list[int]) -> _Likeness:
         key, has_neighbours = self._key(traits), len(traits) > 1 or self.is_ordered[traits[0]]
         sizes, sums = np.bincount(key), np.bincount(key, self.scores)
-        squares, n_paired = np.bincount(key, self.scores**2), sizes[sizes > 1].sum()
+        squares, is_paired = np.bincount(key, self.squares), sizes > 1
         # Each row's score, times the mean of its group's other rows.
         shared = (sums**2 - squares) / np.maximum(sizes - 1, 1)
-        within = (squares - shared)[sizes > 1].sum()
+        within, n_paired = (squares - shared) @ is_paired, sizes @ is_paired
         if has_neighbours and len(sizes) > 1:  # What the next groups have too is a real effect.
-            means = np.pad(sums / sizes, 1, "reflect")
-            shared -= sums * (means[:-2] + means[2:]) / 2 * (sizes > 1)
+            means = sums / sizes
+            means = np.concatenate([means[1:2], means, means[-2:-1]])
+            shared -= sums * (means[:-2] + means[2:]) / 2 * is_paired
         luck = float(shared.sum())
         if luck <= 1e-9:
             return _Likeness(0, 0, 0)
@@ -214,10 +217,10 @@ class _Probe:
 
     def _agreements(self, key: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Cohen's kappa of each column between rows of one group, and the least that it may be."""
-        order = np.argsort(key, kind="stable")
-        pairs = np.flatnonzero(np.diff(key[order]) == 0)
-        n_pairs, room = max(len(pairs), 1), np.maximum(1 - self.chances, 1e-9)
-        agreeing = (self.values[:, order[pairs]] == self.values[:, order[pairs + 1]]).sum(axis=1)
+        order = np.argsort(key.astype(np.min_scalar_type(len(key))), kind="stable")  # By radix.
+        is_pair, ordered = np.diff(key[order]) == 0, self.values.take(order, axis=1)
+        n_pairs, room = max(int(is_pair.sum()), 1), np.maximum(1 - self.chances, 1e-9)
+        agreeing = count_bits(pack((ordered[:, 1:] == ordered[:, :-1]) & is_pair))
         kappas = (agreeing / n_pairs - self.chances) / room
         return kappas, kappas - _SURE * np.sqrt((self.chances + 1 / n_pairs) / room / n_pairs)
 

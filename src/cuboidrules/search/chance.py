@@ -23,7 +23,8 @@ def n_cuts(bins: Bins) -> int:
 
 def beats_chance(surprise: float, n_conditions: float, bins: Bins, penalty: float) -> bool:
     """Whether a model with this many conditions is too good for noise. See `surprise_of`."""
-    choices = math.log(n_cuts(bins)) * (1 + constants.CHANCE_DISCOUNT * (n_conditions - 1))
+    # The cuts of small columns are unlike each other, so each is a chance of its own.
+    choices = math.log(max(n_cuts(bins), 32)) * (1 + constants.CHANCE_DISCOUNT * (n_conditions - 1))
     return surprise >= min(penalty, 1.0) * (choices + constants.CHANCE_ENTRY)
 
 
