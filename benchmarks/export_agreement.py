@@ -1,7 +1,7 @@
 """Runs every export on every row of the suites, and counts the rows that differ from predict.
 
     python benchmarks/export_agreement.py DATA
-    .ci/servers python benchmarks/export_agreement.py DATA --exports postgres mysql spark pmml
+    .ci/servers python benchmarks/export_agreement.py DATA --exports postgres mysql pmml pypmml
 
 Each model is fitted on four folds and scores all five, so some rows are new to it. A row agrees
 if its label, its deciding rule or its points, and its last class's probability all do. Only the
@@ -23,7 +23,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from export_runners import PARSED, exported
 
 LOCAL = ["text", "json", "python", "sqlite", "duckdb"]
-SERVED = ["postgres", "mysql", "spark", "pmml"]
+SERVED = ["postgres", "mysql", "spark", "bigquery", "pmml", "pypmml"]
 
 Model = RuleList | Scorecard
 Request = tuple[str, object]  # The output, and the class that it is about.

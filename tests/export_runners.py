@@ -1,9 +1,10 @@
 """Runs each export on a pandas frame, in the engine that it is meant for."""
 
 import os
+import re
 import sqlite3
 import tempfile
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -18,26 +19,28 @@ def served(name):
 
 
 # These have no server to test on. sqlglot parses their text, and DuckDB runs what it understood.
-PARSED = ["snowflake", "bigquery", "tsql"]
-RUN = ["sqlite", "duckdb", served("postgres"), served("mysql"), served("spark")]
-ENGINES = [*RUN, "python", served("pmml")]
+PARSED = ["snowflake", "tsql"]
+RUN = ["sqlite", "duckdb", *map(served, ["postgres", "mysql", "spark", "bigquery"])]
+SCORERS = ["pmml", "pypmml"]  # The first is JPMML.
+ENGINES = [*RUN, "python", *map(served, SCORERS)]
 
 
 def is_column_name(engine, name):
     """Whether a table of that engine can have such a column."""
     if engine == "mysql":
         return name == name.strip() and max(name) <= "\uffff"
-    return engine != "bigquery" or "." not in name
+    return engine != "bigquery" or not set(name) & set('!"$()*,./;?@[\\]^`{}~')
 
 
 def exported(engine, requests, frame, types=None):
     """The values for each (model, output, label). A database gets one query for all."""
     if engine == "python":
         return [run_python(model.to_python(*asked), frame) for model, *asked in requests]
-    if engine != "pmml":
+    if engine not in SCORERS:
         expressions = [model.to_sql(engine, *asked) for model, *asked in requests]
         return run_sql(engine, expressions, frame, types)
-    score = cache(lambda document: run_pmml(document, frame))
+    run = run_jpmml if engine == "pmml" else run_pypmml
+    score = cache(lambda document: run(document, frame))
     return [_pmml_output(score(model.to_pmml()), model, *asked) for model, *asked in requests]
 
 
@@ -63,7 +66,7 @@ def differing_rows(engine, models, frame):
     differs = np.zeros(len(frame), bool)
     for (model, (output, _), own), values in zip(cases, found, strict=True):
         # Engines round powers differently, and the PMML scorer divides shares by their sum.
-        if output == "proba" and (engine == "pmml" or hasattr(model, "points")):
+        if output == "proba" and (engine in SCORERS or hasattr(model, "points")):
             differs |= ~np.isclose(values, own, rtol=1e-12, atol=1e-140)
         else:
             differs |= np.array(values, dtype=object) != own.astype(object)
@@ -71,16 +74,11 @@ def differing_rows(engine, models, frame):
 
 
 def _pmml_output(results, model, output, label):
-    """Results come in this order: the label, probabilities, then the rule or the points."""
-    if output == "label":
-        return results.iloc[:, 0].tolist()
-    if output == "rule":
-        return results.iloc[:, -1].astype(int).tolist()
-    if output == "proba":
-        return results.iloc[:, 1 + model.classes.index(label)].tolist()
-    return results.iloc[
-        :, -1 if label is None else 1 + len(model.classes) + model.classes.index(label)
-    ].tolist()
+    """A result's name starts with its kind. Those of the classes come in their order."""
+    kind = {"label": "prediction", "proba": "probability("}.get(output, output)
+    named = [name for name in results if name.startswith(kind)]
+    found = results[named[-1 if label is None else model.classes.index(label)]]
+    return (found.astype(int) if output == "rule" else found).tolist()
 
 
 def run_python(source, frame):
@@ -89,7 +87,7 @@ def run_python(source, frame):
     return [module["predict"](row) for row in frame.to_dict("records")]
 
 
-def run_pmml(document, frame):
+def run_jpmml(document, frame):
     """JPMML's results, as a frame. It needs Java."""
     from jpmml_evaluator import make_evaluator
 
@@ -99,7 +97,18 @@ def run_pmml(document, frame):
         pd.DataFrame(cells, dtype=object), nan_as_missing=False, error_col=None, parallelism=1
     )
     assert errors is None, errors.dropna().iloc[0]
-    return results
+    assert results.iloc[:, 0].equals(results.filter(regex="^prediction").iloc[:, -1])
+    return results.iloc[:, 1:]
+
+
+def run_pypmml(document, frame):
+    """The results of pypmml, as a frame. It needs Java."""
+    from pypmml import Model
+
+    scorer = Model.fromString(document)
+    rows = zip(*(_cells(frame[name], _pmml_time) for name in frame), strict=True)
+    results = [dict(scorer.predict(dict(zip(frame, row, strict=True)))) for row in rows]
+    return pd.DataFrame(results, columns=scorer.outputNames)
 
 
 def run_sql(dialect, expressions, frame, types=None):
@@ -113,6 +122,8 @@ def run_sql(dialect, expressions, frame, types=None):
         engine, expressions = "duckdb", [_for_duckdb(text, dialect) for text in expressions]
     if dialect in ("spark", "databricks"):
         return _run_spark(expressions, frame, types or {})
+    if dialect == "bigquery":
+        return _run_zetasql(expressions, frame, types or {})
     mark = "`" if dialect == "mysql" else '"'
     names = [mark + name.replace(mark, mark * 2) + mark for name in frame]
     declared = [(types or {}).get(name) or _sql_type(frame[name], dialect) for name in frame]
@@ -148,13 +159,63 @@ def _for_duckdb(text, dialect):
             return exp.Literal.string(chr(node.expressions[0].to_py()))
         if isinstance(node, exp.Literal) and node.is_string and node.name.endswith(" +00:00"):
             return exp.Literal.string(node.name.replace(" +", "+"))
+        if isinstance(node, exp.Anonymous) and node.name == "IS_VARCHAR":
+            column = node.find(exp.Column).copy()
+            return exp.paren(exp.func("TYPEOF", column).eq(exp.Literal.string("VARCHAR")))
         if isinstance(node, exp.National):
             return exp.Literal.string(node.name)
+        if isinstance(node, exp.Trim) and not node.expression:  # DuckDB's takes off more.
+            return exp.Trim(this=node.this.transform(adapted), expression=exp.Literal.string(" "))
+        if isinstance(node, exp.DataType) and node.is_type("bit"):
+            return exp.DataType.build("boolean")
         if isinstance(node, exp.DataType) and node.is_type("float"):
             return exp.DataType.build("double")
         return node
 
     return sqlglot.parse_one(text, dialect).transform(adapted).sql("duckdb", comments=False)
+
+
+def _run_zetasql(expressions, frame, types):
+    """ZetaSQL is the reference for BigQuery's dialect. It lacks COLLATE, and has no collations."""
+
+    def literal(cell, declared):
+        text = "NULL" if cell is None else exp.Literal.string(str(cell)).sql("bigquery")
+        return f"CAST({text} AS {declared})"
+
+    columns = []
+    for name in frame:
+        declared = types.get(name) or _sql_type(frame[name], "bigquery")
+        declared = re.sub(r"DECIMAL\(.*", "NUMERIC", declared)
+        columns.append([literal(cell, declared) for cell in _sql_cells(frame[name], "bigquery")])
+    rows = ", ".join(f"STRUCT({', '.join(cells)})" for cells in zip(*columns, strict=True))
+    names = [exp.to_identifier(name, quoted=True).sql("bigquery") for name in frame]
+    first = ", ".join(f"{cells[0]} AS {name}" for name, cells in zip(names, columns, strict=True))
+    plain = [text.replace("COLLATE(CAST(", "CONCAT(CAST(") for text in expressions]
+    table = f"UNNEST([STRUCT({first}), {rows}]) WITH OFFSET AS row_position"
+    found = _zetasql()(sql=f"SELECT {', '.join(plain)} FROM {table} ORDER BY row_position")
+    values = [row.cell for row in found.content.table_data.row[1:]]
+    return [[_zetasql_cell(cell) for cell in cells] for cells in zip(*values, strict=True)]
+
+
+def _zetasql_cell(cell):
+    held = (cell.string_value, cell.int64_value, cell.double_value, cell.bool_value)
+    return next((value for value in held if value is not None), None)
+
+
+@cache
+def _zetasql():
+    from zetasql import types
+    from zetasql.api import CatalogBuilder
+    from zetasql.core.local_service import ZetaSqlLocalService
+
+    language = types.LanguageOptions.maximum_features()
+    language.product_mode = types.ProductMode.PRODUCT_EXTERNAL
+    functions = types.ZetaSQLBuiltinFunctionOptions(language_options=language)
+    return partial(
+        ZetaSqlLocalService.get_instance().evaluate_query,
+        simple_catalog=CatalogBuilder("tests").with_builtin_functions(functions).build(),
+        options=types.AnalyzerOptions(language_options=language),
+    )
 
 
 def _run_spark(expressions, frame, types):
@@ -217,7 +278,11 @@ def _sql_type(column, dialect):
         is_zoned = isinstance(dtype, pd.DatetimeTZDtype)
         standard = "TIMESTAMPTZ" if is_zoned else "TIMESTAMP"
         spark = "TIMESTAMP" if is_zoned else "TIMESTAMP_NTZ"
-        return {"sqlite": "TEXT", "mysql": "DATETIME(6)", "spark": spark}.get(dialect, standard)
+        bigquery = "TIMESTAMP" if is_zoned else "DATETIME"
+        own = {"sqlite": "TEXT", "mysql": "DATETIME(6)", "spark": spark, "bigquery": bigquery}
+        return own.get(dialect, standard)
+    if dialect == "bigquery":
+        return {"f": "FLOAT64", "i": "INT64", "u": "INT64", "b": "BOOL"}.get(dtype.kind, "STRING")
     if dtype == np.float32:
         return "FLOAT" if dialect == "mysql" else "REAL"
     double, text = ("DOUBLE", "STRING") if dialect == "spark" else ("DOUBLE PRECISION", "TEXT")

@@ -12,20 +12,25 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+import sqlglot
 from awkward_rules import AWKWARD, examples, seeded
 from export_runners import (
     ENGINES,
     PARSED,
     RUN,
+    SCORERS,
     connection,
     differing_rows,
     exported,
     is_column_name,
+    run_sql,
     served,
 )
 from hypothesis import Phase, assume, given, settings
+from sqlglot.optimizer.qualify import qualify
 
 from cuboidrules import RuleList
+from cuboidrules.cli.main import main
 from cuboidrules.cuboids.conditions import Interval, Missing, SymbolSet
 from cuboidrules.models.provenance import Provenance
 from cuboidrules.models.rule import ClassTally, Rule
@@ -139,7 +144,8 @@ def test_every_awkward_symbol_and_label_stays_itself(engine):
     symbols = [*AWKWARD, "a ", "", "NaN", "NULL", "\\'", "?", ":name", "${java.version}", "a\\\nb"]
     frame = pd.DataFrame({"x": [*symbols, "unseen", None]})
     rules = tuple(Rule((SymbolSet("x", (symbol,)),), symbol) for symbol in symbols)
-    listed = RuleList(rules, Rule((), "other"), read_table(frame).schema, (*symbols, "other"))
+    schema = Schema((Field("x", Kind.NOMINAL, tuple(symbols)),))
+    listed = RuleList(rules, Rule((), "other"), schema, (*symbols, "other"))
     assert values(engine, listed, frame) == [*symbols, "other", "other"]
 
 
@@ -180,7 +186,7 @@ def test_zoned_times_compare_in_utc_whatever_the_session(engine, day):
         assert_each_agrees(engine, frame, conditions, types={"t": "TIMESTAMP(6)"})
 
 
-@pytest.mark.parametrize("engine", ["sqlite", "python", served("pmml")])
+@pytest.mark.parametrize("engine", ["sqlite", "python", *map(served, SCORERS)])
 def test_nanoseconds_are_dropped_as_in_predict(engine):
     bound = np.datetime64("2024-05-10", "ns")
     frame = pd.DataFrame({"t": bound + np.array([-1001, -1, 0, 1, 999, 1000])})
@@ -195,14 +201,14 @@ OFFSET = [
 ]
 
 
-@pytest.mark.parametrize("engine", ["sqlite", "python", served("pmml")])
+@pytest.mark.parametrize("engine", ["sqlite", "python", *map(served, SCORERS)])
 @pytest.mark.parametrize("spellings", [[*PLAIN, "2024-05"], IN_UTC, OFFSET])
 def test_every_iso_spelling_of_an_instant_is_the_same(engine, spellings):
     stamps = pd.DataFrame({"t": [pd.Timestamp(spellings[0])] * len(spellings) + [pd.NaT]})
     conditions = [*comparisons("t", time_place(stamps["t"][0])), Missing("t")]
     stored = pd.DataFrame({"t": [*spellings, ""]})
-    if engine == "pmml" and spellings is OFFSET:  # PMML has no zones.
-        with pytest.raises(AssertionError, match="02:00"):
+    if engine in SCORERS and spellings is OFFSET:  # PMML has no zones.
+        with pytest.raises(Exception, match="cannotRead"):
             assert_each_agrees(engine, stamps, conditions, stored=stored)
     else:
         assert_each_agrees(engine, stamps, conditions, stored=stored)
@@ -273,40 +279,174 @@ def test_bands_match_although_a_missing_value_turned_their_edges_into_floats(eng
     assert_each_agrees(engine, frame, comparisons("band", 1.0), stored=stored)
 
 
+def in_german(text):
+    return text.replace(".", ",").replace("_", ".")
+
+
+NUMBER_SPELLINGS = {
+    "plain": "{:.2f}".format,
+    "percent": "{:.1f}%".format,
+    "dollars": "${:,.2f}".format,
+    "euros": lambda value: in_german(f"{value:_.1f}\xa0\u20ac"),
+    "decimal comma": lambda value: in_german(f"{value:_.1f}"),
+    "spaced": lambda value: f"{value:,.1f}".replace(",", "\u202f").replace("-", "\u2212"),
+    "apostrophes": lambda value: f"{value:,.1f}".replace(",", "'"),
+    "brackets": lambda value: f"({-value:,})" if value < 0 else f" {value:,} ",
+    "trailing minus": lambda value: f"{abs(value)}{'-' * (value < 0)}",
+    "percent and minus": lambda value: f"{abs(value)}%{'-' * (value < 0)}",
+    "unit": "{} CC".format,
+    "plural unit": lambda value: f"{value} Month{'s' * (value != 7)}",
+    "durations": lambda value: str(pd.Timedelta(minutes=round(value * 60), milliseconds=500)),
+}
+
+
 @pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize("spelling", ["{:.2f}", "{:.1f}%", "${:,.2f}", "{:,.1f} \u20ac", "{:_.1f}"])
+@pytest.mark.parametrize("spelling", NUMBER_SPELLINGS)
 def test_quantities_may_be_stored_as_the_text_of_training_or_as_numbers(engine, spelling):
-    texts = [spelling.format(value) for value in (-3.5, 0, 1.1, 2.3, 7, 12.3, 999.9, 1234.5)]
-    if "_" in spelling:
-        texts = [text.replace(".", ",").replace("_", ".") for text in texts]
-    frame = pd.DataFrame({"x": [*texts, "?", " ", None]})
+    amounts = (-1234.5, -3.5, 0, 1.1, 2.3, 7, 12.3, 999.9, 1234.5, *range(20, 28))
+    texts = [*map(NUMBER_SPELLINGS[spelling], amounts)]
+    frame = pd.DataFrame({"x": [*texts, "?", "", "   ", "#DIV/0!", None]})
     numbers = pd.DataFrame({"x": read_table(frame).columns[0]})
-    conditions = [Missing("x"), *(c for at in (2, 5, 7) for c in comparisons("x", numbers.x[at]))]
+    assert numbers.x[:9].is_monotonic_increasing and numbers.x.count() == len(amounts)
+    conditions = [Missing("x"), *(c for at in (1, 3, 8) for c in comparisons("x", numbers.x[at]))]
     assert_each_agrees(engine, frame, conditions, stored=numbers)
-    if engine == "pmml" and "_" in spelling:  # It cannot tell the text 1.234 from that number.
-        with pytest.raises(AssertionError, match="invalid value"):
-            assert_each_agrees(engine, frame, conditions)
-    else:
-        assert_each_agrees(engine, frame, conditions)
+    assert_each_agrees(engine, frame, conditions)
+
+
+TIME_SPELLINGS = [
+    *("%Y-%m-%d", "%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d %H:%M UTC", "%Y/%m/%d", "%Y-%m", "%m/%Y"),
+    *("%d/%m/%Y", "%-d.%-m.%Y", "%-m/%-d/%Y %-H:%M", "%d.%m.%y", "%m/%d/%y %-I:%M:%S %p"),
+    *("%d-%b-%y", "%-d %B %Y", "%b %-d, %Y, %I:%M%p", "%B %Y", "%d%b%Y:%H:%M:%S"),
+    *("%Y%m%dT%H%M%S", "%Y%m%d_%H%M"),
+]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("spelling", TIME_SPELLINGS)
+def test_times_may_be_stored_as_the_text_of_training_or_as_times(engine, spelling):
+    """The years are those of birth dates, which the usual hundred from 1950 would tear apart."""
+    stamps = pd.date_range("1938-12-25 00:30", periods=24, freq="24037h")
+    frame = pd.DataFrame({"t": [*(f"{stamp:{spelling}}" for stamp in stamps), "", "  ", "?", None]})
+    table = read_table(frame)
+    times = pd.to_datetime(table.columns[0], unit="us", utc=table.fields[0].zoned)
+    assert times.year[:24].tolist() == stamps.year.tolist()
+    points = [Interval("t", place, place, True, True) for place in table.columns[0][:24]]
+    # Each row is found by its own rule. Two at a time keep the query short.
+    for chosen in (points[::6], [points[11], points[23], Missing("t")]):
+        rules = listing(frame, *chosen)
+        assert len(set(rules.apply(frame))) == len(chosen) + 1
+        for stored in (frame, pd.DataFrame({"t": times})):
+            assert values(engine, rules, stored, "rule") == rules.apply(frame).tolist()
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize(
-    "spelling", ["%Y-%m-%d", "%Y-%m-%dT%H:%M:%SZ", "%d/%m/%Y", "%-d.%-m.%Y", "%-m/%-d/%Y %-H:%M"]
+    ("trained", "unread"),
+    [
+        (["1.5", "2,000"], "12 kg"),
+        (["1.5", "2,000"], "3-4"),
+        (["2024-01-31", "2024-02-01"], "01/02/03"),
+        (["2024-01-31", "2024-02-01"], "45322"),
+        (["31/01/2024", "01/02/2024"], "01/31/2024"),
+    ],
 )
-def test_times_may_be_stored_as_the_text_of_training_or_as_times(engine, spelling):
-    stamps = pd.date_range("2023-12-25 03:00", periods=12, freq="103h")
-    frame = pd.DataFrame({"t": [*(f"{stamp:{spelling}}" for stamp in stamps), None]})
-    times = pd.DataFrame(
-        {"t": pd.to_datetime(frame["t"], format=spelling.replace("%-", "%").replace("Z", "%z"))}
-    )
-    conditions = [Missing("t"), *comparisons("t", time_place(times["t"][3]))]
-    assert_each_agrees(engine, frame, conditions, stored=times)
-    if spelling.startswith("%Y") or engine not in ("duckdb", "postgres", "spark"):
-        assert_each_agrees(engine, frame, conditions)
-    else:  # These refuse such text.
-        with pytest.raises(Exception, match=r"(?i)timestamp"):
-            assert_each_agrees(engine, frame, conditions)
+def test_text_that_is_not_read_is_an_error_and_never_missing(engine, trained, unread):
+    rules = listing(pd.DataFrame({"x": trained}), Interval("x", 0.0))
+    assert values(engine, rules, pd.DataFrame({"x": trained})) == ["yes", "yes"]
+    with pytest.raises(Exception, match=r"(?i)cannot ?read|convert|invalid|range|conversion|must"):
+        values(engine, rules, pd.DataFrame({"x": [unread]}))
+
+
+@pytest.mark.parametrize("engine", map(served, SCORERS))
+def test_pmml_does_not_guess_whether_a_point_parts_thousands(engine):
+    rules = listing(pd.DataFrame({"x": ["1.234", "0,5"]}), Interval("x", 2.0))
+    assert values(engine, rules, pd.DataFrame({"x": ["1.234,0", 1.23, 0.125]})) == [
+        "yes",
+        "no",
+        "no",
+    ]
+    with pytest.raises(Exception, match="cannotRead"):
+        values(engine, rules, pd.DataFrame({"x": ["1.234"]}))
+
+
+@pytest.mark.parametrize("engine", [*ENGINES, *PARSED])
+@pytest.mark.parametrize(
+    ("listed", "cells", "are_the_first"),
+    [
+        (["no", "yes"], ["No", " NO  ", "no\t", "\xa0no", "n o"], [1, 1, 0, 0, 0]),
+        (["Caf\xe9", "bar"], ["CAF\xe9 ", "CAF\xc9", "cafe"], [1, 0, 0]),
+        (["\xc9T\xc9", "x"], ["\xc9t\xc9", "\xe9t\xe9"], [1, 0]),
+        (["kim", "lee"], ["KIM", "\u212aim", "k\u0130m", "k\u0131m"], [1, 0, 0, 0]),
+        (["No", "no"], [" No ", "no", "NO"], [1, 0, 0]),
+        (["no ", "no", "NO"], ["no ", "no", "no  ", " NO"], [1, 0, 0, 0]),
+        (["", "a"], ["", "  "], [1, 1]),
+        ([" ", ""], [" ", "", "  "], [1, 0, 0]),
+        (["+", "a"], [" + ", "-"], [1, 0]),
+    ],
+)
+def test_case_and_outer_spaces_count_only_where_they_part_symbols(
+    engine, listed, cells, are_the_first
+):
+    frame = pd.DataFrame({"x": [*cells, *listed, "", "   ", None]})
+    sets = [listed[:1], listed[1:], listed]
+    tests = [SymbolSet("x", tuple(s), no, gap) for s in sets for no in (0, 1) for gap in (0, 1)]
+    tests += [Missing("x"), Missing("x", negated=True)]
+    schemas = {kind: Schema((Field("x", kind, tuple(listed)),)) for kind in Kind}
+    lists = [replace(listing(frame, test), schema=schemas[Kind.NOMINAL]) for test in tests]
+    for bound in comparisons("x", 0.0):
+        lists.append(replace(listing(frame, bound), schema=schemas[Kind.ORDINAL]))
+    found = exported(engine, [(rules, "rule", None) for rules in lists], frame)
+    assert [1 - rule for rule in found[0][: len(cells)]] == are_the_first
+    assert found == [rules.apply(frame).tolist() for rules in lists]
+
+
+@pytest.mark.parametrize("engine", [*ENGINES, *PARSED])
+@pytest.mark.parametrize(
+    ("condition", "cells"),
+    [
+        ("x > -1", ["2", "-3"]),
+        ("x != 2", ["3", "2"]),
+        ("x in {0, 3}", ["3", "2"]),
+        ("x = False", ["false", "True"]),
+        ("x != a", ["b", "a"]),
+        ("x is not missing", ["b"]),
+    ],
+)
+def test_blank_text_is_missing_in_a_column_of_any_kind(engine, condition, cells):
+    rules = RuleList.from_text(f"IF {condition} THEN 0 IF x is missing THEN 1 ELSE 2")
+    frame = pd.DataFrame({"x": ["", " ", None, *cells]})
+    expected = [1, 1, 1, 0, 2][: len(frame)]
+    assert values(engine, rules, frame, "rule") == rules.apply(frame).tolist() == expected
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(
+    "cells", [[1, 0], [1.0, 0.0, math.nan, math.nan], [Decimal(1), Decimal(0)]]
+)
+def test_booleans_may_be_stored_as_numbers(engine, cells):
+    rules = RuleList.from_text("IF x = True THEN 0 IF x = False THEN 1 ELSE 2")
+    frame, types = stored_as(engine, cells)
+    assert values(engine, rules, frame, "rule", types=types) == [0, 1, 2, 2][: len(cells)]
+
+
+def stored_as(engine, cells):
+    """The frame, and its SQL type if that is a decimal. Other engines get a decimal's text."""
+    if not isinstance(cells[0], Decimal):
+        return pd.DataFrame({"x": cells}), None
+    if engine == "python":
+        return pd.DataFrame({"x": cells}), None
+    return pd.DataFrame({"x": [f"{cell:.2f}" for cell in cells]}), {"x": "DECIMAL(18, 2)"}
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("number", [Decimal, float])
+@pytest.mark.parametrize("codes", [["2", "20"], ["2.5", "007"], ["12345678", "1000000000000000"]])
+def test_text_codes_may_be_stored_as_decimals_or_doubles(engine, number, codes):
+    training = pd.DataFrame({"x": pd.Categorical(codes)})
+    frame, types = stored_as(engine, [*map(number, [*codes, "3"])])
+    tests = [SymbolSet("x", (code,), negated) for negated in (False, True) for code in codes]
+    found = exported(engine, [(listing(training, t), "rule", None) for t in tests], frame, types)
+    assert found == [[0, 1, 1], [1, 0, 1], [1, 0, 0], [0, 1, 0]]
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -388,22 +528,66 @@ def churn():
 
 
 def test_sql_reads_like_the_rules(churn):
-    assert churn.to_sql("spark").splitlines() == [
+    assert churn.to_sql("postgres", quote=False).splitlines() == [
         "CASE",
         "  /* The prediction.",
         "     Expects numbers: age.",
         "     Expects text: plan. */",
-        "  WHEN NANVL(CAST(`age` AS DOUBLE), NULL) > 50"
-        " AND (CAST(`plan` AS STRING) = 'basic' OR `plan` IS NULL) THEN 'churn'",
+        "  WHEN NULLIF(CAST(CASE WHEN TRIM(CAST(age AS TEXT)) <> '' THEN age END AS FLOAT8), 'NaN')"
+        """ > 50 AND (LOWER(TRIM(CAST(plan AS TEXT) COLLATE "C")) = 'basic' OR (plan IS NULL"""
+        """ OR TRIM(CAST(plan AS TEXT) COLLATE "C") = '')) THEN 'churn'""",
         "  ELSE 'stay'",
         "END",
     ]
 
 
 @pytest.mark.parametrize("engine", ["sqlite", "python"])
-def test_proba_is_by_default_of_the_second_class(engine, churn):
+def test_proba_is_of_the_second_class_only_where_the_printed_rates_are(engine, churn):
     frame = pd.DataFrame({"age": [60, 20], "plan": "basic"})
-    assert values(engine, churn, frame, "proba") == [0.3, 0.9]
+    assert "75% churn" in str(churn).replace(".0", "")
+    with pytest.raises(ValueError, match=r"needs label=.*printed rates are of 'churn'"):
+        values(engine, churn, frame, "proba")
+    recounted = churn.recount(frame.iloc[[0, 0, 1]], ["churn", "churn", "stay"])
+    assert (
+        values(engine, recounted, frame, "proba") == recounted.predict_proba(frame)[:, 1].tolist()
+    )
+
+
+def test_the_command_asks_for_a_label_and_can_leave_out_quotes(churn, tmp_path, capsys):
+    (path := tmp_path / "m.json").write_text(churn.to_json(), encoding="utf-8")
+    command = ["export", str(path), "--to", "sql", "--dialect", "snowflake"]
+    assert main([*command, "--output", "proba"])
+    assert "--label" in capsys.readouterr().err
+    assert not main([*command, "--no-quote"])
+    assert capsys.readouterr().out.strip() == churn.to_sql("snowflake", quote=False)
+
+
+def test_without_quotes_the_engine_folds_the_case_of_plain_names():
+    rules = RuleList.from_text('IF age > 1 AND date > 1 AND "a b" > 1 AND order > 1 THEN a ELSE b')
+    query = sqlglot.parse_one(
+        f"SELECT {rules.to_sql('snowflake', quote=False)} FROM t", "snowflake"
+    )
+    columns = dict.fromkeys(["AGE", "DATE", '"a b"', '"order"'], "int")
+    found = qualify(query, dialect="snowflake", schema={"t": columns}).find_all(sqlglot.exp.Column)
+    assert {column.name for column in found} == {"AGE", "DATE", "a b", "order"}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", RUN)
+def test_without_quotes_every_keyword_is_still_a_column(engine):
+    keywords = connection("duckdb").execute("SELECT keyword_name FROM duckdb_keywords()").fetchall()
+    names = sorted({word for (word,) in keywords} | {"current_user", "current_date", "t", "rowid"})
+    for start in range(0, len(names), 100):
+        frame = pd.DataFrame({name: [1.0, 3.0] for name in names[start : start + 100]})
+        lists = [listing(frame[[name]], Interval(name, 2.0)) for name in frame]
+        found = run_sql(engine, [rules.to_sql(engine, quote=False) for rules in lists], frame)
+        assert found == [["no", "yes"]] * len(lists)
+
+
+@pytest.mark.parametrize("name", ["a.b", "price ($)", "a,b", "why?", "_table_x", "x" * 301])
+def test_bigquery_refuses_a_name_that_its_tables_cannot_have(name):
+    with pytest.raises(ValueError, match="column name of BigQuery cannot hold"):
+        listing(pd.DataFrame({name: [1.0]}), Missing(name)).to_sql("bigquery")
 
 
 @pytest.mark.parametrize("engine", ["sqlite", "python"])

@@ -1,6 +1,7 @@
 """A scorecard's exports are run, and must give its points, probabilities and predictions."""
 
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -96,6 +97,34 @@ def test_steps_are_whole_although_floats_fall_just_short(engine):
 
 
 @everywhere
+@pytest.mark.parametrize(("lower", "step"), [(0, 0.03), (-2.1, 0.07), (1990.1, 0.1), (-0.5, 0.001)])
+def test_float32_takes_the_steps_of_its_decimals(engine, lower, step):
+    places = (lower + step * np.arange(61)).round(6)
+    frame = pd.DataFrame({"x": [*places, *(places[1:] - step / 10)]})
+    card = scorecard(frame, [LinearTerm("x", lower, places[-1], step, (1.0,))], (0.0,))
+    for stored in (frame, frame.astype("float32")):
+        [steps] = exported(engine, [(card, "label", None)], stored)
+        assert steps == card.predict(stored).tolist() == [*range(61), *range(60)]
+
+
+@everywhere
+@pytest.mark.parametrize(
+    ("step", "upper", "value", "steps"),
+    [
+        (1000, 1e9, 99_999_999, 99_999),
+        (0.5, 1e7, 999_999.99, 1_999_999),
+        (0.1, 1e8, 20_000_000, 200_000_000),
+        (0.1, 1000, 0.09999999, 0),
+    ],
+)
+def test_a_value_just_short_of_a_step_does_not_take_it(engine, step, upper, value, steps):
+    frame = pd.DataFrame({"x": [value]})
+    card = scorecard(frame, [term := LinearTerm("x", 0, upper, step, (1.0,))], (0.0,))
+    [[found]] = exported(engine, [(card, "label", None)], frame)
+    assert found == card.predict(frame)[0] == term.steps(value) == steps
+
+
+@everywhere
 def test_huge_points_overflow_nothing(engine):
     frame = pd.DataFrame({"x": [0.0, 50.0, 100.0]})
     two = scorecard(frame, [LinearTerm("x", 0, 100, 1, (1000,))], (-50_000,), ("a", "b"))
@@ -141,6 +170,18 @@ def test_sql_grows_no_faster_than_the_classes():
     assert (sizes(*with_classes(80)) < 4.3 * sizes(*with_classes(20))).all()
 
 
+@pytest.mark.parametrize("dialect", ["duckdb", "spark"])
+def test_each_total_stands_once_where_the_engine_would_repeat_the_highest(dialect):
+    card, _, _ = with_classes(26)
+    assert card.to_sql(dialect).count("CASE") == len(card)
+
+
+def test_every_model_in_pmml_has_a_mining_field():
+    card = scorecard(pd.DataFrame({"x": [0.0]}), [], (3,), ("a", "b"))
+    schemas = ElementTree.fromstring(card.to_pmml()).findall(".//{*}MiningSchema")
+    assert [len(schema) for schema in schemas] == [1, 1, 2]
+
+
 def test_more_classes_than_a_function_takes_arguments():
     card, _, frame = with_classes(140)
     assert exported("sqlite", [(card, "label", None)], frame) == [[0, *range(140)]]
@@ -156,9 +197,9 @@ def test_sql_reads_like_the_scorecard():
         "     Points are for bad, which is predicted from 0 up.",
         "     Expects numbers: debt, years. */",
         "  -31",
-        "  + CASE WHEN CAST(`debt` AS DOUBLE) > 5 THEN 34 ELSE 0 END",
-        "  + (-2 * CAST(FLOOR(LEAST(GREATEST(COALESCE(CAST(`years` AS DOUBLE), 0e0), 0e0), 15e0)"
-        " + 1e-09) AS SIGNED))",
+        "  + CASE WHEN CAST(IF(TRIM(`debt`) = '', NULL, `debt`) AS DOUBLE) > 5 THEN 34 ELSE 0 END",
+        "  + (-2 * CAST(FLOOR(LEAST(GREATEST(COALESCE(CAST(IF(TRIM(`years`) = '', NULL, `years`)"
+        " AS DOUBLE), 0e0), 0e0), 15e0) + 1e-09) AS SIGNED))",
         ")",
     ]
 
@@ -169,6 +210,7 @@ def test_mistakes_name_the_remedy():
     for message, call in {
         "one of .'label', 'proba', 'points'": lambda: card.to_sql(output="rule"),
         "output='points' needs label=": lambda: card.to_python("points"),
+        "printed rates are of 'a'": lambda: replace(two, points_for="a").to_sql(output="proba"),
         "leave it out": lambda: two.to_sql(output="points", label="a"),
         "no class shares": lambda: scorecard(frame, [], (1.0,)).to_sql(output="proba"),
     }.items():

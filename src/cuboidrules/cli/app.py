@@ -192,6 +192,14 @@ def export(
     label: Annotated[
         str | None, typer.Option(metavar="CLASS", help="The class whose share proba gives.")
     ] = None,
+    quote: Annotated[
+        bool | None,
+        typer.Option(
+            "--quote/--no-quote",
+            help="For SQL: quote all names (the default), or only those that need it.",
+            show_default=False,
+        ),
+    ] = None,
     out: Annotated[
         str | None, typer.Option("--out", "-o", metavar="FILE", help="Write to a file.")
     ] = None,
@@ -200,7 +208,7 @@ def export(
     """Print a model as text, SQL, Python or PMML."""
     from cuboidrules.cli.export import run
 
-    run(model, to, out, include_rows, dialect=dialect, output=output, label=label)
+    run(model, to, out, include_rows, dialect=dialect, output=output, label=label, quote=quote)
 
 
 @app.command()

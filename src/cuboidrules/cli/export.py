@@ -4,8 +4,10 @@ from typing import Any
 
 from cuboidrules.cli.models import find_label, load_model, model_text, require_printed
 from cuboidrules.cli.outputs import check_outputs, save_text
+from cuboidrules.export.outputs import needs_label
+from cuboidrules.tables.words import listed
 
-_SETTINGS = {"sql": ("dialect", "output", "label"), "python": ("output", "label")}
+_SETTINGS = {"sql": ("dialect", "output", "label", "quote"), "python": ("output", "label")}
 
 
 def run(model: str, form: str, out: str | None, include_rows: bool, **flags: Any) -> None:
@@ -23,6 +25,6 @@ def run(model: str, form: str, out: str | None, include_rows: bool, **flags: Any
     if "label" in settings and classes:
         settings["label"] = find_label(settings["label"], classes, "--label")
         settings.setdefault("output", "proba")
-    elif output in ("proba", "points") and len(classes) > 2 and rules.event is None:
-        raise ValueError(f"With more than two classes, --output {output} needs --label CLASS.")
+    elif needs_label(rules) and (output == "proba" or (output == "points" and len(classes) > 2)):
+        raise ValueError(f"--output {output} needs --label CLASS, one of {listed(classes)}.")
     save_text(getattr(rules, f"to_{form}")(**settings), out)

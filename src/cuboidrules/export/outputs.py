@@ -5,6 +5,7 @@ from typing import Any
 from cuboidrules.export.checks import line_checks, plain_label
 from cuboidrules.export.formulas import Cases, Constant, Formula
 from cuboidrules.export.score_formulas import ScoreFormulas
+from cuboidrules.models.figures import own_counts
 from cuboidrules.models.literals import value_text
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.rule_list import RuleList
@@ -67,12 +68,25 @@ def _shown_class(model: PrintedModel, output: str, label: Any) -> int:
     if model.classes is None:
         raise ValueError("Regression rules have no class shares. Use output='label'.")
     label = model.event if label is None else label
-    if label is None and len(model.classes) <= 2:
+    if label is None and not needs_label(model):
         return len(model.classes) - 1
     if label not in model.classes:
         labels = [plain_label(known) for known in model.classes]
         given = "" if label is None else f", not {label!r}"
+        if label is None and len(labels) == 2:
+            given = f": the printed rates are of {labels[0]!r}, but the default is {labels[1]!r}"
         raise ValueError(
             f"output={output!r} needs label= to be one of the classes {labels}{given}."
         )
     return model.classes.index(label)
+
+
+def needs_label(model: PrintedModel) -> bool:
+    """Whether no class is both the default of a probability and that of the printed rates."""
+    n_classes = len(model.classes or ())
+    if model.event is not None or n_classes != 2:
+        return model.event is None and n_classes > 2
+    if isinstance(model, RuleList):
+        return model.reported_class(own_counts(model).sum(axis=0)) != 1
+    assert isinstance(model, Scorecard)
+    return model.reported_class() != 1

@@ -37,6 +37,8 @@ def model_pmml(model: PrintedModel) -> str:
         root.append(writer.rule_tree(model))
     elif isinstance(model, Scorecard):
         root.append(writer.scorecard(ScoreFormulas(model)))
+    if not len(writer.fields.derived):
+        root.remove(writer.fields.derived)
     indent(root)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
@@ -64,6 +66,7 @@ class _Writer:
         outputs = add(tree, "Output")
         for label in self.labels if counted else ():
             self.output(outputs, f"probability({label})", feature="probability", value=label)
+        self.prediction(outputs)
         self.output(outputs, "rule", "string", feature="entityId")
 
         top = add(tree, "Node", id="root")
@@ -82,7 +85,7 @@ class _Writer:
     def scorecard(self, formulas: ScoreFormulas) -> Element:
         if not self.labels:
             card = self.model("Scorecard", self.fields.inputs)
-            add(card, "Output")
+            self.prediction(add(card, "Output"))
             self.output(card[-1], "points", feature="predictedValue")
             return self.with_terms(card, formulas.totals[0])
         links = []
@@ -90,6 +93,8 @@ class _Writer:
             self.totals[total] = self.fields.new_name(f"sum of {total.name}")
             card = element("Scorecard", functionName="regression")
             add(card, "MiningSchema").extend(_mining_fields(self.fields.inputs))
+            if not self.fields.inputs:  # There must be at least one.
+                add(card[0], "MiningField", name=self.target, usageType="supplementary")
             add(card, "Output").append(handed := declare("OutputField", self.totals[total]))
             handed.attrib.update(feature="predictedValue", isFinalResult="false")
             links.append(self.with_terms(card, total))
@@ -121,6 +126,7 @@ class _Writer:
         results = {f"probability({c})": formulas.probability(i) for i, c in enumerate(self.labels)}
         for name, formula in [*results.items(), *((total.name, total) for total in self.totals)]:
             self.output(outputs, name, feature="transformedValue").append(self.expression(formula))
+        self.prediction(outputs)
 
         # A predicate compares a field with a constant, so each class gets a field for its lead.
         leads: list[tuple[Formula, Constant]]
@@ -164,8 +170,12 @@ class _Writer:
         add(model[0], "MiningField", name=self.target, usageType="target")
         return model
 
+    def prediction(self, outputs: Element) -> None:
+        """Where a model names its outputs, pypmml leaves out the target."""
+        self.output(outputs, "prediction", self.label_type, feature="predictedValue")
+
     def output(self, outputs: Element, name: str, data_type: str = "double", **how: str) -> Element:
-        field = declare("OutputField", self.fields.new_name(name), data_type, data_type == "double")
+        field = declare("OutputField", self.fields.new_name(name), data_type)
         field.attrib.update(how)
         outputs.append(field)
         return field

@@ -1,36 +1,42 @@
 """How a PMML document declares, reads and tests a model's columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from decimal import Decimal
+from functools import partial, reduce
+from string import printable
 from xml.etree.ElementTree import Element
 
+from cuboidrules.export import notations
 from cuboidrules.export.checks import Check, half_open
 from cuboidrules.export.exporting import require_writable
 from cuboidrules.export.readings import (
+    code_numbers,
     is_written,
     missing_marks,
-    number_repairs,
     symbol_type,
-    text_spellings,
+    symbols_like,
+    text_keys,
 )
 from cuboidrules.tables.schema import Field, Kind, Symbol
+from cuboidrules.tables.spelling import Match
 from cuboidrules.tables.words import MISSING_VALUES
 
 _OPERATORS = {">": "greaterThan", ">=": "greaterOrEqual", "<": "lessThan", "<=": "lessOrEqual"}
 _UNWRITABLE = re.compile(r"[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-# A `date` field refuses a clock, and a `dateTime` field demands one. So a time comes in as text,
-# and these replacements complete it.
-_TO_DATE_TIME = [
-    (r"^(\d{4}-\d\d)$", "$1-01"),
-    (r"^(.{10})$", "$1T00:00"),
-    (r"^(.{10})[ T](\d\d:\d\d)", "$1T$2"),
-    (r"^(.{16})$", "$1:00"),
+_MATCHING = {Match.FOLDED: " *(?i:{}) *", Match.TRIMMED: " *(?:{}) *", Match.EXACT: "{}"}
+_TRIM = ("^ +| +$", "")
+_NUMBER = r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|Infinity)"
+# pypmml has no times, so a time comes in as text, and becomes a number such as 20241231235959.
+_TO_DIGITS = [
+    (r" ?(Z|UTC|\+00(:?00)?)$", ""),
+    (r"^(\d{4}-\d\d)$", r"\1-01"),
+    (r"([- T])(\d)(?!\d)", r"\10\2"),
+    (r"^(.{10})$", r"\1 00:00"),
+    (r"^(.{16})$", r"\1:00"),
 ]
-_DAY_AND_MONTH = {"dmy": "$2-$1", "mdy": "$1-$2"}
-_TWO_DIGITS = (r"(^|[-/. ])(\d)(?=[-/.:])", "$10$2")
-_USUAL_MARKS = ("", " ", "?", "NA", "N/A", "NaN", "nan", "NaT", "NULL", "null", "None", "-")
-_WITHOUT_UTC = (r" ?(Z|UTC|\+00(:?00)?)$", "")
+_TIME = r"\d{4}-(0\d|1[0-2])-[0-3]\d[ T]\d\d:\d\d:\d\d(\.\d+)?"
 
 
 class Fields:
@@ -39,29 +45,21 @@ class Fields:
     def __init__(self, inputs: dict[str, Field], root: Element) -> None:
         self.inputs = inputs
         self.dictionary = add(root, "DataDictionary")
+        self.derived = add(root, "TransformationDictionary")
         self.read_from = {name: name for name in inputs}
         self._taken = set(inputs)
-        derived = Element("TransformationDictionary")
+        self._fractions: dict[str, str] = {}
+        self._tests: dict[tuple[str, str], str] = {}
         for name, field in inputs.items():
-            replacements = _replacements(field)
-            data_type = "string" if replacements else _data_type(field)
             # Symbols go unlisted: a list would make the unseen ones invalid.
-            is_number = field.kind is Kind.NUMBER and not replacements
-            self.dictionary.append(declared := declare("DataField", name, data_type, is_number))
-            for text in _missing_texts(field):
-                add(declared, "Value", value=text, property="missing")
-            if replacements:
-                self.read_from[name] = self.new_name(f"read({name})")
-                reading = element("FieldRef", field=name)
-                for pair in replacements:
-                    reading = apply("replace", reading, *map(constant, pair))
-                derived.append(
-                    declare("DerivedField", self.read_from[name], _data_type(field), True)
-                )
-                is_present = apply("isNotMissing", element("FieldRef", field=name))
-                derived[-1].append(apply("if", is_present, reading))
-        if len(derived):
-            root.append(derived)
+            is_text = _is_text(field) or is_written(field) or field.kind is Kind.TIME
+            declared = declare("DataField", name, "string" if is_text else "double")
+            self.dictionary.append(declared)
+            if is_text:
+                self._read(field)
+            else:
+                for text in ("", " ", "NaN"):
+                    add(declared, "Value", value=text, property="missing")
 
     def new_name(self, name: str) -> str:
         """The name, with `_` appended until no other field has it."""
@@ -70,67 +68,173 @@ class Fields:
         self._taken.add(name)
         return name
 
+    def _derive(self, name: str, data_type: str, source: str, value: Element) -> str:
+        """A new field, which is missing where its source is."""
+        self.derived.append(
+            field := declare("DerivedField", name := self.new_name(name), data_type)
+        )
+        field.append(apply("if", apply("isNotMissing", _reference(source)), value))
+        return name
+
+    def _read(self, field: Field) -> None:
+        name = field.name
+        marks = missing_marks(field) if _is_text(field) else MISSING_VALUES
+        is_mark = _pattern({Match.FOLDED: sorted(marks)}, () if field.symbols else ["NaN"])
+        if despite := symbols_like(field, marks):
+            is_mark = f"^(?!{_pattern(text_keys(field, despite))}){is_mark}"
+        is_present = apply("not", apply("matches", _reference(name), constant(is_mark)))
+        text = self._derive(
+            f"text({name})", "string", name, apply("if", is_present, _reference(name))
+        )
+        if field.kind is Kind.TIME:
+            rewrites = [_TRIM, *notations.time_rewrites(field, field.spellings), *_TO_DIGITS]
+            iso = _checked(text, rewrites, _TIME)
+            text = self._derive(f"time({name})", "string", text, iso)
+            fraction = _rewritten(_reference(text), [("^.{19}", "0")])
+            self._fractions[name] = self._derive(f"fraction({name})", "double", text, fraction)
+            digits = _rewritten(_reference(text), [(r"\..*|\D", "")])
+            text = self._derive(f"read({name})", "double", text, digits)
+        elif "durations" in field.spellings:
+            text = self._derive(f"read({name})", "double", text, self._seconds(name, text))
+        elif not _is_text(field):
+            text = self._derive(f"read({name})", "double", text, _number(field, text))
+        self.read_from[name] = text
+
+    def _seconds(self, name: str, text: str) -> Element:
+        """The sum of the parts of a duration such as 2 days 03:00:00. A number is its seconds."""
+        parts = []
+        for group, seconds in notations.SECONDS_BY_GROUP.items():
+            rewrites = [_TRIM, (notations.DURATION, rf"\{group}"), ("^$", "0")]
+            if seconds > 1:
+                rewrites.insert(1, (f"^{_NUMBER}$", "0"))
+            part = _checked(text, rewrites, _NUMBER)
+            part_name = self._derive(f"part({name}, {seconds})", "double", text, part)
+            parts.append(apply("*", constant(seconds), _reference(part_name)))
+        return reduce(partial(apply, "+"), parts)
+
     def predicate(self, checks: Sequence[Check]) -> Element:
         """True where all the checks hold."""
         return _joined("and", [self._predicate(check) for check in checks])
 
     def _predicate(self, check: Check) -> Element:
-        name, data_type = self.read_from[check.field.name], _data_type(check.field)
-
-        def simple(operator: str, **value: str) -> Element:
-            return element("SimplePredicate", field=name, operator=operator, **value)
-
-        def side(sign: str, value: float | datetime) -> Element:
-            if isinstance(value, datetime):
-                sign, value = half_open(sign, value)
-            return simple(_OPERATORS[sign], value=spelled(value, data_type))
-
+        field, name = check.field, self.read_from[check.field.name]
         if check.spans:
-            spans = [_joined("and", [side(*bound) for bound in span]) for span in check.spans]
-            test = _joined("or", spans)
+            spans = ([self._side(field, *bound) for bound in span] for span in check.spans)
+            test = _joined("or", [_joined("and", sides) for sides in spans])
+        elif check.symbols and _is_text(field):
+            test = _simple(self._is_among(field, check.symbols), "equal", int(not check.negated))
         elif check.symbols:
-            texts = [spelled(symbol, data_type) for symbol in check.symbols]
-            if data_type == "string":
-                texts = text_spellings(check.field, check.symbols)
-            # Not a SimpleSetPredicate: scorers disagree on the quotes and backslashes in its array.
             operator, joint = ("notEqual", "and") if check.negated else ("equal", "or")
-            test = _joined(joint, [simple(operator, value=text) for text in texts])
+            test = _joined(joint, [_simple(name, operator, float(s)) for s in check.symbols])
         elif check.negated == check.or_missing:
             return Element(str(check.negated))
         else:
-            return simple("isMissing" if check.or_missing else "isNotMissing")
-        return _joined("or", [simple("isMissing"), test]) if check.or_missing else test
+            return _simple(name, "isMissing" if check.or_missing else "isNotMissing")
+        return _joined("or", [_simple(name, "isMissing"), test]) if check.or_missing else test
+
+    def _side(self, field: Field, sign: str, value: float | datetime) -> Element:
+        name = self.read_from[field.name]
+        if not isinstance(value, datetime):
+            return _simple(name, _OPERATORS[sign], value)
+        sign, time = half_open(sign, value)
+        second = int(f"{time.year}{time:%m%d%H%M%S}")
+        if not time.microsecond:
+            return _simple(name, _OPERATORS[sign], second)
+        fraction = _simple(self._fractions[field.name], _OPERATORS[sign], time.microsecond / 1e6)
+        within = _joined("and", [_simple(name, "equal", second), fraction])
+        return _joined("or", [_simple(name, _OPERATORS[sign[0]], second), within])
+
+    def _is_among(self, field: Field, symbols: Sequence[Symbol]) -> str:
+        """A field that is 1 for these symbols, and 0 for others."""
+        truths = [float(symbol) for symbol in symbols if symbol_type(field) is bool]
+        codes = map(_number_pattern, code_numbers(field, symbols) + truths)
+        text, pattern = self.read_from[field.name], _pattern(text_keys(field, symbols), codes)
+        if (text, pattern) not in self._tests:
+            is_among = apply("matches", _reference(text), constant(pattern))
+            flag = apply("if", is_among, constant(1), constant(0))
+            name = f"{field.name} in {', '.join(map(str, symbols))}"[:80]
+            self._tests[text, pattern] = self._derive(name, "double", text, flag)
+        return self._tests[text, pattern]
 
 
-def _replacements(field: Field) -> list[tuple[str, str]]:
-    """What turns the input's text into the field's type. Nothing if it comes in as that type."""
-    if field.kind is Kind.TIME:
-        reordering = []
-        if order := _DAY_AND_MONTH.get(field.notation or ""):
-            reordering = [_TWO_DIGITS, (r"^(\d\d)[-/.](\d\d)[-/.](\d{4})", f"$3-{order}")]
-        return [*reordering, *[_WITHOUT_UTC] * field.zoned, *_TO_DATE_TIME]
-    # A number that is passed for text gets a decimal point, which must not be taken for thousands.
-    if is_written(field) and field.notation != ",":
-        return [(re.escape(old).replace("\\ ", " "), new) for old, new in number_repairs(field)]
-    return []
+def _is_text(field: Field) -> bool:
+    """Booleans are too, as scorers differ on what else they take for one, and on a blank."""
+    return field.kind is not Kind.TIME and (
+        symbol_type(field) is not float or bool(field.symbols and field.notation)
+    )
 
 
-def _missing_texts(field: Field) -> list[str]:
-    if not field.symbols and field.kind is Kind.NOMINAL:
-        return ["NaN"]
-    if not field.notation and symbol_type(field) is not str:
-        return ["", "NaN"]
-    marks = missing_marks(field) if field.symbols else MISSING_VALUES
-    texts = (text for text in _USUAL_MARKS if text.strip().lower() in marks)
-    return [text for text in texts if text not in field.symbols]
+def _number(field: Field, text: str) -> Element:
+    """The number in a text. A number that is passed for text is written with a decimal point."""
+    repairs = notations.number_repairs(field, field.spellings)
+    rewrites = [(_escaped(old), new) for old, new in repairs]
+    if field.notation == ",":  # 1.234 alone may be either, so it is left to fail.
+        rewrites[:0] = [
+            (r"^(-?[1-9]\d?\d?)\.(\d{3})$", r"\1?\2"),
+            (r"^(-?\d+)\.([-\dE]+)$", r"\1,\2"),
+        ]
+    rewrites += [("^(.+)-$", r"-\1")] * ("trailing minus" in field.spellings)
+    rewrites += [(r"(?i)inf(inity)?", "Infinity")] * bool(field.extent)
+    return _checked(text, rewrites, _NUMBER)
 
 
-def _data_type(field: Field) -> str:
-    if field.kind is Kind.TIME:
-        return "dateTime"
-    # Whole-number codes arrive as 1.0 once one is missing, and an unseen one may be 1.5.
-    types: dict[type, str] = {float: "double", bool: "boolean"}
-    return types.get(symbol_type(field), "string")
+def _checked(name: str, rewrites: Iterable[notations.Replacement], pattern: str) -> Element:
+    """The field's text, rewritten. Scoring fails unless it then has the pattern."""
+    # pypmml works out both sides of an `if`, so a missing cell needs a stand-in.
+    text = element("FieldRef", field=name, mapMissingTo="2000-01-01" if pattern == _TIME else 0)
+    text = apply("uppercase", text) if pattern == _TIME else text
+    # It also takes what it cannot read for missing. A group that does not exist stops it.
+    failure = constant("${cannotReadThisCell}")
+    return apply("replace", _rewritten(text, rewrites), _regex(f"^(?!(?:{pattern})$)"), failure)
+
+
+def _rewritten(text: Element, rewrites: Iterable[notations.Replacement]) -> Element:
+    for pattern, new in rewrites:
+        if not new:  # To pypmml, an empty constant is missing.
+            pattern, new = f"()(?:{pattern})", r"\1"
+        text = apply("replace", text, _regex(pattern), constant(new.replace("\\", "$")))
+    return text
+
+
+def _pattern(keys: dict[Match, list[str]], others: Iterable[str] = ()) -> str:
+    """A regular expression for a whole cell. Its (?i) is of ASCII alone."""
+    parts = (_MATCHING[match].format("|".join(map(_escaped, keys[match]))) for match in keys)
+    return rf"^(?:{'|'.join([*parts, *others])})\z"
+
+
+def _number_pattern(number: float) -> str:
+    """Java writes a decimal with all its zeros, and a double below 0.001 or from 1e7 as 1.0E7."""
+    exact = Decimal(repr(number)).normalize()
+    whole, _, decimals = f"{exact:f}".partition(".")
+    first, _, rest = f"{exact:E}".partition("E")[0].partition(".")
+    return rf"{whole}\.{decimals}0*|{first}\.{rest or 0}E{exact.adjusted()}"
+
+
+# Of a constant's text, pypmml drops all up to the last of `]`, `<`, `>`, `&` or an emoji.
+
+
+def _escaped(text: str) -> str:
+    text = re.sub(r"[\\^$.|?*+(){}]", r"\\\g<0>", text)
+    return re.sub(r"[][<>&]|[^ -~\xa1-\ud7ff]", lambda found: f"\\x{{{ord(found[0]):x}}}", text)
+
+
+def _regex(pattern: str) -> Element:
+    """The pattern, with each class such as [-+] spelled out as (?:-|\\+)."""
+
+    def choices(found: re.Match[str]) -> str:
+        members = (c for c in printable if re.fullmatch(found[0], c))
+        return f"(?:{'|'.join(map(_escaped, members))})"
+
+    return constant(re.sub(r"\[.+?\]", choices, pattern))
+
+
+def _reference(name: str) -> Element:
+    return element("FieldRef", field=name)
+
+
+def _simple(name: str, operator: str, value: float | None = None) -> Element:
+    compared = {} if value is None else {"value": spelled(value, "double")}
+    return element("SimplePredicate", field=name, operator=operator, **compared)
 
 
 def _joined(operator: str, predicates: list[Element]) -> Element:
@@ -141,10 +245,8 @@ def _joined(operator: str, predicates: list[Element]) -> Element:
     return compound
 
 
-def spelled(value: Symbol | datetime, data_type: str) -> str:
+def spelled(value: Symbol, data_type: str) -> str:
     """The value as XML Schema writes that type."""
-    if isinstance(value, datetime):
-        return value.isoformat()
     if data_type == "double":
         return repr(float(value)).replace("inf", "INF")
     return str(value).lower() if data_type == "boolean" else str(value)
@@ -165,9 +267,12 @@ def apply(function: str, *arguments: Element) -> Element:
     return call
 
 
-def declare(tag: str, name: str, data_type: str = "double", continuous: bool = True) -> Element:
+def declare(
+    tag: str, name: str, data_type: str = "double", continuous: bool | None = None
+) -> Element:
     """An element that declares a field."""
-    optype = "continuous" if continuous else "categorical"
+    is_continuous = data_type == "double" if continuous is None else continuous
+    optype = "continuous" if is_continuous else "categorical"
     return element(tag, name=name, optype=optype, dataType=data_type)
 
 

@@ -12,7 +12,7 @@ from datetime import datetime
 from typing import Any
 
 from cuboidrules.export import python_readers
-from cuboidrules.export.checks import Check, tested_fields
+from cuboidrules.export.checks import Check, line_checks, tested_fields
 from cuboidrules.export.exporting import header
 from cuboidrules.export.formulas import (
     Best,
@@ -47,16 +47,17 @@ def model_python(model: PrintedModel, output: str, label: Any) -> str:
         lines.append('row = {f"x{k}" if isinstance(k, int) else k: v for k, v in row.items()}')
     elif not all(field.name[:1].isalpha() for field in fields):  # Such as the label 2024.
         lines.append("row = {str(name): value for name, value in row.items()}")
-    lines += [
-        f"{writer.variables[field.name]} = {python_readers.reading(field)}" for field in fields
-    ]
+    checks = [check for line in line_checks(model) for check in line]
+    for field in fields:
+        named = [s for check in checks if check.field.name == field.name for s in check.symbols]
+        lines.append(f"{writer.variables[field.name]} = {python_readers.reading(field, named)}")
     lines += [line for total in totals for line in writer.adding(total)]
     lines += writer.returning(formula)
 
     # In the first two lines of a file, a comment with "coding:" would declare its encoding.
     opening = ["# Written by cuboidrules.", "#", *(f"# {line}" for line in header(model))]
     if imports := python_readers.imports(fields):
-        opening += ["", f"from datetime import {', '.join(imports)}"]
+        opening += ["", *imports]
     parts = ["\n".join(opening) + "\n", "\n    ".join(["def predict(row):", *lines]) + "\n"]
     return "\n\n".join([*parts, *python_readers.helpers(fields)])
 

@@ -1,10 +1,18 @@
 """The source with which exported Python reads its cells."""
 
 import textwrap
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-from cuboidrules.export.readings import is_written, missing_marks, number_repairs
-from cuboidrules.tables.schema import Field, Kind
+from cuboidrules.export.notations import (
+    ALL_SPELLINGS,
+    DURATION,
+    SECONDS_BY_GROUP,
+    number_repairs,
+    time_rewrites,
+)
+from cuboidrules.export.readings import is_written, missing_marks, spellings, symbols_like
+from cuboidrules.tables.schema import Field, Kind, Symbol
+from cuboidrules.tables.spelling import Match
 from cuboidrules.tables.words import MISSING_VALUES
 
 _MARKS = textwrap.fill(
@@ -21,37 +29,55 @@ _MARKS = {{
 }}
 
 
-def _is_missing(value, marks=_MARKS):
+def _is_missing(value):
     if isinstance(value, str):
-        return value.strip().lower() in marks
+        return value.strip().lower() in _MARKS
     try:
         return value is None or bool(value != value)
     except TypeError:  # pandas.NA has no truth value.
         return True
 """
 _SYMBOL = '''\
-def _symbol(value, marks=(), despite=()):
+def _symbol(value, known=(), marks=("",)):
     """Text, numbers and booleans stand for themselves, and anything else for its text."""
-    if _is_missing(value, marks) and not (isinstance(value, str) and value in despite):
-        return None
-    if isinstance(value, str):
-        return value
     if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
+        value = value.decode(errors="backslashreplace")
+    if isinstance(value, str):
+        # Outer spaces and the case of ASCII letters count only where they tell symbols apart.
+        for key in (str, _trimmed, _folded):
+            if len(found := [text for text in known if key(text) == key(value)]) == 1:
+                return found[0]
+        return None if _folded(value) in marks else value
+    if _is_missing(value):
+        return None
     if hasattr(value, "__float__"):
         return value if value % 1 == 0 else float(value)
     if getattr(value, "tzinfo", None) and isinstance(value, datetime):
         value = value.astimezone(timezone.utc)
     return str(value).removesuffix(" 00:00:00")
+
+
+def _trimmed(text):
+    return text.strip(" ")
+
+
+def _folded(text):
+    return text.strip(" ").encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
 '''
-_NUMBER = '''\
+_NUMBER = f'''\
 def _number(value, repairs=()):
     """A float64. A duration counts its seconds, and text is repaired by these replacements."""
     if _is_missing(value):
         return None
-    for old, new in repairs if isinstance(value, str) else ():
-        value = value.replace(old, new)
-    return value.total_seconds() if isinstance(value, timedelta) else float(value)
+    if not isinstance(value, str):
+        return value.total_seconds() if isinstance(value, timedelta) else float(value)
+    text = unicodedata.normalize("NFKC", value).strip()
+    if duration := re.fullmatch(r"{DURATION}", text):
+        seconds = {SECONDS_BY_GROUP}
+        return sum(float(duration[group] or 0) * seconds[group] for group in seconds)
+    for old, new in repairs:
+        text = text.replace(old, new)
+    return None if _is_missing(text) else float(re.sub("^(.+)-$", r"-\\1", text))
 '''
 _FRACTION = '''\
 def _fraction(row, name, repairs, largest):
@@ -62,68 +88,51 @@ def _fraction(row, name, repairs, largest):
     return number
 '''
 _TIME = '''\
-def _time(row, name, zoned, respell=str):
-    """A date, time stamp, period or ISO text, to the microsecond, and in UTC if zoned."""
+def _time(row, name, zoned, rewrites=()):
+    """A date, time stamp, period or text, to the microsecond, and in UTC if zoned."""
     if _is_missing(row[name]):
         return None
-    text = respell(str(getattr(row[name], "start_time", row[name])).strip())
-    time = datetime.fromisoformat(f"{text}-01" if len(text) == 7 else text.replace(" UTC", "Z"))
+    text = " ".join(str(getattr(row[name], "start_time", row[name])).upper().split())
+    for pattern, new in [*rewrites, (r"(?<=[- T])(\\d)(?!\\d)", r"0\\1"), (" UTC", "Z")]:
+        text = re.sub(pattern, new, text)
+    time = datetime.fromisoformat(f"{text}-01" if len(text) == 7 else text)
     if (time.tzinfo is not None) != zoned:
         raise ValueError(f"Column {name!r} must {'' if zoned else 'not '}have a time zone.")
     return time.astimezone(timezone.utc).replace(tzinfo=None) if zoned else time
 '''
-_RESPELLED = '''\
-def _written(order):
-    """A function that makes ISO text of a date such as 31/12/2024 or Dec 31, 2024."""
-    days = {"dmy": ["%d %m %Y", "%d %m %y"], "mdy": ["%m %d %Y", "%m %d %y"]}.get(order, [])
-    days += ["%Y %m %d", "%d %b %Y", "%d %b %y", "%d %B %Y", "%b %d %Y", "%B %d %Y"]
-    days += ["%b %Y", "%B %Y", "%b %y", "%B %y", "%m %Y"]
-    clocks = ["", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p"]
-
-    def respell(text):
-        if text[4:5] == text[7:8] == "-":
-            return text
-        spaced = text.translate(str.maketrans("-/.,", "    "))
-        for day, clock in ((day, clock) for day in days for clock in clocks):
-            try:
-                time = datetime.strptime(spaced, day + clock)
-            except ValueError:
-                continue
-            is_late = "%y" in day and time.year >= 2050  # Short years run from 1950.
-            return time.replace(year=time.year - 100 * is_late).isoformat()
-        return text
-
-    return respell
-'''
 
 
-def reading(field: Field) -> str:
-    """The call that reads one cell of `row`."""
+def reading(field: Field, named: Sequence[Symbol]) -> str:
+    """The call that reads one cell of `row`. `named` are the symbols that the model tests for."""
     if field.kind is Kind.TIME:
-        respell = f", respell=_written({field.notation!r})" if field.notation else ""
-        return f"_time(row, {field.name!r}, zoned={field.zoned}{respell})"
+        rewrites = time_rewrites(field, ALL_SPELLINGS) if field.notation else []
+        lines = "".join(f"\n        {pair!r}," for pair in rewrites)
+        listed = f", rewrites=[{lines}\n    ]" if rewrites else ""
+        return f"_time(row, {field.name!r}, zoned={field.zoned}{listed})"
     if field.unit == "%":
-        largest = 1.5 * max(map(abs, field.extent or [1]))
-        return f"_fraction(row, {field.name!r}, {number_repairs(field)}, largest={float(largest)})"
+        largest = float(1.5 * max(map(abs, field.extent or [1])))
+        repairs = number_repairs(field, ALL_SPELLINGS)
+        return f"_fraction(row, {field.name!r}, {repairs}, {largest=})"
     arguments = [f"row[{field.name!r}]"]
     if field.kind is Kind.NUMBER:
-        arguments += [repr(number_repairs(field))] if is_written(field) else []
+        arguments += [repr(number_repairs(field, ALL_SPELLINGS))] if is_written(field) else []
         return f"_number({', '.join(arguments)})"
-    if marks := missing_marks(field):
-        arguments.append("_MARKS" if marks == MISSING_VALUES else repr(sorted(marks)))
-        if despite := [s for s in field.symbols if str(s).strip().lower() in marks]:
-            arguments.append(f"despite={despite!r}")
+    marks, texts = missing_marks(field), [s for s in spellings(field, named) if isinstance(s, str)]
+    alike = symbols_like(field, marks | {*map(Match.FOLDED.key, texts)})
+    arguments.append(f"known={[*dict.fromkeys(map(str, alike + texts))]!r}")
+    if len(marks) > 1:
+        arguments.append(f"marks={'_MARKS' if marks == MISSING_VALUES else sorted(marks)}")
     return f"_symbol({', '.join(arguments)})"
 
 
 def imports(fields: Collection[Field]) -> list[str]:
-    """What the helpers need from `datetime`."""
+    """The lines that import what the helpers need."""
     kinds = {field.kind for field in fields}
-    return [
-        *["datetime"] * bool(kinds - {Kind.NUMBER}),
-        *["timedelta"] * (Kind.NUMBER in kinds),
-        *["timezone"] * bool(kinds - {Kind.NUMBER}),
-    ]
+    lines = ["import re"] * bool(kinds & {Kind.NUMBER, Kind.TIME})
+    lines += ["import unicodedata"] * (Kind.NUMBER in kinds)
+    names = ["timedelta"] * (Kind.NUMBER in kinds)
+    names = ["datetime", *names, "timezone"] if kinds - {Kind.NUMBER} else names
+    return lines + [f"from datetime import {', '.join(names)}"] * bool(names)
 
 
 def helpers(fields: Collection[Field]) -> list[str]:
@@ -135,6 +144,5 @@ def helpers(fields: Collection[Field]) -> list[str]:
         _NUMBER: Kind.NUMBER in kinds,
         _FRACTION: any(field.unit == "%" for field in fields),
         _TIME: Kind.TIME in kinds,
-        _RESPELLED: any(field.kind is Kind.TIME and field.notation for field in fields),
     }
     return [source for source, is_needed in needed.items() if is_needed]

@@ -1,10 +1,13 @@
 """How a model reads each column, as far as exports follow it, and what they therefore expect."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 
+from cuboidrules.export.notations import written_unit
 from cuboidrules.tables.schema import Field, Kind, Symbol
+from cuboidrules.tables.spelling import Match, matches_of
 from cuboidrules.tables.symbols import KnownSymbols
 
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)")
@@ -36,30 +39,37 @@ def spellings(field: Field, symbols: Sequence[Symbol]) -> list[Symbol]:
     return list(dict.fromkeys(found))
 
 
-def text_spellings(field: Field, symbols: Sequence[Symbol]) -> list[str]:
-    """The same for a column that is read as text."""
-    texts = [cell for cell in spellings(field, symbols) if isinstance(cell, str)]
-    return list(dict.fromkeys([*map(str, symbols), *texts]))
+def text_keys(field: Field, symbols: Sequence[Symbol]) -> dict[Match, list[str]]:
+    """The same for a column that is read as text: for each way to compare, what is looked for."""
+    matches = matches_of(field.symbols)
+    others = (cell for cell in spellings(field, symbols) if isinstance(cell, str))
+    keys: dict[Match, dict[str, None]] = defaultdict(dict)
+    for text in [*map(str, symbols), *others]:
+        match = matches.get(text, Match.FOLDED)
+        keys[match][match.key(text)] = None
+    return {match: list(texts) for match, texts in keys.items()}
+
+
+def code_numbers(field: Field, symbols: Sequence[Symbol]) -> list[float]:
+    """The numbers that stand for the symbols, where a column of text codes is stored as numbers."""
+    numbers = (cell for cell in spellings(field, symbols) if not isinstance(cell, str | bool))
+    return [float(number) for number in numbers if abs(number) < 2**53]
 
 
 def missing_marks(field: Field) -> frozenset[str]:
     """The texts, trimmed and in lower case, that are missing where they are not symbols."""
-    return KnownSymbols(field, loosely=False).marks if field.symbols else frozenset()
+    marks = KnownSymbols(field, loosely=False).marks if field.symbols else frozenset()
+    return marks | {""}
+
+
+def symbols_like(field: Field, keys: Collection[str]) -> list[str]:
+    """The listed texts that, trimmed and in lower case, are among the keys."""
+    return [s for s in field.symbols if isinstance(s, str) and Match.FOLDED.key(s) in keys]
 
 
 def is_written(field: Field) -> bool:
     """Whether training read a number from text that a plain cast may not take."""
-    return field.kind is Kind.NUMBER and (field.notation is not None or _sign(field) is not None)
-
-
-def number_repairs(field: Field) -> list[tuple[str, str]]:
-    """The replacements that make such text a plain number. Moving the point keeps 1.1% exact."""
-    repairs = [(".", ""), (",", ".")] if field.notation == "," else [(",", "")]
-    if field.unit == "%":
-        repairs.append(("%", "e-2"))
-    elif sign := _sign(field):
-        repairs += [(sign, ""), ("(", "-"), (")", "")]
-    return [*repairs, (" ", "")]
+    return field.kind is Kind.NUMBER and (field.unit not in (None, "plain") or bool(field.notation))
 
 
 def expectation(field: Field) -> str:
@@ -71,16 +81,12 @@ def expectation(field: Field) -> str:
         return f"{times} (training had text like {example})" if example else times
     if field.kind is Kind.NUMBER:
         units = {"%": "fractions (12% as 0.12)", "seconds": "durations in seconds"}
-        sign = _sign(field)
+        sign = written_unit(field)
         return units.get(field.unit or "") or (f"amounts in {sign}" if sign else "numbers")
     if not field.symbols:
         return "any values"
     held: dict[type, str] = {str: "text", bool: "booleans"}
     return held.get(symbol_type(field), "numeric codes")
-
-
-def _sign(field: Field) -> str | None:
-    return None if field.unit in ("plain", "seconds") else field.unit
 
 
 def _respellings(symbol: Symbol) -> Iterator[Symbol]:

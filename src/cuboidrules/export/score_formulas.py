@@ -7,7 +7,12 @@ import numpy as np
 from cuboidrules.export.checks import line_checks, plain_label
 from cuboidrules.export.formulas import Best, Call, Cases, Cell, Constant, Formula, Total
 from cuboidrules.models.scorecard import Scorecard
-from cuboidrules.models.terms import POINTS_TO_DOUBLE, STEP_TOLERANCE, LinearTerm
+from cuboidrules.models.terms import (
+    POINTS_TO_DOUBLE,
+    STEP_TOLERANCE,
+    LinearTerm,
+    rounding_allowance,
+)
 
 # Engines raise errors where NumPy overflows or underflows. Odds within this many points never do.
 _SAFE_POINTS = 10_000
@@ -92,6 +97,9 @@ def _steps(term: LinearTerm, cell: Cell) -> Formula:
     lower, upper, step = float(term.lower), float(term.upper), float(term.step)
     value = _call("default", cell, lower if term.missing_as is None else float(term.missing_as))
     value = _call("min", _call("max", value, lower), upper)
+    if allowance := rounding_allowance(term):
+        raised = _call("*", value, 1 + allowance)
+        value = raised if lower >= 0 else _call("max", raised, _call("*", value, 1 - allowance))
     value = _call("-", value, lower) if lower else value
     value = _call("/", value, step) if step != 1 else value
     return _call("floor", _call("+", value, STEP_TOLERANCE))

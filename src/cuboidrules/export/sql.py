@@ -1,37 +1,28 @@
-"""Writes a model as one SQL expression. sqlglot does all quoting."""
+"""Writes a model as one SQL expression."""
 
 import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlglot import exp
-
 from cuboidrules.export.checks import Check, half_open
-from cuboidrules.export.dialects import Dialect, find_dialect, is_short_and_exact
-from cuboidrules.export.exporting import header, require_writable
+from cuboidrules.export.dialects import find_dialect
+from cuboidrules.export.exporting import header
 from cuboidrules.export.formulas import Best, Call, Cases, Cell, Constant, Formula, Total
 from cuboidrules.export.outputs import output_formula
-from cuboidrules.export.readings import (
-    is_written,
-    missing_marks,
-    number_repairs,
-    symbol_type,
-    text_spellings,
-)
+from cuboidrules.export.sql_columns import Columns
 from cuboidrules.models.printed import PrintedModel
-from cuboidrules.tables.schema import Field, Kind, Symbol
+from cuboidrules.tables.schema import Field, Symbol
 
-_UNWRITABLE = r"[\0\ud800-\udfff]"
 _MOST_OPERANDS = 100  # Engines limit an expression's depth, and a function's arguments.
 # What could end a comment, or be taken for a variable, a parameter or a statement's end.
 _ACTIVE_IN_COMMENTS = re.compile(r"\*(?=/)|/(?=\*)|[$:&](?=\S)|\{(?=[{#%])")
 _COMMENT_WORDS = str.maketrans({"%": " percent", ";": ",", "?": "\N{FULLWIDTH QUESTION MARK}"})
 
 
-def model_sql(model: PrintedModel, dialect: str, output: str, label: Any) -> str:
+def model_sql(model: PrintedModel, dialect: str, output: str, label: Any, quote: bool) -> str:
     """An expression over the table's own column names, with a comment that says what it needs."""
-    writer = _Writer(find_dialect(dialect))
+    writer = _Writer(find_dialect(dialect), quote)
     writer.require_distinct_names(model)
     formula = output_formula(model, output, label)
     text = writer.formula(formula, "\n")
@@ -43,15 +34,12 @@ def model_sql(model: PrintedModel, dialect: str, output: str, label: Any) -> str
     return f"{opening}\n  /* {comment} */\n{rest}"
 
 
-class _Writer:
+class _Writer(Columns):
     """Puts formulas and checks into one dialect's spellings."""
-
-    def __init__(self, dialect: Dialect) -> None:
-        self.dialect = dialect
 
     def require_distinct_names(self, model: PrintedModel) -> None:
         """Where `a` and `A` are one name, the expression would quietly read the wrong column."""
-        if not self.dialect.ignores_name_case:
+        if self.quote and not self.dialect.ignores_name_case:
             return
         tested = {name.lower(): name for name in model.columns}
         for field in model.schema.fields:
@@ -68,11 +56,18 @@ class _Writer:
             case Constant(value):
                 return self.constant(value)
             case Cell(field):
-                return self.number(field)
+                return self.reading(field)
             case Cases(branches, otherwise):
                 # Always a CASE: in GROUP BY and ORDER BY a bare number would mean a column.
                 whens = [(self.test(test, inner), then) for test, then in branches]
                 return self.case("CASE", whens or [("1 = 0", otherwise)], otherwise, newline)
+            case Best(scores, results) if contender := self.dialect.contender:
+                labels = self.results([result.value for result in results])
+                parts = [
+                    inner + contender.format(self.formula(score, inner), -position, label)
+                    for position, (score, label) in enumerate(zip(scores, labels, strict=True))
+                ]
+                return f"GREATEST({','.join(parts)}{newline}).label"
             case Best(scores, results):
                 highest = self.formula(Call("max", scores), inner)
                 texts = (self.formula(score, inner) for score in scores[:-1])
@@ -126,7 +121,7 @@ class _Writer:
         if check.spans:
             tests = [" AND ".join(self.bound(field, *b) for b in span) for span in check.spans]
         elif check.symbols:
-            tests = [self.membership(check)]
+            tests = [self.membership(field, check.symbols, check.negated)]
         elif check.negated == check.or_missing:
             return "1 = 1" if check.negated else "1 = 0"
         else:
@@ -141,106 +136,6 @@ class _Writer:
         sign, time = half_open(sign, value)
         template = self.dialect.zoned_constant if field.zoned else self.dialect.time_constant
         return f"{self.reading(field)} {sign} {template.format_map(_time_parts(time))}"
-
-    def membership(self, check: Check) -> str:
-        field = check.field
-        if symbol_type(field) is str:
-            texts = text_spellings(field, check.symbols)
-            listed = [self.constant(text + self.dialect.text_end) for text in texts]
-        elif symbol_type(field) is float:
-            listed = [self.threshold(float(symbol)) for symbol in check.symbols]
-        else:
-            listed = [*map(self.constant, check.symbols)]
-        if len(listed) == 1:
-            return f"{self.reading(field)} {'<>' if check.negated else '='} {listed[0]}"
-        return f"{self.reading(field)} {'NOT IN' if check.negated else 'IN'} ({', '.join(listed)})"
-
-    def missing(self, field: Field) -> str:
-        if field.kind is Kind.NOMINAL and not field.symbols:
-            return self.dialect.untyped_is_missing.format(self.column(field))
-        if field.symbols and symbol_type(field) is str and not self.marks(field):
-            return f"{self.column(field)} IS NULL"
-        return f"{self.reading(field)} IS NULL"
-
-    # Columns
-
-    def reading(self, field: Field) -> str:
-        """The column's value as the model sees it, and NULL where that is missing."""
-        dialect, held = self.dialect, symbol_type(field)
-        if field.kind is Kind.NUMBER:
-            return self.number(field)
-        if field.kind is Kind.TIME:
-            return self.time(field)
-        if held is str:
-            return self.text(field)
-        if held is int:
-            return self.without_marks(field, self.column(field))
-        template = dialect.boolean if held is bool else dialect.code or dialect.number
-        return template.format(self.column(field))
-
-    def number(self, field: Field) -> str:
-        """`predict` compares float64, whether the column is float32, decimal or a 64-bit whole."""
-        column = self.column(field)
-        may_be_text = is_written(field) or (self.dialect.imports_text and field.extent)
-        if not (may_be_text and self.dialect.written_number):
-            return self.dialect.number.format(column)
-        plain = self.dialect.text.format(column)
-        for old, new in number_repairs(field):
-            plain = f"REPLACE({plain}, {self.constant(old)}, {self.constant(new)})"
-        return self.dialect.written_number.format(column, plain)
-
-    def time(self, field: Field) -> str:
-        dialect, column = self.dialect, self.column(field)
-        if field.zoned and field.notation == "ymd":
-            column = dialect.written_zoned_time.format(column)
-        elif field.notation:
-            column = dialect.written_times.get(field.notation, "{0}").format(column)
-        return (dialect.zoned_time if field.zoned else dialect.time).format(column)
-
-    def text(self, field: Field) -> str:
-        is_padded = any(str(symbol).endswith(" ") for symbol in field.symbols)
-        template = (is_padded and self.dialect.padded_text) or self.dialect.text
-        return self.without_marks(field, template.format(self.column(field)))
-
-    def without_marks(self, field: Field, text: str) -> str:
-        for mark in self.marks(field):
-            text = f"NULLIF({text}, {self.constant(mark + self.dialect.text_end)})"
-        return text
-
-    def marks(self, field: Field) -> list[str]:
-        """The usual texts for a missing symbol. Empty text is one, too, where loading makes it."""
-        is_text = symbol_type(field) is str
-        marks = set(missing_marks(field) if is_text else ())
-        if self.dialect.imports_text and (field.had_missing or not is_text):
-            marks.add("")
-        usual = ("", "?", "NA") if field.notation else ("",)
-        return [mark for mark in usual if mark.lower() in marks and mark not in field.symbols]
-
-    def column(self, field: Field) -> str:
-        if not field.name:
-            raise ValueError("SQL needs a name for every column. Name the column '' and fit again.")
-        unwritable = re.compile(f"{_UNWRITABLE}|{self.dialect.unwritable_in_names}")
-        name = exp.Identifier(this=require_writable(field.name, unwritable, "SQL"), quoted=True)
-        return name.sql(self.dialect.name_quoting or self.dialect.quoting)
-
-    # Constants
-
-    def constant(self, value: Symbol) -> str:
-        if isinstance(value, bool):
-            return self.dialect.booleans[value]
-        if not isinstance(value, str):
-            return self.dialect.real(value) if isinstance(value, float) else str(value)
-        text = require_writable(value, re.compile(_UNWRITABLE), "SQL")
-        quoted = exp.Literal.string(text).sql(self.dialect.quoting)
-        for old, new in self.dialect.string_repairs:
-            quoted = quoted.replace(old, new)
-        return self.dialect.string.format(quoted)
-
-    def threshold(self, value: float) -> str:
-        """Beside a double, a short and exact number needs no type of its own."""
-        if is_short_and_exact(value):
-            return repr(value).removesuffix(".0")
-        return self.dialect.real(value)
 
 
 def _time_parts(time: datetime) -> dict[str, object]:

@@ -195,7 +195,9 @@ class PrintedModel(Model):
         """
         return monitoring_frame(self, self._baseline(), X, y, by, sample_weight)
 
-    def to_sql(self, dialect: str = "sqlite", output: str = "label", label: Any = None) -> str:
+    def to_sql(
+        self, dialect: str = "sqlite", output: str = "label", label: Any = None, quote: bool = True
+    ) -> str:
         """Write the model as one SQL expression over the table's own column names.
 
         Parameters
@@ -208,7 +210,10 @@ class PrintedModel(Model):
             it, or a scorecard's points.
         label : label, optional
             The class for "proba", and for "points" of more than two classes. By default the event,
-            or else the second of two classes.
+            or else the second of two classes. It must be given if the printed rates are of the
+            first.
+        quote : bool, default=True
+            With False, names that need no quotes have none, so that the engine folds their case.
 
         Returns
         -------
@@ -217,7 +222,7 @@ class PrintedModel(Model):
         """
         from cuboidrules.export.sql import model_sql
 
-        return model_sql(self, dialect, output, label)
+        return model_sql(self, dialect, output, label, quote)
 
     def to_python(self, output: str = "label", label: Any = None) -> str:
         """Write the model as Python source that needs only the standard library.

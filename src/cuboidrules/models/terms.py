@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from cuboidrules.cuboids.conditions import Condition, Missing
 
 POINTS_TO_DOUBLE = 20  # So many points double a class's odds.
 STEP_TOLERANCE = 1e-9  # Without it, 0.3 would hold only two whole steps of 0.1.
+_FLOAT32_ERROR = 2.0**-24  # The largest share of a number that float32 rounds away.
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,17 +98,33 @@ class LinearTerm:
         """
         if value is None or math.isnan(value):
             value = self.lower if self.missing_as is None else self.missing_as
-        clipped = min(max(value, self.lower), self.upper)
+        clipped, allowance = min(max(value, self.lower), self.upper), rounding_allowance(self)
+        clipped = max(clipped * (1 + allowance), clipped * (1 - allowance))
         return math.floor((clipped - self.lower) / self.step + STEP_TOLERANCE)
 
 
 Term = PointsRule | LinearTerm
 
 
+def rounding_allowance(term: LinearTerm) -> float:
+    """The share by which a value is raised, as float32 holds 0.09 just short of 3 steps of 0.03.
+
+    It is 0 for steps such as 1000 or 0.5, which need none, and for those whose last digit is too
+    fine for float32, where it would lift a true neighbour.
+    """
+    written = [Decimal(repr(float(number))).normalize() for number in (term.lower, term.step)]
+    last_digit = 10.0 ** min(int(number.as_tuple().exponent) for number in written)
+    is_exact = written == [Decimal(float(term.lower)), Decimal(float(term.step))]
+    is_too_fine = 2 * _FLOAT32_ERROR * max(-term.lower, term.upper) >= last_digit
+    return 0.0 if is_exact or is_too_fine else _FLOAT32_ERROR
+
+
 def count_steps(term: LinearTerm, values: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """Fill `steps` with what `term.steps` gives for each float64 value."""
     np.maximum(values, term.lower, out=steps)
     np.minimum(steps, term.upper, out=steps)
+    if allowance := rounding_allowance(term):
+        np.maximum(steps * (1 + allowance), steps * (1 - allowance), out=steps)
     steps -= term.lower
     steps /= term.step
     steps += STEP_TOLERANCE
