@@ -110,6 +110,13 @@ def test_large_whole_numbers_compare_as_float64(engine):
     assert_each_agrees(engine, frame, comparisons("x", 2.0**53))
 
 
+@pytest.mark.parametrize("engine", RUN)
+def test_codes_too_long_for_a_double_still_take_nan_for_missing(engine):
+    rules = RuleList.from_text(f"IF x != {2**60} THEN a IF x is missing THEN b ELSE c")
+    frame = pd.DataFrame({"x": [1.0, math.nan, 2.0**60, math.nan]})
+    assert values(engine, rules, frame) == ["a", "b", "c", "b"]
+
+
 @pytest.mark.parametrize("engine", [*RUN[1:], "python"])
 def test_decimal_columns_compare_as_float64(engine):
     frame = pd.DataFrame({"x": [Decimal("0.09"), Decimal("0.10"), Decimal("0.11"), None]})
@@ -357,7 +364,7 @@ def test_text_that_is_not_read_is_an_error_and_never_missing(engine, trained, un
         values(engine, rules, pd.DataFrame({"x": [unread]}))
 
 
-@pytest.mark.parametrize("engine", map(served, SCORERS))
+@pytest.mark.parametrize("engine", [*map(served, SCORERS)])
 def test_pmml_does_not_guess_whether_a_point_parts_thousands(engine):
     rules = listing(pd.DataFrame({"x": ["1.234", "0,5"]}), Interval("x", 2.0))
     assert values(engine, rules, pd.DataFrame({"x": ["1.234,0", 1.23, 0.125]})) == [

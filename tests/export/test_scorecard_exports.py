@@ -147,7 +147,8 @@ def test_scorecards_without_terms_or_with_one_class(engine):
 def test_many_terms(engine):
     frame = pd.DataFrame({"x": np.arange(0.0, 1200.0, 37.0)})
     steps = [(Interval("x", float(bound)),) for bound in range(1100)]
-    numbers = scorecard(frame, [PointsRule(step, (0.1,)) for step in steps[:390]], (0.3,))
+    n_floats = 200 if engine == "bigquery" else 390  # ZetaSQL runs on WebAssembly's small stack.
+    numbers = scorecard(frame, [PointsRule(step, (0.1,)) for step in steps[:n_floats]], (0.3,))
     two = scorecard(frame, [PointsRule(step, (1,)) for step in steps], (-500,), (0, 1))
     found = exported(engine, [(numbers, "label", None), (two, "label", None)], frame)
     assert found == [numbers.predict(frame).tolist(), two.predict(frame).tolist()]

@@ -105,9 +105,12 @@ class _Writer:
         return chain
 
     def with_terms(self, card: Element, total: Total) -> Element:
-        card.attrib.update(initialScore=repr(total.start), useReasonCodes="false")
+        start, terms = total.start, total.terms
+        if isinstance(start, float):  # pypmml adds the initial score last, which rounds otherwise.
+            start, terms = 0.0, (Constant(start), *terms)
+        card.attrib.update(initialScore=repr(start), useReasonCodes="false")
         characteristics = add(card, "Characteristics")
-        for term in total.terms or [Constant(0)]:  # There must be at least one.
+        for term in terms or [Constant(0)]:  # There must be at least one.
             attribute = add(characteristic := add(characteristics, "Characteristic"), "Attribute")
             if isinstance(term, Cases):
                 [(checks, points)] = term.branches

@@ -113,7 +113,8 @@ class Columns:
         if held is bool:
             return self.use("boolean", cell)
         if held is int:
-            return f"NULLIF({cell}, '')" if dialect.imports_text else cell
+            is_gap = f"{self.use('trimmed', field)} = '' OR {self.use('is_nan', field)}"
+            return f"(CASE WHEN NOT ({is_gap}) THEN {cell} END)"
         if dialect.code and field.kind is not Kind.NUMBER:
             return self.use("code", cell)
         return dialect.number.format(self.use("filled", cell))
