@@ -364,6 +364,28 @@ def test_text_that_is_not_read_is_an_error_and_never_missing(engine, trained, un
         values(engine, rules, pd.DataFrame({"x": [unread]}))
 
 
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("cell", ["1,5", "-1,25", "0,125", "1,2345", "1.234,567"])
+@pytest.mark.parametrize("marks", [".,", ",."])
+def test_the_other_decimal_mark_is_read_or_an_error_but_never_dropped(engine, cell, marks):
+    lakhs, cell = (text.translate(str.maketrans(".,", marks)) for text in ("$1,20,000.5", cell))
+    training, frame = pd.DataFrame({"x": [lakhs]}), pd.DataFrame({"x": [f"${cell}"]})
+    for rows in (training, frame):
+        [[number]] = listing(training, Missing("x")).read(rows).columns
+        rules = listing(training, Interval("x", number, number, True, True))
+        if rows is training or engine == "python":
+            assert values(engine, rules, rows) == ["yes"]
+        else:
+            with pytest.raises(Exception, match=r"\?|cannot ?[Rr]ead"):
+                values(engine, rules, rows)
+
+
+@pytest.mark.parametrize("engine", ["sqlite", served("mysql")])
+def test_engines_whose_casts_never_fail_take_no_mark_for_zero(engine):
+    rules = RuleList.from_text("IF x < 1 THEN a ELSE b")
+    assert values(engine, rules, pd.DataFrame({"x": ["0", "?", "#DIV/0!"]})) == ["a", "b", "b"]
+
+
 @pytest.mark.parametrize("engine", [*map(served, SCORERS)])
 def test_pmml_does_not_guess_whether_a_point_parts_thousands(engine):
     rules = listing(pd.DataFrame({"x": ["1.234", "0,5"]}), Interval("x", 2.0))

@@ -192,15 +192,16 @@ def test_sql_reads_like_the_scorecard():
     frame = pd.DataFrame({"debt": [1.5], "years": [2.5]})
     terms = [PointsRule((Interval("debt", 5.0),), (34,)), LinearTerm("years", 0, 15, 1, (-2,))]
     card = scorecard(frame, terms, (-31,), ("bad", "good"), points_for="bad")
-    assert card.to_sql("mysql", "points").splitlines() == [
+    assert card.to_sql("mysql", "points", quote=False).splitlines() == [
         "(",
         "  /* The points for bad.",
         "     Points are for bad, which is predicted from 0 up.",
         "     Expects numbers: debt, years. */",
         "  -31",
-        "  + CASE WHEN CAST(IF(TRIM(`debt`) = '', NULL, `debt`) AS DOUBLE) > 5 THEN 34 ELSE 0 END",
-        "  + (-2 * CAST(FLOOR(LEAST(GREATEST(COALESCE(CAST(IF(TRIM(`years`) = '', NULL, `years`)"
-        " AS DOUBLE), 0e0), 0e0), 15e0) + 1e-09) AS SIGNED))",
+        "  + CASE WHEN CAST(IF(debt REGEXP '^[^#]*[0-9]', debt, NULL) AS DOUBLE) > 5"
+        " THEN 34 ELSE 0 END",
+        "  + (-2 * CAST(FLOOR(LEAST(GREATEST(COALESCE(CAST(IF(years REGEXP '^[^#]*[0-9]', years,"
+        " NULL) AS DOUBLE), 0e0), 0e0), 15e0) + 1e-09) AS SIGNED))",
         ")",
     ]
 

@@ -54,6 +54,8 @@ class Dialect:
     holds_value: str = "REGEXP_INSTR({0}, '^[^#]*[{1}-9]|^[-+]?[Ii][Nn][Ff]') > 0"
     rewrite: str | None = "REGEXP_REPLACE({0}, {1}, {2})"
     group_sign: str = "\\"
+    # Without `rewrite`: whether text, between spaces, has a run of the character classes `{1}`.
+    has_run: str = ""
 
     # Each reads `{0}`, and gives NULL for whatever is missing.
     filled: str = "CASE WHEN {trimmed} <> '' THEN {0} END"  # Blank text, which no cast takes.
@@ -112,6 +114,7 @@ _SQLITE = Dialect(
     is_text="TYPEOF({0}) = 'text'",
     holds_value="({0} GLOB '*[{1}-9]*' AND {0} NOT GLOB '#*' OR {0} GLOB '*[Ii][Nn][Ff]*')",
     rewrite=None,
+    has_run="' ' || {0} || ' ' GLOB '*{1}*'",
     filled="{0}",
     # Any column may hold text, and a cast alone would turn '' and '?' into 0.
     number="(CASE WHEN {0} = CAST({0} AS NUMERIC) THEN CAST({0} AS REAL) END)",
@@ -183,7 +186,7 @@ _MYSQL = Dialect(
     has_translate=False,
     is_text="CHARSET({0}) <> 'binary'",
     group_sign="$",
-    filled="IF(TRIM({0}) = '', NULL, {0})",
+    filled="IF({0} REGEXP '^[^#]*[0-9]', {0}, NULL)",  # Its cast would also take '?' for 0.
     number="CAST({0} AS DOUBLE)",
     typed_code="CAST({0} AS DOUBLE)",
     boolean=(
@@ -285,6 +288,7 @@ _SQL_SERVER = Dialect(
     is_text="(TRY_CAST({0} AS FLOAT) IS NULL OR {trimmed} = '')",
     holds_value="({0} LIKE '%[{1}-9]%' AND {0} NOT LIKE '#%')",
     rewrite=None,
+    has_run="CONCAT(' ', {0}, ' ') LIKE '%{1}%'",
     filled="IIF(TRIM(CAST({0} AS NVARCHAR(MAX))) = '', NULL, {0})",
     number="CAST({0} AS FLOAT)",
     typed_code="TRY_CAST({0} AS FLOAT)",

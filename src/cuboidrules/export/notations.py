@@ -76,6 +76,20 @@ def number_repairs(field: Field, spellings: Collection[str]) -> list[Replacement
     return [*repairs, *_chosen(_NUMBER_REPAIRS, needed), (" ", "")]
 
 
+def other_style(field: Field) -> str:
+    """A pattern for a number that has the other decimal mark, which those repairs would drop."""
+    mark, own = (r"\.", ",") if field.notation == "," else (",", r"\.")
+    no_thousands = r"(\d(\D|$)|\d\d([^0-9.,]|$)|\d{4})"
+    return rf"{mark}{no_thousands}|{own}\d+{mark}\d|(^|\D)0{mark}\d"
+
+
+def other_style_runs(field: Field) -> list[str]:
+    """The same as runs of character classes, for engines without regular expressions."""
+    mark, own = ".," if field.notation == "," else ",."
+    runs = ["M#[^0-9]", "M##[^0-9M]", "M####", "O###M#", "[^0-9]0M#"]
+    return [run.replace("M", mark).replace("O", own).replace("#", "[0-9]") for run in runs]
+
+
 def time_rewrites(field: Field, spellings: Collection[str]) -> list[Replacement]:
     """Patterns that make ISO text, not yet padded with zeros, of a trimmed time in upper case."""
     needed = {field.notation or "", *spellings}

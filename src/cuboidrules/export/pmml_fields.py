@@ -167,7 +167,7 @@ def _is_text(field: Field) -> bool:
 def _number(field: Field, text: str) -> Element:
     """The number in a text. A number that is passed for text is written with a decimal point."""
     repairs = notations.number_repairs(field, field.spellings)
-    rewrites = [(_escaped(old), new) for old, new in repairs]
+    rewrites = [(notations.other_style(field), "?"), *((_escaped(a), b) for a, b in repairs)]
     if field.notation == ",":  # 1.234 alone may be either, so it is left to fail.
         rewrites[:0] = [
             (r"^(-?[1-9]\d?\d?)\.(\d{3})$", r"\1?\2"),
@@ -222,10 +222,10 @@ def _regex(pattern: str) -> Element:
     """The pattern, with each class such as [-+] spelled out as (?:-|\\+)."""
 
     def choices(found: re.Match[str]) -> str:
-        members = (c for c in printable if re.fullmatch(found[0], c))
-        return f"(?:{'|'.join(map(_escaped, members))})"
+        members = (c for c in printable if re.fullmatch(f"[{found[2]}]", c))
+        return ("(?!{})." if found[1] else "(?:{})").format("|".join(map(_escaped, members)))
 
-    return constant(re.sub(r"\[.+?\]", choices, pattern))
+    return constant(re.sub(r"\[(\^?)(.+?)\]", choices, pattern))
 
 
 def _reference(name: str) -> Element:

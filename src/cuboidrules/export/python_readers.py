@@ -8,6 +8,7 @@ from cuboidrules.export.notations import (
     DURATION,
     SECONDS_BY_GROUP,
     number_repairs,
+    other_style,
     time_rewrites,
 )
 from cuboidrules.export.readings import is_written, missing_marks, spellings, symbols_like
@@ -65,7 +66,7 @@ def _folded(text):
     return text.strip(" ").encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
 '''
 _NUMBER = f'''\
-def _number(value, repairs=()):
+def _number(value, repairs=(), other_style=None):
     """A float64. A duration counts its seconds, and text is repaired by these replacements."""
     if _is_missing(value):
         return None
@@ -75,14 +76,16 @@ def _number(value, repairs=()):
     if duration := re.fullmatch(r"{DURATION}", text):
         seconds = {SECONDS_BY_GROUP}
         return sum(float(duration[group] or 0) * seconds[group] for group in seconds)
+    if other_style and re.search(other_style, text):
+        text = text.translate(str.maketrans(".,", ",."))
     for old, new in repairs:
         text = text.replace(old, new)
     return None if _is_missing(text) else float(re.sub("^(.+)-$", r"-\\1", text))
 '''
 _FRACTION = '''\
-def _fraction(row, name, repairs, largest):
+def _fraction(row, name, *reading, largest):
     """A percentage. One that has lost its sign lies far above those of training."""
-    number = _number(row[name], repairs)
+    number = _number(row[name], *reading)
     if number and "%" not in str(row[name]) and largest < abs(number) < float("inf"):
         raise ValueError(f"Column {name!r} needs 12% as '12%' or 0.12, but has {row[name]!r}.")
     return number
@@ -109,14 +112,13 @@ def reading(field: Field, named: Sequence[Symbol]) -> str:
         lines = "".join(f"\n        {pair!r}," for pair in rewrites)
         listed = f", rewrites=[{lines}\n    ]" if rewrites else ""
         return f"_time(row, {field.name!r}, zoned={field.zoned}{listed})"
-    if field.unit == "%":
-        largest = float(1.5 * max(map(abs, field.extent or [1])))
-        repairs = number_repairs(field, ALL_SPELLINGS)
-        return f"_fraction(row, {field.name!r}, {repairs}, {largest=})"
     arguments = [f"row[{field.name!r}]"]
     if field.kind is Kind.NUMBER:
-        arguments += [repr(number_repairs(field, ALL_SPELLINGS))] if is_written(field) else []
-        return f"_number({', '.join(arguments)})"
+        notation = f", {number_repairs(field, ALL_SPELLINGS)}, {other_style(field)!r}"
+        if field.unit != "%":
+            return f"_number({arguments[0]}{notation * is_written(field)})"
+        largest = float(1.5 * max(map(abs, field.extent or [1])))
+        return f"_fraction(row, {field.name!r}{notation}, {largest=})"
     marks, texts = missing_marks(field), [s for s in spellings(field, named) if isinstance(s, str)]
     alike = symbols_like(field, marks | {*map(Match.FOLDED.key, texts)})
     arguments.append(f"known={[*dict.fromkeys(map(str, alike + texts))]!r}")

@@ -24,7 +24,7 @@ _WORDS = {
     "sqlite": """add alter autoincrement between collate commit default deferrable delete drop
         escape except exists foreign index insert isnull limit nothing notnull primary raise
         references returning set transaction update values""",
-    "mysql": "external library manual parallel qualify",
+    "mysql": "external library manual parallel qualify sets sql_buffer_result sql_no_cache",
     "spark": "current_path end interval session_user user",
     "databricks": "anti current_path default end except interval minus semi session_user user",
     "tsql": """add alter asc authorization backup begin between break browse bulk by cascade

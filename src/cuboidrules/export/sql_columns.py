@@ -130,12 +130,24 @@ class Columns:
             size = self.parsed(text, [("-", ""), *repairs])
             is_negative = f"{self.repaired(text, repairs)} LIKE '%-'"
             number = f"CASE WHEN {is_negative} THEN -{size} ELSE {number} END"
+        if field.unit != "seconds":
+            failure = self.parsed(text, [(",", "?"), (".", "?")])
+            number = (
+                f"CASE WHEN {self.has_other_style(field, text)} THEN {failure} ELSE {number} END"
+            )
         is_text = self.use("is_text", field)
         if dialect.quoting == "tsql" and field.notation == ",":  # There, 1.234 is no plain number.
             kind = f"SQL_VARIANT_PROPERTY({self.column(field)}, 'BaseType')"
             is_text = f"CAST({kind} AS VARCHAR(20)) LIKE '%char'"
         typed = dialect.number.format(self.column(field))
         return _by_type(is_text, typed, dialect.holds_value.format(text, 0), number)
+
+    def has_other_style(self, field: Field, text: str) -> str:
+        """Whether the text has another decimal mark than training had."""
+        if self.dialect.rewrite:
+            return f"{self.rewritten(text, [(notations.other_style(field), '')])} <> {text}"
+        runs = notations.other_style_runs(field)
+        return " OR ".join(self.dialect.has_run.format(text, run) for run in runs)
 
     def parsed(self, text: str, repairs: Sequence[notations.Replacement] = ()) -> str:
         """The number that the repaired text is."""
