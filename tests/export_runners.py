@@ -166,6 +166,8 @@ def _for_duckdb(text, dialect):
             return exp.Literal.string(node.name)
         if isinstance(node, exp.Trim) and not node.expression:  # DuckDB's takes off more.
             return exp.Trim(this=node.this.transform(adapted), expression=exp.Literal.string(" "))
+        if isinstance(node, exp.DataType) and node.is_type("nvarchar"):
+            return exp.DataType.build("text")
         if isinstance(node, exp.DataType) and node.is_type("bit"):
             return exp.DataType.build("boolean")
         if isinstance(node, exp.DataType) and node.is_type("float"):

@@ -58,8 +58,7 @@ def code_numbers(field: Field, symbols: Sequence[Symbol]) -> list[float]:
 
 def missing_marks(field: Field) -> frozenset[str]:
     """The texts, trimmed and in lower case, that are missing where they are not symbols."""
-    marks = KnownSymbols(field, loosely=False).marks if field.symbols else frozenset()
-    return marks | {""}
+    return KnownSymbols(field, loosely=False).marks | {""}
 
 
 def symbols_like(field: Field, keys: Collection[str]) -> list[str]:
