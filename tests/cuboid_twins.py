@@ -55,7 +55,7 @@ def plain_gap(a, b, scale):
 
 
 def plain_distance(a, b, weights, scales, p=1):
-    gaps = map(plain_gap, a, b, scales)
+    gaps = map(plain_gap, a, b, scales, strict=True)
     return sum(weight * gap**p for weight, gap in zip(weights, gaps, strict=True)) ** (1 / p)
 
 

@@ -29,7 +29,7 @@ def own_methods(kind):
     for name, member in inspect.getmembers(kind, inspect.isroutine):
         function = inspect.unwrap(getattr(member, "__func__", member))
         is_ours = (getattr(function, "__module__", None) or "").startswith("cuboidrules")
-        if is_ours and not name.startswith("_"):
+        if is_ours and inspect.isfunction(function) and not name.startswith("_"):
             yield function
 
 

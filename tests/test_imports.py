@@ -31,15 +31,13 @@ NEIGHBOURS = {
     ("tables", "jit"),
     ("tables", "extras"),
 }
-# `to_sql` and the like are methods of a model, which import their function when called.
+# `to_sql` and the like are methods of a model, which import their function lazily.
 LAZY = {("models", "export"), ("models", "views"), ("models", "distributed")}
 
 
 def imported_by(path):
-    """The folders that a file imports from, and whether each import is inside a function."""
+    """The folders that a file imports from, and whether each import is lazy."""
     tree = ast.parse(path.read_text(encoding="utf-8"))
-    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
-    lazy = {node for function in functions for node in ast.walk(function)}
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             names = [alias.name for alias in node.names]
@@ -53,7 +51,7 @@ def imported_by(path):
             if package == "cuboidrules" and inner not in ("", "__version__"):
                 if inner in cuboidrules.__all__:
                     inner = getattr(cuboidrules, inner).__module__.partition(".")[2]
-                yield inner.partition(".")[0], node in lazy
+                yield inner.partition(".")[0], bool(node.is_lazy)
 
 
 def test_imports_point_downwards():

@@ -91,7 +91,7 @@ def test_divisive_matches_exact_splitting_at_every_level(seed):
     partitions, heights = twins.diana(twins.distances(rows, 1))
     dendrogram = Divisive(metric="manhattan").fit(rows).dendrogram_
     assert is_valid_linkage(dendrogram.linkage)
-    # From Python 3.12, the twin's `sum` rounds the outlier's distances differently.
+    # The twin's `sum` rounds the outlier's distances differently.
     assert dendrogram.heights[::-1].tolist() == pytest.approx(heights, rel=1e-15)
     assert [dendrogram.cut(k).tolist() for k in range(1, 25)] == partitions
 

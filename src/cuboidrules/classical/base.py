@@ -50,7 +50,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
             points = validate_data(
                 self, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False
             )
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             _refuse_raw_columns(X)
             raise
         return check_points(points)

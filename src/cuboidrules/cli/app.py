@@ -10,6 +10,16 @@ from cuboidrules.cli import flags
 from cuboidrules.cli.flags import Decision, Learning, column_flags, file_flags, with_flags
 from cuboidrules.export.dialects import DIALECTS
 from cuboidrules.files.options import ReadOptions
+lazy from cuboidrules.cli.cluster import run as run_cluster
+lazy from cuboidrules.cli.compare import run as run_compare
+lazy from cuboidrules.cli.deciding import run as run_deciding
+lazy from cuboidrules.cli.evaluate import run as run_evaluate
+lazy from cuboidrules.cli.export import run as run_export
+lazy from cuboidrules.cli.fit import Wanted
+lazy from cuboidrules.cli.fit import run as run_fit
+lazy from cuboidrules.cli.monitor import run as run_monitor
+lazy from cuboidrules.cli.predict import run as run_predict
+lazy from cuboidrules.cli.what_if import run as run_what_if
 
 app = typer.Typer(
     add_completion=False,
@@ -67,12 +77,10 @@ def fit(
     options: ReadOptions,
 ) -> None:
     """Learn rules, and print them with their scores on unseen rows."""
-    from cuboidrules.cli.fit import Wanted, run
-
     wanted = Wanted(
         model, lists, cv, size_path, importances, stability, out, report, include_rows, decision
     )
-    run(data, replace(options, **columns), learning, wanted)
+    run_fit(data, replace(options, **columns), learning, wanted)
 
 
 @app.command()
@@ -84,9 +92,7 @@ def decide(
     decision: Decision,
 ) -> None:
     """Choose a model's cut-off, by a threshold, by costs or by a budget."""
-    from cuboidrules.cli.deciding import run
-
-    run(model, decision, out)
+    run_deciding(model, decision, out)
 
 
 @app.command()
@@ -102,9 +108,7 @@ def predict(
     options: ReadOptions,
 ) -> None:
     """Add each row's prediction, probability, and rule or points to a table."""
-    from cuboidrules.cli.predict import run
-
-    run(model, data, options, out, explain)
+    run_predict(model, data, options, out, explain)
 
 
 @app.command()
@@ -123,9 +127,7 @@ def what_if(
     options: ReadOptions,
 ) -> None:
     """Add the least change that would give each row another class."""
-    from cuboidrules.cli.what_if import run
-
-    run(model, data, options, to, fixed or [], out)
+    run_what_if(model, data, options, to, fixed or [], out)
 
 
 @app.command()
@@ -144,9 +146,7 @@ def evaluate(
     options: ReadOptions,
 ) -> None:
     """Score a model, and each of its rules, on a table with known answers."""
-    from cuboidrules.cli.evaluate import run
-
-    run(model, data, options, target, weight, report, recount)
+    run_evaluate(model, data, options, target, weight, report, recount)
 
 
 @app.command()
@@ -170,9 +170,7 @@ def monitor(
     options: ReadOptions,
 ) -> None:
     """Compare new rows with training: who comes and, if known, how they turn out."""
-    from cuboidrules.cli.monitor import run
-
-    run(model, data, options, target, weight, by, period, out)
+    run_monitor(model, data, options, target, weight, by, period, out)
 
 
 @app.command()
@@ -206,9 +204,9 @@ def export(
     include_rows: flags.IncludeRows = False,
 ) -> None:
     """Print a model as text, SQL, Python or PMML."""
-    from cuboidrules.cli.export import run
-
-    run(model, to, out, include_rows, dialect=dialect, output=output, label=label, quote=quote)
+    run_export(
+        model, to, out, include_rows, dialect=dialect, output=output, label=label, quote=quote
+    )
 
 
 @app.command()
@@ -222,9 +220,7 @@ def compare(
     options: ReadOptions,
 ) -> None:
     """Table the cuboid learners and their rivals by score, size and time."""
-    from cuboidrules.cli.compare import run
-
-    run(data, replace(options, **columns), learning, cv)
+    run_compare(data, replace(options, **columns), learning, cv)
 
 
 @app.command()
@@ -251,6 +247,4 @@ def cluster(
     options: ReadOptions,
 ) -> None:
     """Group a table's rows by a classical method, and add each row's cluster."""
-    from cuboidrules.cli.cluster import run
-
-    run(data, replace(options, **columns), method, clusters, settings or [], out)
+    run_cluster(data, replace(options, **columns), method, clusters, settings or [], out)

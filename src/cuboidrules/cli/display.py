@@ -11,6 +11,7 @@ from typing import Any
 
 from rich.cells import cell_len
 from rich.console import Console
+lazy from rich.progress import Progress, TimeElapsedColumn
 
 _NOTE_WIDTH = 100
 
@@ -42,7 +43,9 @@ def table_text(header: Sequence[str], rows: Sequence[Sequence[str]], align: str 
         return cell + padding if side == "<" else padding + cell
 
     sides = align.ljust(len(header), ">")
-    return "\n".join("  ".join(map(padded, line, widths, sides)).rstrip() for line in lines)
+    return "\n".join(
+        "  ".join(map(padded, line, widths, sides, strict=True)).rstrip() for line in lines
+    )
 
 
 def frame_text(frame: Any, columns: Sequence[tuple[str, str, Callable[[Any], str]]]) -> str:
@@ -79,8 +82,6 @@ def progress(
     if not (shown and console.is_terminal):
         yield lambda steps: None
         return
-    from rich.progress import Progress, TimeElapsedColumn
-
     columns = (*Progress.get_default_columns()[:3], TimeElapsedColumn())
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(doing, total=total)

@@ -28,7 +28,7 @@ class Examples:
     def classes(self) -> tuple[Any, ...] | None:
         return label_tuple(read_labels(self.y, len(self.y))[0]) if self.classifying else None
 
-    def take(self, rows: np.ndarray) -> "Examples":
+    def take(self, rows: np.ndarray) -> Examples:
         weights = None if self.weights is None else self.weights[rows]
         groups = None if self.groups is None else self.groups.iloc[rows]
         return Examples(self.X.iloc[rows], self.y.iloc[rows], weights, self.classifying, groups)

@@ -23,6 +23,7 @@ from cuboidrules.files.options import ReadOptions
 from cuboidrules.tables.words import counted
 from cuboidrules.views.plots import named_importances
 from cuboidrules.views.scores import Validation
+lazy from cuboidrules.views.report import report_html
 
 
 @dataclass(frozen=True)
@@ -93,8 +94,6 @@ def run(data: str, options: ReadOptions, learning: Learning, wanted: Wanted) -> 
     if wanted.stability:
         found["stability"] = _stability(fitted, examples, learning)
     if wanted.report:
-        from cuboidrules.views.report import report_html
-
         with progress("Drawing the report"):
             page = report_html(
                 rules,

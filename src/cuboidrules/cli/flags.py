@@ -21,7 +21,8 @@ def _check_folds(cv: int | None) -> int | None:
 Data = Annotated[
     str,
     typer.Argument(
-        metavar="DATA", help="A CSV, TSV, Excel, Parquet or ARFF file, or - for standard input."
+        metavar="DATA",
+        help="A CSV, TSV, Excel, Parquet, ARFF, SAS or Stata file, or - for standard input.",
     ),
 ]
 Model = Annotated[

@@ -13,6 +13,7 @@ from cuboidrules.cli.models import find_label
 from cuboidrules.files.decoding import read_text
 from cuboidrules.models.literals import read_number
 from cuboidrules.tables.words import find_name
+lazy from cuboidrules.classical import make_clusterer
 
 CUBOID_MODELS = {
     "list": "Cuboid",
@@ -86,8 +87,6 @@ def _number_or_word(text: str | None) -> float | str | None:
 
 def clusterer(method: str, n_clusters: int | None = None, /, **settings: Any) -> Any:
     """With `n_clusters` if the method takes a number."""
-    from cuboidrules.classical import make_clusterer
-
     estimator = make_clusterer(method, **settings)
     if n_clusters and "n_clusters" in estimator.get_params():
         estimator.set_params(n_clusters=n_clusters)

@@ -95,7 +95,7 @@ class Cuboid(Mapping[str, Component]):
             return self._component(int(column))
         raise KeyError(f"No column {column!r}. The columns are {names}.")
 
-    def __or__(self, other: "Cuboid") -> "Cuboid":
+    def __or__(self, other: Cuboid) -> Cuboid:
         if not isinstance(other, Cuboid):
             return NotImplemented
         other.require_fields(self.fields)

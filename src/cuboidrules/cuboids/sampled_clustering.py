@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+lazy from scipy.spatial.distance import cdist
+lazy from sklearn.base import clone
+lazy from sklearn.metrics import pairwise_distances_argmin
 
 from cuboidrules.tables.memory import check_memory
 from cuboidrules.tables.numeric_encoding import NumericEncoding
@@ -27,8 +30,6 @@ class SampledClustering:
 
     def assign(self, table: Table) -> np.ndarray:
         """Each row's cluster: by the clusterer's `predict`, else the nearest sampled row's."""
-        from sklearn.metrics import pairwise_distances_argmin
-
         labels = np.empty(table.n_rows, dtype=np.int64)
         step = max(1, _BLOCK_CELLS // self.encoding.width)
         for start in range(0, table.n_rows, step):
@@ -68,8 +69,6 @@ def count_distinct(points: np.ndarray, at_most: int) -> int:
 
 
 def _seeded_clone(clusterer: Any, seed: int) -> Any:
-    from sklearn.base import clone
-
     if isinstance(clusterer, type) or not hasattr(clusterer, "fit_predict"):
         raise ValueError(
             f"{clusterer!r} is not a clusterer. Pass a scikit-learn clusterer object, "
@@ -109,8 +108,6 @@ def _fit(clusterer: Any, encoding: NumericEncoding, table: Table) -> SampledClus
 
 def _input_for(clusterer: Any, points: np.ndarray) -> np.ndarray:
     """The points or, for a clusterer that expects a precomputed matrix, that matrix."""
-    from scipy.spatial.distance import cdist
-
     metric, affinity = (str(getattr(clusterer, name, "")) for name in ("metric", "affinity"))
     if metric != "precomputed" and not affinity.startswith("precomputed"):
         return points

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy import dask
+lazy import dask.dataframe as dd
 
 from cuboidrules.tables.frames import is_dask, open_frame
 from cuboidrules.tables.naming import find_columns
@@ -51,8 +53,6 @@ def summarize(function: Callable[..., Any], X: Any, *beside: Any) -> list[Any]:
 
     A series that is None is passed on as None. Empty partitions are skipped.
     """
-    import dask
-
     if beside and beside[0] is None:
         raise ValueError("This requires y to be passed, but the target y is None.")
     for series in beside:
@@ -74,9 +74,6 @@ def summarize(function: Callable[..., Any], X: Any, *beside: Any) -> list[Any]:
 
 def _cut_like(X: Any, series: Any) -> Any:
     """The series with X's partitions. Persisted apart, the two may have been joined differently."""
-    import dask
-    import dask.dataframe as dd
-
     if series.npartitions == X.npartitions:
         return series
     wanted, given = (np.cumsum([0, *each.map_partitions(len).compute()]) for each in (X, series))

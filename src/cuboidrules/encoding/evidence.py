@@ -135,7 +135,7 @@ class Evidence:
         self._copies = np.diff(self._starts, append=table.n_rows).astype(np.float64)
 
     def _by_run(self, values: np.ndarray) -> np.ndarray:
-        return _rounded(np.add.reduceat(values[self._order], self._starts))
+        return rounded(np.add.reduceat(values[self._order], self._starts))
 
     def _by_row(self, values: np.ndarray) -> np.ndarray:
         spread = np.empty(len(self._order), values.dtype)
@@ -182,7 +182,7 @@ class Evidence:
             return DistinctRows(rows, copies, copies, copies, copies)
         summed, labels = self._by_run(self._scaled), self._labels[rows]
         if self.groups is not None:
-            cases = _rounded(summed**2 / self._by_run(self._scaled**2 / self.observations))
+            cases = rounded(summed**2 / self._by_run(self._scaled**2 / self.observations))
         elif self.has_counts:
             cases = self._counts
         else:
@@ -192,7 +192,7 @@ class Evidence:
         evidence *= (np.bincount(labels, summed) / _positive(np.bincount(labels, evidence)))[labels]
         evidence /= design_effect(evidence, cases, labels)
         return DistinctRows(
-            rows, _rounded(evidence), copies, cases if self.has_counts else copies, cases
+            rows, rounded(evidence), copies, cases if self.has_counts else copies, cases
         )
 
     def _cases_of_repeats(self, summed: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -201,7 +201,7 @@ class Evidence:
         if counts.max() == 1:
             return counts
         if self._weights is not None:
-            counts = _rounded(summed**2 / self._by_run(self._scaled**2)).clip(1)
+            counts = rounded(summed**2 / self._by_run(self._scaled**2)).clip(1)
         real = self._reality_of_repeats(counts)
         as_copies = _as_copies(self.table, self._rows, self._copies, counts, labels)
         return as_copies ** (1 - real) * counts**real
@@ -256,7 +256,7 @@ def _occupancy(table: Table, rows: np.ndarray) -> float:
     for field, column in zip(table.fields, table.columns, strict=True):
         values, counts = np.unique(column[probed], return_counts=True)
         # Measurements of many digits recur only as copies, however few of them there are.
-        is_measured = len(values) > 8 and not np.allclose(values.round(2), values, 1e-6, 0, True)
+        is_measured = len(values) > 8 and not _are_short(values)
         # A value that only one row has must not explain that row's repeats.
         own = is_measured or len(counts) > FEW_SYMBOLS
         occupancy *= float(counts @ (counts - own)) / len(probed) ** 2
@@ -267,6 +267,12 @@ def _occupancy(table: Table, rows: np.ndarray) -> float:
         len(varying) == 1 and varying[0] is not None and len(rows) <= _FEW_VALUES
     )
     return 1.0 if is_one_code else float(occupancy)
+
+
+def _are_short(values: np.ndarray) -> bool:
+    """Whether they have at most two decimals."""
+    with np.errstate(over="ignore"):
+        return np.allclose(values.round(2), values, 1e-6, 0, equal_nan=True)
 
 
 def _without_outliers(weights: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -289,7 +295,7 @@ def _positive(values: np.ndarray) -> np.ndarray:
     return np.where(values > 0, values, 1.0)
 
 
-def _rounded(values: np.ndarray) -> np.ndarray:
+def rounded(values: np.ndarray) -> np.ndarray:
     """To seven digits, because the order of the rows shows in a sum's last ones."""
     mantissas, exponents = np.frexp(values)
     return np.ldexp(mantissas.astype(np.float32).astype(np.float64), exponents)

@@ -33,7 +33,7 @@ class Groups(NamedTuple):
     columns: tuple[str, ...] = ()  # What their rows share, as far as it has a name.
 
     @classmethod
-    def given(cls, groups: Any, n_rows: int) -> "Groups":
+    def given(cls, groups: Any, n_rows: int) -> Groups:
         """A row whose group is missing stands alone."""
         if np.shape(groups) != (n_rows,):
             raise ValueError(
@@ -45,15 +45,15 @@ class Groups(NamedTuple):
         return cls(_numbered(codes, codes < 0), (name,) if name and isinstance(name, str) else ())
 
     @classmethod
-    def by(cls, table: Table, positions: list[int]) -> "Groups":
+    def by(cls, table: Table, positions: list[int]) -> Groups:
         """Rows that agree in these columns. A row that has none of them stands alone."""
         fields = [table.fields[position] for position in positions]
         columns = [table.columns[position] for position in positions]
         prints = fingerprints(Table(table.schema, columns, table.n_rows), Threads())
-        is_blank = np.all(list(map(missing_in, fields, columns)), axis=0)
+        is_blank = np.all(list(map(missing_in, fields, columns, strict=True)), axis=0)
         return cls(_numbered(prints, is_blank), tuple(field.name for field in fields))
 
-    def take(self, rows: np.ndarray) -> "Groups":
+    def take(self, rows: np.ndarray) -> Groups:
         return self._replace(codes=pd.factorize(self.codes[rows])[0])
 
     @property
@@ -193,7 +193,7 @@ class _Probe:
         squares, is_paired = np.bincount(key, self.squares), sizes > 1
         # Each row's score, times the mean of its group's other rows.
         shared = (sums**2 - squares) / np.maximum(sizes - 1, 1)
-        within, n_paired = (squares - shared) @ is_paired, sizes @ is_paired
+        within, n_paired = float((squares - shared) @ is_paired), int(sizes @ is_paired)
         if has_neighbours and len(sizes) > 1:  # What the next groups have too is a real effect.
             means = sums / sizes
             means = np.concatenate([means[1:2], means, means[-2:-1]])

@@ -10,7 +10,7 @@ import numpy as np
 from cuboidrules import constants
 from cuboidrules.encoding.binning import bin_columns, build_index, n_bins
 from cuboidrules.encoding.distinct import gather
-from cuboidrules.encoding.evidence import Evidence
+from cuboidrules.encoding.evidence import Evidence, rounded
 from cuboidrules.encoding.groups import Groups
 from cuboidrules.encoding.index import Bins, Index
 from cuboidrules.encoding.information import mutual_information
@@ -89,7 +89,7 @@ class Training:
         self.n_rows = float(self.distinct.weights.sum())
         # What one row of evidence counts for in the printed figures.
         printed = table.n_rows if self.weights is None else self.weights.sum()
-        self.printed_unit = float(np.float32(printed / self.n_rows))
+        self.printed_unit = float(rounded(np.array(printed / self.n_rows)))
 
     def draw(self, limit: float = np.inf, most_binned: float = np.inf) -> Sample:
         """Index about `limit` rows, or all if there are fewer. Rare classes are kept whole."""

@@ -36,7 +36,7 @@ class Fold(NamedTuple):
     test: Part
 
     @classmethod
-    def of(cls, train: Any, test: Any, weights: np.ndarray | None, groups: Any = None) -> "Fold":
+    def of(cls, train: Any, test: Any, weights: np.ndarray | None, groups: Any = None) -> Fold:
         codes = None if groups is None else Groups.given(groups, len(groups)).codes
         beside = [
             [None if own is None else own[r] for own in (weights, codes)] for r in (train, test)
@@ -61,7 +61,7 @@ class Cases(NamedTuple):
         groups: Any,
         classifying: bool,
         categorical_features: Any,
-    ) -> "Cases":
+    ) -> Cases:
         table = quietly(read_table, X, categorical_features)
         n_rows, inputs = table.n_rows, declared_inputs(X, table, categorical_features)
         target = read_labels(y, n_rows)[1] if classifying else read_values(y, n_rows)

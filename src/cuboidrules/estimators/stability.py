@@ -101,7 +101,7 @@ class _Resampler:
     strata: np.ndarray  # By unit: its class.
 
     @classmethod
-    def of(cls, estimator: Any, X: Any, y: Any, sample_weight: Any, groups: Any) -> "_Resampler":
+    def of(cls, estimator: Any, X: Any, y: Any, sample_weight: Any, groups: Any) -> _Resampler:
         weights = None if sample_weight is None else read_raw_weights(sample_weight, len(y))
         has_classes, nominal = is_classifier(estimator), estimator.categorical_features
         rows, table, strata, evidence = Cases.of(X, y, weights, groups, has_classes, nominal)

@@ -71,7 +71,7 @@ def _notes(model: ClusterRules) -> Iterator[str]:
     )
     yield f"Weights in the distance: {', '.join(weights)}"
     if model.slopes is not None and model.slopes.any():
-        per_unit = map(truediv, model.slopes.tolist(), metric.scales_.tolist())
+        per_unit = map(truediv, model.slopes.tolist(), metric.scales_.tolist(), strict=True)
         slopes = (
             f"{value_text(field.name)} {figure_text(slope * _DAY, 3)} a day"
             if field.kind is Kind.TIME

@@ -25,7 +25,7 @@ class Call:
     """`+`, `-`, `*`, `/`, `>=`, `pow`, `max`, `min`, `floor`, or `default` for a missing cell."""
 
     function: str
-    arguments: tuple["Formula", ...]
+    arguments: tuple[Formula, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,7 @@ class Cases:
 class Best:
     """The result that belongs to the first of the highest scores."""
 
-    scores: tuple["Formula", ...]
+    scores: tuple[Formula, ...]
     results: tuple[Constant, ...]
 
 
@@ -50,7 +50,7 @@ class Total:
 
     name: str
     start: float
-    terms: tuple["Formula", ...]
+    terms: tuple[Formula, ...]
 
 
 Formula = Constant | Cell | Call | Cases | Best | Total

@@ -13,6 +13,8 @@ from importlib.resources import files
 from typing import Any
 
 import numpy as np
+lazy import jsonschema_rs
+lazy from jsonschema_rs import ValidationError
 
 from cuboidrules.export.errors import excerpt
 from cuboidrules.export.json_labels import decode_classes, encode_classes
@@ -168,14 +170,10 @@ def _unambiguous_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 @cache
 def _validator() -> Any:
-    import jsonschema_rs
-
     return jsonschema_rs.Draft202012Validator(json_schema())
 
 
 def _check_schema(document: dict[str, Any]) -> None:
-    from jsonschema_rs import ValidationError
-
     try:
         _validator().validate(document)
     except ValidationError as error:

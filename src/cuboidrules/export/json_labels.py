@@ -65,7 +65,7 @@ def decode_classes(document: dict[str, Any]) -> tuple[Any, ...]:
             labels = [label.astimezone(ZoneInfo(document["label_zone"])) for label in labels]
         # Conversions are lenient: 1.5 would become 1, and "today" a date.
         faithful = encode_classes(labels)["classes"] == stored and not pd.isna(labels).any()
-    except (ValueError, TypeError, ArithmeticError, AttributeError, LookupError, OSError):
+    except ValueError, TypeError, ArithmeticError, AttributeError, LookupError, OSError:
         faithful = False
     if not faithful:
         raise ValueError(f"its classes are not all labels of type {name}")

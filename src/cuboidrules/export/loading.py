@@ -11,6 +11,7 @@ from cuboidrules.models.model import Model
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
+lazy from cuboidrules.export.grammar import is_scorecard
 
 _READERS: dict[str, Callable[[Document], Model]] = {
     "list": read_list,
@@ -22,8 +23,6 @@ _READERS: dict[str, Callable[[Document], Model]] = {
 
 def from_text(text: str) -> PrintedModel:
     """Read the text of a list or of a scorecard, whichever it is."""
-    from cuboidrules.export.grammar import is_scorecard  # Imports the parser library.
-
     return (Scorecard if is_scorecard(text) else RuleList).from_text(text)
 
 

@@ -32,7 +32,7 @@ def parse_list(text: str, like: Any = None) -> RuleList:
     script, model = read_script(text), model_of(like)
     antecedents, schema = read_antecedents(script, like)
     classes, outputs = _outputs(script, model)
-    *rules, default = map(Rule, [*antecedents, ()], outputs)
+    *rules, default = map(Rule, [*antecedents, ()], outputs, strict=True)
     return RuleList(tuple(rules), default, schema, classes, **shared_fit(script, model, classes))
 
 
@@ -202,5 +202,5 @@ def _label(word: Word) -> Any:
         if ":" in word.text:
             return np.datetime64(word.text)
         return datetime.date.fromisoformat(word.text)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise word.error("write a time that is a label as 2024-01-31 08:30:00.") from None

@@ -27,6 +27,9 @@ from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.symbols import KnownSymbols
 from cuboidrules.tables.texts import Texts, UnclearCellError
 from cuboidrules.tables.words import MISSING_VALUES, find_name, listed, unique_names
+lazy from cuboidrules.files.arff import open_arff
+lazy from cuboidrules.files.parquet import open_parquet
+lazy from cuboidrules.files.workbook import open_workbook
 
 _MARK_BYTES = 256
 _KINDS: dict[Kind, ColumnKind] = {Kind.NUMBER: "number", Kind.TIME: "date"}
@@ -278,12 +281,8 @@ def _open(path: str, options: ReadOptions, scratch: Path) -> Source:
         with (file := local_file(path, scratch)).open("rb") as stream:
             start = stream.read(_MARK_BYTES)
     if start.startswith(b"PAR1"):
-        from cuboidrules.files.parquet import open_parquet
-
         return open_parquet(file)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        from cuboidrules.files.workbook import open_workbook
-
         return open_workbook(file, options)
     if source := open_statistical(file, start, options.encoding):
         return source
@@ -293,8 +292,6 @@ def _open(path: str, options: ReadOptions, scratch: Path) -> Source:
     with file.open(encoding="utf-8-sig") as text:
         first = next((line for line in text if line.strip()[:1] not in ("", "%")), "")
     if re.match(r"\s*@relation\s", first, re.IGNORECASE):
-        from cuboidrules.files.arff import open_arff
-
         return open_arff(file)
     if re.match(r'\s*(\[\s*)?\{\s*("|$)|\s*\[\s*$|\s*<[?!]?(xml|doctype|html|table)', first, re.I):
         raise ValueError("This is JSON or markup. Save the table as CSV, Excel, Parquet or ARFF.")

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
+lazy import pyarrow.dataset as ds
 
 from cuboidrules.files.source import Cells, Source
 from cuboidrules.tables.frames import stored_index
@@ -44,9 +45,7 @@ def open_parquet(path: Path) -> Source:
     return Source("Parquet", schema.names, batches, typed=True, estimated_rows=n_rows, aside=index)
 
 
-def _open_folder(path: Path) -> "pyarrow.dataset.Dataset":
-    import pyarrow.dataset as ds
-
+def _open_folder(path: Path) -> pyarrow.dataset.Dataset:
     for log, system in _LOGS.items():
         if any(path.rglob(log)) or any(any(up.glob(log)) for up in path.resolve().parents[:3]):
             raise ValueError(

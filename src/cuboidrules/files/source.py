@@ -17,10 +17,10 @@ class Cells:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, rows: slice) -> "Cells":
+    def __getitem__(self, rows: slice) -> Cells:
         return Cells([column[rows] for column in self.columns], self.rows[rows])
 
-    def take(self, positions: np.ndarray) -> "Cells":
+    def take(self, positions: np.ndarray) -> Cells:
         return Cells([column.take(positions) for column in self.columns], self.rows[positions])
 
     def texts(self, position: int) -> list[str]:
@@ -28,7 +28,7 @@ class Cells:
         return ["" if value is None else str(value).strip() for value in values]
 
     @staticmethod
-    def of_texts(records: Sequence[Sequence[str]], rows: Sequence[int], width: int) -> "Cells":
+    def of_texts(records: Sequence[Sequence[str]], rows: Sequence[int], width: int) -> Cells:
         """Pad or cut each record to `width`."""
         columns = [
             pa.array([cells[place] if place < len(cells) else "" for cells in records], pa.string())
@@ -37,7 +37,7 @@ class Cells:
         return Cells(columns, np.array(rows, dtype=np.int64))
 
     @staticmethod
-    def join(runs: Sequence["Cells"]) -> "Cells":
+    def join(runs: Sequence[Cells]) -> Cells:
         if len(runs) == 1:
             return runs[0]
         parts = zip(*(run.columns for run in runs), strict=True)

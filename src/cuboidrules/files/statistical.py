@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+lazy from pandas.io.sas.sas_constants import sas_date_formats, sas_datetime_formats
 
 from cuboidrules.files.decoding import encoding_of
 from cuboidrules.files.source import Cells, Source
@@ -67,8 +68,6 @@ def _read_sas(path: Path, encoding: str | None) -> pd.DataFrame:
 
 
 def _read_transport(path: Path, encoding: str | None) -> pd.DataFrame:
-    from pandas.io.sas.sas_constants import sas_date_formats, sas_datetime_formats
-
     data = path.read_bytes()
     if data.count(b"HEADER RECORD*******MEMBER ") > 1:
         raise ValueError("it holds several tables. Export one of them alone.")

@@ -16,6 +16,8 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import pyarrow.parquet
+lazy import xlsxwriter
 
 from cuboidrules.tables.texts import as_text
 from cuboidrules.tables.words import text_bytes
@@ -84,8 +86,6 @@ def _delimited_cells(column: pa.Array, delimiter: str) -> pa.Array:
 
 
 def write_parquet(file: BinaryIO, names: Sequence[str], batches: Batches) -> None:
-    import pyarrow.parquet
-
     tables = (pa.table(list(columns), names=list(names)) for columns in batches)
     first = next(tables)
     with pyarrow.parquet.ParquetWriter(file, first.schema) as writer:
@@ -94,8 +94,6 @@ def write_parquet(file: BinaryIO, names: Sequence[str], batches: Batches) -> Non
 
 
 def write_workbook(file: BinaryIO, names: Sequence[str], batches: Batches) -> None:
-    import xlsxwriter
-
     # The writer spools rows to files of its own, which it leaves behind when it fails.
     with tempfile.TemporaryDirectory(prefix="cuboidrules-") as scratch:
         packed = io.BytesIO()  # An archive that fails on a full disk complains again at exit.

@@ -3,14 +3,12 @@
 from collections.abc import Callable, Iterator
 from functools import cache, wraps
 from types import FunctionType
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
 
 from cuboidrules.jit.caching import KernelCache, NoCache, source_digest
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _numba: Any = numba  # Its annotations lack the options used here.
 INTERPRETED = bool(_numba.config.DISABLE_JIT)
@@ -21,17 +19,17 @@ if (0, 62) <= _numba.version_info.short <= (0, 68):  # The versions that it was 
     _OPTIONS["pipeline_class"] = QuickCompiler
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     return _cached(function)
 
 
-def lean_kernel(function: Function) -> Function:
+def lean_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that allocates nothing. Without reference counts it compiles and starts faster."""
     return _cached(function, _nrt=False)
 
 
-def helper(function: Function) -> Function:
+def helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call, and that allocates nothing.
 
     Without reference counts and a Python wrapper it compiles and runs much faster.
@@ -40,12 +38,12 @@ def helper(function: Function) -> Function:
     return _compiled(function, no_cpython_wrapper=True, _nrt=False)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """A helper for an innermost loop, where passing its arrays would cost more than its work."""
     return _compiled(function, no_cpython_wrapper=True, _nrt=False, forceinline=True)
 
 
-def pasted(function: Function) -> Function:
+def pasted[Function: Callable[..., Any]](function: Function) -> Function:
     """A helper with one caller, pasted into it before its types are known."""
     return _compiled(function, inline="always")
 
@@ -63,7 +61,7 @@ def _cached(function: Any, **options: Any) -> Any:
     dispatcher = _compiled(function, **options)
     try:
         dispatcher._cache = KernelCache(function)
-    except (RuntimeError, OSError):  # No cache folder is writable.
+    except RuntimeError, OSError:  # No cache folder is writable.
         dispatcher._cache = NoCache()
     return dispatcher
 

@@ -1,9 +1,7 @@
 """What the rows of a table that a model is given count for: weight, printed rows and cases."""
 
-from __future__ import annotations
-
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,9 +13,7 @@ from cuboidrules.tables.columns import read_column
 from cuboidrules.tables.frames import open_frame
 from cuboidrules.tables.schema import Field, Kind, Schema
 from cuboidrules.tables.table import Table
-
-if TYPE_CHECKING:
-    from cuboidrules.models.printed import PrintedModel
+lazy from cuboidrules.models.printed import PrintedModel
 
 _MANY_ROWS = 20_000
 

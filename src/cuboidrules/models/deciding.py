@@ -1,29 +1,25 @@
 """Chooses a model's outcomes by a threshold, by costs or by a budget. No probability changes."""
 
-from __future__ import annotations
-
 import math
 import re
 from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cuboidrules.models.figures import own_counts, own_rows
 from cuboidrules.models.literals import number_text, value_text
-from cuboidrules.models.measuring import Printed, with_provenance
+from cuboidrules.models.measuring import with_provenance
 from cuboidrules.models.wording import percent_text
 from cuboidrules.tables.naming import suggestion
 from cuboidrules.tables.targets import label_tuple
-
-if TYPE_CHECKING:
-    from cuboidrules.models.printed import PrintedModel
-    from cuboidrules.models.rule_list import RuleList
-    from cuboidrules.models.scorecard import Scorecard
+lazy from cuboidrules.models.printed import PrintedModel
+lazy from cuboidrules.models.rule_list import RuleList
+lazy from cuboidrules.models.scorecard import Scorecard
 
 COST_TOLERANCE = 1e-9  # Expected costs this close are tied, however an export rounds them.
 _BUDGET_TOLERANCE = 1e-12  # 0.29 times 100 rows falls just short of 29.
@@ -138,7 +134,7 @@ def restated_scorecard(card: Scorecard) -> Scorecard:
     return _restated(card, _scorecard_reach(card))
 
 
-def _restated(model: Printed, reach: str) -> Printed:
+def _restated[Printed: PrintedModel](model: Printed, reach: str) -> Printed:
     said = model.provenance.decision or ""
     if reach and reach in said:
         return model

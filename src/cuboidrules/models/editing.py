@@ -1,12 +1,10 @@
 """Fits a new rule into a list's schema and classes, and puts fresh counts on a list."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,9 +16,7 @@ from cuboidrules.models.sums import ClassSums, Sums, ValueSums
 from cuboidrules.tables.cells import as_symbols, in_order, is_number
 from cuboidrules.tables.naming import suggestion
 from cuboidrules.tables.schema import Field, Kind, Schema
-
-if TYPE_CHECKING:
-    from cuboidrules.models.rule_list import RuleList
+lazy from cuboidrules.models.rule_list import RuleList
 
 
 def position_of(index: int, n_places: int) -> int:

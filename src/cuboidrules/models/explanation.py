@@ -3,10 +3,8 @@
 Words are stored once per rule, as categories, so a million rows cost no million strings.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,9 +16,7 @@ from cuboidrules.tables.display import shown_columns
 from cuboidrules.tables.reading import read_like
 from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.table import UNLISTED, Table, missing_in
-
-if TYPE_CHECKING:
-    from cuboidrules.models.rule_list import RuleList
+lazy from cuboidrules.models.rule_list import RuleList
 
 N_REASONS = 3
 

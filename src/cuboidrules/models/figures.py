@@ -1,8 +1,6 @@
 """A list's rules as frames: with the figures that it carries, or with those from a new table."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,10 +20,8 @@ from cuboidrules.models.rule import ClassTally, Rule, ValueTally
 from cuboidrules.models.sums import ClassSums, Sums, ValueSums
 from cuboidrules.models.wording import conditions_text
 from cuboidrules.tables.targets import label_array
-
-if TYPE_CHECKING:
-    from cuboidrules.models.printed import PrintedModel
-    from cuboidrules.models.rule_list import RuleList
+lazy from cuboidrules.models.printed import PrintedModel
+lazy from cuboidrules.models.rule_list import RuleList
 
 
 def rules_frame(model: RuleList) -> pd.DataFrame:

@@ -12,6 +12,8 @@ from cuboidrules.models.provenance import Provenance
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.tables.schema import Field, Schema
 from cuboidrules.tables.targets import label_array
+lazy from cuboidrules.export.json_lists import forest_json
+lazy from cuboidrules.export.text import forest_text
 
 _BLOCK_ROWS = 32_768  # Every list takes its turn on one block while that is in the cache.
 
@@ -120,8 +122,6 @@ class RuleForest(Model):
         str
             Each list in it reads back as a `RuleList`.
         """
-        from cuboidrules.export.text import forest_text
-
         return forest_text(self)
 
     def to_json(self) -> str:
@@ -132,6 +132,4 @@ class RuleForest(Model):
         str
             Versioned JSON, which `cuboidrules.from_json` loads.
         """
-        from cuboidrules.export.json_lists import forest_json
-
         return forest_json(self)

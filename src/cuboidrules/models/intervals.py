@@ -4,14 +4,12 @@ A set of rows is known by its weights, and by its squares: the sums of w² / obs
 worth weight² / squares independent cases.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from scipy.special import stdtrit
 
-if TYPE_CHECKING:
-    from cuboidrules.models.printed import PrintedModel
+lazy from cuboidrules.models.printed import PrintedModel
 
 _Z = 1.959963984540054  # For a 95% interval.
 
@@ -51,8 +49,6 @@ def rate_interval(weights: np.ndarray, squares: np.ndarray) -> tuple[np.ndarray,
 
 def mean_reach(std: np.ndarray, cases: np.ndarray, tail: float = 0.025) -> np.ndarray:
     """Half of Student's interval for a mean. Fewer than two cases have none."""
-    from scipy.special import stdtrit
-
     freedom = np.where(cases > 1.999, cases - 1, np.nan)
     return -stdtrit(freedom, tail) * std / np.sqrt(freedom)
 

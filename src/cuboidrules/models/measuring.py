@@ -1,12 +1,10 @@
 """What `evaluate` needs beyond plain counts: the evidence, and each rule's rows by itself."""
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,11 +19,8 @@ from cuboidrules.tables.targets import (
     read_raw_weights,
     read_values,
 )
-
-if TYPE_CHECKING:
-    from cuboidrules.models.printed import PrintedModel
-
-Printed = TypeVar("Printed", bound="PrintedModel")
+lazy from cuboidrules.distributed.partitions import summarize
+lazy from cuboidrules.models.printed import PrintedModel
 
 _FETCHED_ROWS = 100_000  # At most so many rows of a Dask DataFrame are brought together.
 
@@ -70,7 +65,7 @@ def cases_in(model: PrintedModel, classes: Any, X: Any, y: Any, sample_weight: A
     return effective_sizes(measures.alone[-1, : len(squares)], squares)
 
 
-def with_provenance(model: Printed, **facts: Any) -> Printed:
+def with_provenance[Printed: PrintedModel](model: Printed, **facts: Any) -> Printed:
     fields: Any = model  # Every model is a dataclass, though its base is not.
     return replace(fields, provenance=replace(model.provenance, **facts))
 
@@ -92,8 +87,6 @@ def by_parts(
     if not is_dask(X):
         parts = [count(X, y, sample_weight, is_all=True)]
     else:
-        from cuboidrules.distributed.partitions import summarize
-
         beside = {"y": y, "sample_weight": sample_weight}
         given = {name: series for name, series in beside.items() if series is not None}
         visit = partial(_count_or_fetch, count, list(given), _FETCHED_ROWS // X.npartitions)

@@ -1,11 +1,9 @@
 """Says what keeps a row out of a rule, as facts about the row: `income <= 100`, not `NOT (...)`."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +13,7 @@ from cuboidrules.models.matcher import Matcher
 from cuboidrules.models.wording import condition_text
 from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.table import Table
-
-if TYPE_CHECKING:
-    from cuboidrules.models.printed import PrintedModel
+lazy from cuboidrules.models.printed import PrintedModel
 
 _MOST_BITS = 40  # A pattern and its rule must fit in a float. Longer rules are told in part.
 

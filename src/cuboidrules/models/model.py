@@ -12,6 +12,7 @@ from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.naming import AbsentColumnError
 from cuboidrules.tables.reading import read_like
 from cuboidrules.tables.schema import Field, Schema
+lazy from cuboidrules.distributed import partitions
 
 
 class Model(ABC):
@@ -117,7 +118,7 @@ class Model(ABC):
         schema, by_position = self._reading_schema, self.knows_column_order
         try:
             if is_dask(X):
-                return _dask().narrowed(X, schema, self.columns, by_position)
+                return partitions.narrowed(X, schema, self.columns, by_position)
             return read_like(X, schema, self.columns, by_position)
         except AbsentColumnError as error:
             raise AbsentColumnError(f"{error}{self._needs(error.column)}", error.column) from None
@@ -160,7 +161,7 @@ class Model(ABC):
 
     def _by_row(self, X: Any, function: Callable[[Any], np.ndarray], labels: Any) -> Any:
         """`function(X)`, or lazily of each partition, under the name or column `labels`."""
-        return _dask().map_rows(self.read(X), function, labels) if is_dask(X) else function(X)
+        return partitions.map_rows(self.read(X), function, labels) if is_dask(X) else function(X)
 
     def __str__(self) -> str:
         return self.to_text()
@@ -172,9 +173,3 @@ class Model(ABC):
         # Derived arrays are rebuilt on first use, so a pickle is the same before and after it.
         own: Any = self
         return {field.name: getattr(self, field.name) for field in fields(own)}
-
-
-def _dask() -> Any:
-    from cuboidrules.distributed import scoring
-
-    return scoring

@@ -29,6 +29,8 @@ from cuboidrules.models.provenance import Provenance
 from cuboidrules.models.voting import blocks, estimate, vote
 from cuboidrules.tables.schema import Schema
 from cuboidrules.tables.targets import label_array
+lazy from cuboidrules.export.cluster_text import clusters_text
+lazy from cuboidrules.export.json_clusters import clusters_json
 
 MOST_ROWS_IN_RECORD = 2  # The bounds of so few rows are those rows' own values.
 _MOST_IN_REPR = 50
@@ -166,8 +168,6 @@ class ClusterRules(Model):
         -------
         str
         """
-        from cuboidrules.export.cluster_text import clusters_text
-
         return clusters_text(self, include_rows, max_clusters)
 
     def to_json(self, include_rows: bool = False) -> str:
@@ -187,8 +187,6 @@ class ClusterRules(Model):
         ValueError
             If there is such a cluster and it is not allowed: the model needs every one.
         """
-        from cuboidrules.export.json_clusters import clusters_json
-
         return clusters_json(self, include_rows)
 
     def _predict(self, X: Any) -> np.ndarray:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+lazy from scipy.optimize import nnls
 
 from cuboidrules.cuboids.conditions import Condition, Interval, SymbolSet
 
@@ -26,8 +27,6 @@ def held_in_order(values: list[Any], directions: Sequence[int]) -> list[Any]:
 
 def pooled_in_order(rates: np.ndarray, sizes: np.ndarray, directions: Sequence[int]) -> np.ndarray:
     """Isotonic regression: rules that are out of order share their mean, so totals stay."""
-    from scipy.optimize import nnls
-
     if held_in_order(rates.tolist(), directions) == rates.tolist():
         return rates
     # Each rule answers to the last one before it of either direction. The rest follows.

@@ -11,11 +11,17 @@ import pandas as pd
 from cuboidrules.cuboids.conditions import Condition
 from cuboidrules.models import levels, wording
 from cuboidrules.models.matcher import Matcher
-from cuboidrules.models.model import Model, _dask
+from cuboidrules.models.model import Model
 from cuboidrules.models.monitoring.baseline import Baseline
 from cuboidrules.models.monitoring.frame import monitoring_frame
 from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.schema import Field, Schema
+lazy from cuboidrules.export.pmml import model_pmml
+lazy from cuboidrules.export.python import model_python
+lazy from cuboidrules.export.sql import model_sql
+lazy from cuboidrules.models.what_if.frame import what_if_frame
+lazy from cuboidrules.views.display import notebook_html
+lazy from cuboidrules.views.report import report_html
 
 
 class PrintedModel(Model):
@@ -87,7 +93,7 @@ class PrintedModel(Model):
         if not self.unordered_fields:
             return self
         self.read(X)  # For its error, if a column is absent.
-        rows = _dask().no_rows(X) if is_dask(X) else X
+        rows = X._meta if is_dask(X) else X
         return self._with_antecedents(*levels.reranked(self.antecedents, self.schema, rows))
 
     def reported_class(self, totals: np.ndarray) -> int:
@@ -167,8 +173,6 @@ class PrintedModel(Model):
             `description`, and `distance`. A row that has the class already needs no changes, and
             `changes` is None where none would do.
         """
-        from cuboidrules.models.what_if.frame import what_if_frame
-
         return what_if_frame(self.with_levels_of(X), X, to, fixed)
 
     def monitor(
@@ -220,8 +224,6 @@ class PrintedModel(Model):
         str
             The expression. A comment in it says what it expects of each column.
         """
-        from cuboidrules.export.sql import model_sql
-
         return model_sql(self, dialect, output, label, quote)
 
     def to_python(self, output: str = "label", label: Any = None) -> str:
@@ -237,8 +239,6 @@ class PrintedModel(Model):
         str
             A module with the function `predict(row)`, which takes a dict by column name.
         """
-        from cuboidrules.export.python import model_python
-
         return model_python(self, output, label)
 
     def to_pmml(self) -> str:
@@ -250,8 +250,6 @@ class PrintedModel(Model):
             A document that gives the prediction, class probabilities, and a list's deciding rule
             or a scorecard's points.
         """
-        from cuboidrules.export.pmml import model_pmml
-
         return model_pmml(self)
 
     def to_html(
@@ -286,8 +284,6 @@ class PrintedModel(Model):
         -------
         str
         """
-        from cuboidrules.views.report import report_html
-
         return report_html(
             self,
             X,
@@ -301,8 +297,6 @@ class PrintedModel(Model):
         )
 
     def _repr_html_(self) -> str:
-        from cuboidrules.views.display import notebook_html
-
         return notebook_html(self)
 
     @cached_property

@@ -65,7 +65,7 @@ class Provenance:
     grouped_by: tuple[str, ...] = ()
     has_amounts: bool = False
 
-    def after_edit(self) -> "Provenance":
+    def after_edit(self) -> Provenance:
         """Keep what still holds once the rules have changed.
 
         Returns

@@ -1,13 +1,7 @@
 """Finds the rules that no row at all could reach, by logic alone."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from cuboidrules.models.slots import cut_into_slots
-
-if TYPE_CHECKING:
-    from cuboidrules.models.rule_list import RuleList
+lazy from cuboidrules.models.rule_list import RuleList
 
 # The question is as hard as satisfiability, so the comparisons of rules are limited.
 _MOST_STEPS = 1_000_000

@@ -67,7 +67,7 @@ class Rule:
     def __str__(self) -> str:
         return self._text or (repr(self) if self.conditions else f"ELSE {self.output}")
 
-    def _worded(self, text: str) -> "Rule":
+    def _worded(self, text: str) -> Rule:
         """An equal rule that prints as `text`."""
         rule = Rule(self.conditions, self.output, self.tally, self.cluster)
         object.__setattr__(rule, "_text", text)

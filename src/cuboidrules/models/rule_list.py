@@ -24,6 +24,9 @@ from cuboidrules.models.sums import Sums
 from cuboidrules.models.wording import rule_text, value_text
 from cuboidrules.tables.schema import Schema
 from cuboidrules.tables.targets import ContinuousTargetError, label_array
+lazy from cuboidrules.export.json_lists import list_json
+lazy from cuboidrules.export.parsing import parse_list
+lazy from cuboidrules.export.text import list_text
 
 
 @dataclass(frozen=True, repr=False)
@@ -140,7 +143,7 @@ class RuleList(PrintedModel):
         model = self.with_levels_of(X)
         return model._matcher.match(model.read(X))
 
-    def _decided(self, threshold: Any, costs: Any, budget: Any) -> "RuleList":
+    def _decided(self, threshold: Any, costs: Any, budget: Any) -> RuleList:
         return decided_list(self, threshold, costs, budget)
 
     def _baseline(self) -> Baseline:
@@ -234,7 +237,7 @@ class RuleList(PrintedModel):
             *notes,
         ]
 
-    def _sums(self, X: Any, y: Any, sample_weight: Any) -> tuple["RuleList", Sums]:
+    def _sums(self, X: Any, y: Any, sample_weight: Any) -> tuple[RuleList, Sums]:
         model = self.with_levels_of(X)
         try:
             return model, sums_by_rule(model, X, y, sample_weight)
@@ -246,7 +249,7 @@ class RuleList(PrintedModel):
 
     # Editing. Each method returns a new list, which has no figures until it is recounted.
 
-    def recount(self, X: Any, y: Any, sample_weight: Any = None) -> "RuleList":
+    def recount(self, X: Any, y: Any, sample_weight: Any = None) -> RuleList:
         """Take the figures and class shares from another table. No THEN changes.
 
         A falling or monotone list stays so: rules whose rates are out of order share a probability.
@@ -267,7 +270,7 @@ class RuleList(PrintedModel):
         cases = cases_in(model, getattr(sums, "classes", None), X, y, sample_weight)
         return restated_list(editing.with_counts(model, sums, cases), model)
 
-    def drop(self, index: int, *others: int) -> "RuleList":
+    def drop(self, index: int, *others: int) -> RuleList:
         """Leave rules out.
 
         Parameters
@@ -283,7 +286,7 @@ class RuleList(PrintedModel):
         dropped = {editing.position_of(each, len(self)) for each in (index, *others)}
         return editing.with_rules(self, [r for i, r in enumerate(self) if i not in dropped])
 
-    def move(self, index: int, to: int) -> "RuleList":
+    def move(self, index: int, to: int) -> RuleList:
         """Move one rule.
 
         Parameters
@@ -301,7 +304,7 @@ class RuleList(PrintedModel):
         rules.insert(editing.position_of(to, len(self)), moved)
         return editing.with_rules(self, rules)
 
-    def add(self, rule: Rule | str, at: int = -1) -> "RuleList":
+    def add(self, rule: Rule | str, at: int = -1) -> RuleList:
         """Add a rule.
 
         Parameters
@@ -318,7 +321,7 @@ class RuleList(PrintedModel):
         """
         return editing.with_rule_first(self, rule).move(0, at)
 
-    def replace(self, index: int, rule: Rule | str) -> "RuleList":
+    def replace(self, index: int, rule: Rule | str) -> RuleList:
         """Put a new rule in the place of an old one.
 
         Parameters
@@ -344,12 +347,10 @@ class RuleList(PrintedModel):
         str
             Text that `from_text` reads back.
         """
-        from cuboidrules.export.text import list_text
-
         return list_text(self)
 
     @classmethod
-    def from_text(cls, text: str, like: Any = None) -> "RuleList":
+    def from_text(cls, text: str, like: Any = None) -> RuleList:
         """Read printed or typed rules. Comments are dropped: `recount` gives fresh figures.
 
         Parameters
@@ -368,8 +369,6 @@ class RuleList(PrintedModel):
         RuleTextError
             With the line and column of the fault.
         """
-        from cuboidrules.export.parsing import parse_list
-
         return parse_list(text, like)
 
     def to_json(self) -> str:
@@ -380,6 +379,4 @@ class RuleList(PrintedModel):
         str
             Versioned JSON, which `cuboidrules.from_json` loads.
         """
-        from cuboidrules.export.json_lists import list_json
-
         return list_json(self)

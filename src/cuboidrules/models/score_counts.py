@@ -1,10 +1,8 @@
 """What a table's rows add up to under a scorecard. Counts of parts add up to the whole table's."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,10 +11,7 @@ from cuboidrules.models.cases import Weighing, weigh_rows
 from cuboidrules.models.privacy import are_too_few
 from cuboidrules.tables.table import Table
 from cuboidrules.tables.targets import label_tuple, read_labels, read_values
-
-if TYPE_CHECKING:
-    from cuboidrules.models.scorecard import Scorecard
-
+lazy from cuboidrules.models.scorecard import Scorecard
 
 ROWS, CASES = range(2)  # The columns of sizes.
 
@@ -178,6 +173,7 @@ def count_rows(
         term_sizes += multiples @ np.column_stack([own[rows] for own in sizes])
 
     bands, distinct = pd.factorize(scores, sort=True)
+    by_score: np.ndarray
     if card.classes is None:
         moments = _moments(target - card.start[0], errors, weights)
         by_score = np.column_stack([np.bincount(bands, moment) for moment in moments])

@@ -1,8 +1,6 @@
 """A scorecard as frames: its terms with their figures, and each row's reasons."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,9 +16,7 @@ from cuboidrules.models.terms import LinearTerm, PointsRule, Term
 from cuboidrules.models.wording import Fields, conditions_text, term_text
 from cuboidrules.tables.table import Table
 from cuboidrules.tables.targets import label_array
-
-if TYPE_CHECKING:
-    from cuboidrules.models.scorecard import Scorecard
+lazy from cuboidrules.models.scorecard import Scorecard
 
 _N_CANDIDATES = N_REASONS + 2  # Two terms may give the same reason.
 

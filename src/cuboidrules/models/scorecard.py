@@ -24,6 +24,9 @@ from cuboidrules.models.wording import term_text
 from cuboidrules.tables.schema import Kind, Schema
 from cuboidrules.tables.table import Table
 from cuboidrules.tables.targets import label_array, label_tuple
+lazy from cuboidrules.export.json_scorecards import scorecard_json
+lazy from cuboidrules.export.score_parsing import parse_scorecard
+lazy from cuboidrules.export.score_text import scorecard_text
 
 _STORED_BANDS = 20  # Of a regression's scores.
 _GRID_CELLS = 2000  # A regression's scores tell at least so many parts of its range apart.
@@ -224,7 +227,7 @@ class Scorecard(PrintedModel):
             applied[rows] = multiples[:-1].T
         return applied
 
-    def _decided(self, threshold: Any, costs: Any, budget: Any) -> "Scorecard":
+    def _decided(self, threshold: Any, costs: Any, budget: Any) -> Scorecard:
         return decided_scorecard(self, threshold, costs, budget)
 
     def _baseline(self) -> Baseline:
@@ -369,7 +372,7 @@ class Scorecard(PrintedModel):
         card = self.with_levels_of(X)
         return add_up(card, partial(count_labelled, card), X, y, sample_weight)
 
-    def recount(self, X: Any, y: Any, sample_weight: Any = None) -> "Scorecard":
+    def recount(self, X: Any, y: Any, sample_weight: Any = None) -> Scorecard:
         """Take the figures from another table. No points change, so no probability does.
 
         Parameters
@@ -391,7 +394,7 @@ class Scorecard(PrintedModel):
             return self
         return restated_scorecard(card)
 
-    def with_counts(self, counts: ScoreCounts) -> "Scorecard":
+    def with_counts(self, counts: ScoreCounts) -> Scorecard:
         """Carry counts from `count`, as those of the training rows.
 
         Parameters
@@ -417,12 +420,10 @@ class Scorecard(PrintedModel):
         str
             Text that adds up to `predict`, and that `from_text` reads back.
         """
-        from cuboidrules.export.score_text import scorecard_text
-
         return scorecard_text(self)
 
     @classmethod
-    def from_text(cls, text: str, like: Any = None) -> "Scorecard":
+    def from_text(cls, text: str, like: Any = None) -> Scorecard:
         """Read a printed or typed scorecard. Comments are dropped: `recount` gives fresh figures.
 
         Parameters
@@ -441,8 +442,6 @@ class Scorecard(PrintedModel):
         RuleTextError
             With the line and column of the fault.
         """
-        from cuboidrules.export.score_parsing import parse_scorecard
-
         return parse_scorecard(text, like)
 
     def to_json(self) -> str:
@@ -453,8 +452,6 @@ class Scorecard(PrintedModel):
         str
             Versioned JSON, which `cuboidrules.from_json` loads.
         """
-        from cuboidrules.export.json_scorecards import scorecard_json
-
         return scorecard_json(self)
 
 

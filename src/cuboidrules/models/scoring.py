@@ -1,9 +1,7 @@
 """Adds up a labelled table by deciding rule."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,9 +16,7 @@ from cuboidrules.tables.targets import (
     read_labels,
     read_values,
 )
-
-if TYPE_CHECKING:
-    from cuboidrules.models.rule_list import RuleList
+lazy from cuboidrules.models.rule_list import RuleList
 
 # More whole numbers than this, that no typed THEN names, are quantities and not further classes.
 _MOST_NEW_NUMBERS = 20

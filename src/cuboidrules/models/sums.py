@@ -29,7 +29,7 @@ class ClassSums:
         classes: tuple[Any, ...],
         codes: np.ndarray,
         weighing: Weighing,
-    ) -> "ClassSums":
+    ) -> ClassSums:
         cells = deciding * len(classes)
         cells += codes
         counts = _weight_by(cells, weighing.weights, n_rules * len(classes))
@@ -43,25 +43,25 @@ class ClassSums:
     def n_rows(self) -> np.ndarray:
         return self.weights if self.rows is None else self.rows
 
-    def over(self, classes: tuple[Any, ...]) -> "ClassSums":
+    def over(self, classes: tuple[Any, ...]) -> ClassSums:
         """The same counts laid out by `classes`, which include the present ones."""
         position = {label: index for index, label in enumerate(classes)}
         counts = np.zeros((len(self.counts), len(classes)))
         counts[:, [position[label] for label in self.classes]] = self.counts
         return ClassSums(classes, counts, self.rows)
 
-    def __add__(self, other: "ClassSums") -> "ClassSums":
+    def __add__(self, other: ClassSums) -> ClassSums:
         classes = tuple(in_order(dict.fromkeys(self.classes + other.classes)))
         counts = self.over(classes).counts + other.over(classes).counts
         return ClassSums(classes, counts, _added_rows(self, other))
 
-    def scaled(self, factor: float) -> "ClassSums":
+    def scaled(self, factor: float) -> ClassSums:
         return replace(self, counts=self.counts * factor)
 
     def tallies(self, shares: np.ndarray) -> list[ClassTally]:
         rows = [None] * len(shares) if self.rows is None else self.rows.tolist()
         counts, own = (map(tuple, each.tolist()) for each in (self.counts, shares))
-        return list(map(ClassTally, counts, own, rows))
+        return list(map(ClassTally, counts, own, rows, strict=True))
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class ValueSums:
         values: np.ndarray,
         weighing: Weighing,
         outputs: np.ndarray | None = None,
-    ) -> "ValueSums":
+    ) -> ValueSums:
         def total(terms: np.ndarray) -> np.ndarray:
             weights = weighing.weights
             return group_sums(deciding, terms if weights is None else terms * weights, n_rules)
@@ -117,7 +117,7 @@ class ValueSums:
         # A spread within the mean's own rounding error is none.
         return np.where(stds <= 4 * np.spacing(np.abs(self.means)), 0, stds)
 
-    def __add__(self, other: "ValueSums") -> "ValueSums":
+    def __add__(self, other: ValueSums) -> ValueSums:
         # Chan, Golub and LeVeque's update: plain sums of squares would cancel for large means.
         weights = self.weights + other.weights
         share = other.weights / np.where(weights > 0, weights, 1)
@@ -131,7 +131,7 @@ class ValueSums:
             _added_rows(self, other),
         )
 
-    def scaled(self, factor: float) -> "ValueSums":
+    def scaled(self, factor: float) -> ValueSums:
         names = "weights", "squares", "absolute_errors"
         return replace(self, **{name: getattr(self, name) * factor for name in names})
 
@@ -141,7 +141,7 @@ class ValueSums:
         return [
             replace(tally, mean=math.nan, std=math.nan) if is_private else tally
             for tally, is_private in zip(
-                map(ValueTally, *figures, amounts), self.are_private, strict=True
+                map(ValueTally, *figures, amounts, strict=True), self.are_private, strict=True
             )
         ]
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from cuboidrules.encoding.training import Training
-from cuboidrules.models.measuring import Printed, effective_sizes, with_provenance
+from cuboidrules.models.measuring import effective_sizes, with_provenance
+from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.provenance import ColumnScale
 from cuboidrules.tables.schema import Field, Kind
 
@@ -17,7 +18,9 @@ _TIME_STEPS = (86_400e6, 3600e6, 60e6, 1e6)  # In microseconds.
 _LARGEST_P = 1e6  # JSON has no infinity.
 
 
-def with_training_facts(model: Printed, metric: Any, training: Training) -> Printed:
+def with_training_facts[Printed: PrintedModel](
+    model: Printed, metric: Any, training: Training
+) -> Printed:
     """Add the tested columns' part of a fitted `CuboidMetric`, and the size of the evidence."""
     table, distinct, tested = training.table, training.distinct, set(model.columns)
     probed = distinct.rows[:_PROBED_ROWS]

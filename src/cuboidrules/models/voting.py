@@ -1,9 +1,7 @@
 """How the clusters that cover a row, or are nearest to it, decide it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,9 +11,7 @@ from cuboidrules.cuboids.metric import elementary_cuboids
 from cuboidrules.cuboids.neighbours import nearest_items
 from cuboidrules.jit.compiling import kernel
 from cuboidrules.tables.table import Table
-
-if TYPE_CHECKING:
-    from cuboidrules.models.nearest import ClusterRules
+lazy from cuboidrules.models.nearest import ClusterRules
 
 _BLOCK_ROWS = 4096  # Bounds the memory, and the wait for Ctrl-C.
 # The answers of stored models depend on these.

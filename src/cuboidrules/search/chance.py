@@ -52,9 +52,9 @@ def _counts(sample: Sample, groups: np.ndarray, n_classes: int) -> np.ndarray:
     weights, n_groups = sample.weights, int(groups.max()) + 1
     squares = weights**2 / sample.observations
     if n_classes:
-        counts = np.bincount(groups * n_classes + sample.outputs, weights, n_groups * n_classes)
+        cells = np.bincount(groups * n_classes + sample.outputs, weights, n_groups * n_classes)
         units = np.bincount(sample.outputs, squares, n_classes)
-        counts = counts.reshape(n_groups, n_classes)
+        counts = cells.reshape(n_groups, n_classes)
         return counts * (counts.sum(axis=0) / np.maximum(units, 1e-300))
     high = unit_ranks(sample.target, weights)
     mean = high @ weights / weights.sum()

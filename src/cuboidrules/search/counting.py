@@ -40,12 +40,12 @@ class FoundList:
     optimism: float = 0.0  # The nats that the search owes to luck, on a noisy table.
 
     @classmethod
-    def of(cls, state: ListState, fields: tuple[Field, ...]) -> "FoundList":
+    def of(cls, state: ListState, fields: tuple[Field, ...]) -> FoundList:
         problem, n_fixed = state.problem, state.n_fixed
         fixed = problem.constraints.fixed_rules
         wording = Wording(problem.sample, fields, problem.constraints.monotonic, problem.histograms)
         reaching = state.reaching()[n_fixed:-1]
-        learned = map(wording.conditions, state.antecedents[state.learned], reaching)
+        learned = map(wording.conditions, state.antecedents[state.learned], reaching, strict=True)
         directions = state.slots.directions[state.listed[n_fixed:]].tolist()
         priors = state.objective.priors(state.deciding, len(state) + 1)
         if priors is not None:
@@ -58,7 +58,7 @@ class FoundList:
             problem.constraints,
         )
 
-    def keep(self, kept: list[int]) -> "FoundList":
+    def keep(self, kept: list[int]) -> FoundList:
         """Only these rules. The last becomes ELSE."""
         return FoundList(
             [*(self.antecedents[index] for index in kept[:-1]), ()],
@@ -144,14 +144,14 @@ def finished_list(
     else:
         tallies = sums.tallies()
         figures = (each[len(fixed) :].tolist() for each in (sums.means, sums.stds, sums.cases))
-        means = list(map(_short_mean, *figures))
+        means = list(map(_short_mean, *figures, strict=True))
         if fixed and (sums.are_private[-1] or not sums.weights[-1]):  # Fixed rules took the rest.
             means[-1] = float(f"{np.average(sums.means, weights=sums.weights):.4g}")
         outputs = held_in_order([*fixed, *means], found.directions)
     clusters: list[int | None] = [None] * len(tallies)
     if labelling.has_clusters:
         clusters[len(fixed) : -1] = range(len(tallies) - len(fixed) - 1)
-    *rules, default = map(Rule, found.antecedents, outputs, tallies, clusters)
+    *rules, default = map(Rule, found.antecedents, outputs, tallies, clusters, strict=True)
     return RuleList(
         tuple(rules),
         default,

@@ -28,7 +28,7 @@ class Rounds:
     def __init__(
         self,
         objective: Objective,
-        earlier: "Rounds | None" = None,
+        earlier: Rounds | None = None,
         start: float = 0.0,
         is_read: bool = True,
     ) -> None:

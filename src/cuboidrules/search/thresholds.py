@@ -37,7 +37,9 @@ class Wording:
         bins, index = self.sample.bins, self.sample.index
         bound_gaps(bins, index, antecedent, reaching, self.histograms, self.gaps)
         size = [*antecedent[:, COLUMN].tolist(), -1].index(-1)
-        return tuple(map(self._condition, antecedent[:size].tolist(), self.gaps[:size].tolist()))
+        return tuple(
+            map(self._condition, antecedent[:size].tolist(), self.gaps[:size].tolist(), strict=True)
+        )
 
     def _condition(self, packed: list[int], gaps: list[list[float]]) -> Condition:
         column, bins = packed[COLUMN], self.sample.bins

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+lazy import polars as pl
 
 from cuboidrules.tables import cells
 from cuboidrules.tables.cells import CellError
@@ -199,8 +200,6 @@ def _from_dictionary(array: Any, kind: Kind) -> Column:
 
 
 def _from_polars(series: Any, coded: bool) -> Column:
-    import polars as pl
-
     dtype = series.dtype
     if dtype in (pl.String, pl.Categorical):  # Several times faster than by way of Arrow.
         levels = series.unique().drop_nulls().cast(pl.String)

@@ -61,7 +61,7 @@ class NumericEncoding:
     ignored: tuple[str, ...]
 
     @classmethod
-    def learn(cls, table: Table) -> "NumericEncoding":
+    def learn(cls, table: Table) -> NumericEncoding:
         coordinates: list[_Standardized | _Flag] = []
         ids: list[_Standardized | _Flag] = []
         for position, (field, column) in enumerate(zip(table.fields, table.columns, strict=True)):

@@ -90,4 +90,4 @@ def _as_written(column: Column, field: Field) -> Column:
     others = as_symbols(column.levels)
     if is_measure(unit):
         others = [f"{number} {unit}" for number in others]
-    return column._replace(levels=list(map(symbol_at.get, given, others)))
+    return column._replace(levels=list(map(symbol_at.get, given, others, strict=True)))

@@ -28,12 +28,12 @@ class Table:
     def fields(self) -> tuple[Field, ...]:
         return self.schema.fields
 
-    def take(self, rows: np.ndarray | slice) -> "Table":
+    def take(self, rows: np.ndarray | slice) -> Table:
         columns = [column[rows] for column in self.columns]
         n_rows = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
         return Table(self.schema, columns, n_rows)
 
-    def finite(self) -> "Table":
+    def finite(self) -> Table:
         """With infinity as training took it. Distances need this; conditions do not."""
         columns = [
             np.where(np.isinf(values), values.clip(*field.extent), values)

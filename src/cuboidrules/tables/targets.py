@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from sklearn.exceptions import DataConversionWarning
 
 from cuboidrules.tables.cells import CellError, in_order, is_number
 from cuboidrules.tables.columns import Column, as_numeric, library_of, read_column
@@ -32,13 +33,13 @@ class WeightTotals:
     are_whole: bool
 
     @classmethod
-    def of(cls, weights: np.ndarray) -> "WeightTotals":
+    def of(cls, weights: np.ndarray) -> WeightTotals:
         are_whole = bool((weights == np.floor(weights)).all())
         # Only `fsum` adds fractions to the same total in any order.
         total = float(weights.sum()) if are_whole else math.fsum(weights.data)
         return cls(total, int(np.count_nonzero(weights)), are_whole)
 
-    def __add__(self, other: "WeightTotals") -> "WeightTotals":
+    def __add__(self, other: WeightTotals) -> WeightTotals:
         are_whole = self.are_whole and other.are_whole
         return WeightTotals(self.total + other.total, self.n_positive + other.n_positive, are_whole)
 
@@ -176,8 +177,6 @@ def _one_column(y: Any, n_rows: int) -> Any:
     array = y if is_frame else _unwrapped(y)
     shape = array.shape if is_frame or isinstance(array, np.ndarray) else (len(array),)
     if shape[1:] == (1,):
-        from sklearn.exceptions import DataConversionWarning
-
         message = "A column-vector y was passed when a 1d array was expected. Pass y as 1d."
         warnings.warn(message, DataConversionWarning, stacklevel=4)
         array = open_frame(array).array(0)

@@ -34,7 +34,7 @@ class Texts:
         self.declared_missing = _is_in(self.texts, missing) | np.asarray(self.written.is_null())
 
     @classmethod
-    def of_column(cls, name: str, column: Column) -> "Texts":
+    def of_column(cls, name: str, column: Column) -> Texts:
         encoded = ((cell_text(cell) or "").encode(errors="replace") for cell in column.levels)
         levels = pa.array(encoded, pa.string())
         cells = levels.take(pa.array(column.values, mask=column.missing()))

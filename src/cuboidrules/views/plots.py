@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+lazy from matplotlib import pyplot
 
 from cuboidrules.extras import needs_extra
 from cuboidrules.models.printed import PrintedModel
@@ -212,6 +213,4 @@ def _axes(ax: Any, size: tuple[float, float], **grid: Any) -> Any:
     """The given axes, or those of a new pyplot figure, which notebooks will display."""
     if ax is not None:
         return ax
-    from matplotlib import pyplot
-
     return pyplot.subplots(figsize=size, layout="constrained", **grid)[1]

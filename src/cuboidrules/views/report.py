@@ -16,6 +16,7 @@ from cuboidrules.views import panels
 from cuboidrules.views.display import render, rule_table
 from cuboidrules.views.scores import ClassOutcome, Outcome, Validation, pooled, scores
 from cuboidrules.views.summary import SOURCES, Rows, Summary, summarize
+lazy from cuboidrules.views.pictures import report_pictures
 
 _WIDEST_MATRIX = 12
 _WEIGHTED = "Every score and rate is under the sample weights."
@@ -55,8 +56,6 @@ def report_html(
 
     pictures = None
     if find_spec("matplotlib"):  # The rest of the page works in the plain install.
-        from cuboidrules.views.pictures import report_pictures
-
         in_memory = None if is_dask(X) else rows
         pictures = report_pictures(summary, outcomes, in_memory, feature_weights, size_path)
     kind = "Scorecard" if isinstance(model, Scorecard) else "Rules"

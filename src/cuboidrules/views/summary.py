@@ -58,7 +58,7 @@ class Counted(NamedTuple):
     outcome: Outcome | None
     counts: Any  # A list's `Sums`, or a scorecard's `ScoreCounts`.
 
-    def is_like(self, other: "Counted") -> bool:
+    def is_like(self, other: Counted) -> bool:
         """Equal counts under every rule are a table's fingerprint."""
         names = ["rows", "mean", "rate", "precision"]
         own, others = (c.figures.filter(names).to_numpy(float) for c in (self, other))

@@ -1,10 +1,8 @@
 """The lines that are watched, rules or score bands, with the figures that a model carries."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +13,8 @@ from cuboidrules.models.intervals import (
 from cuboidrules.models.literals import number_text, value_text
 from cuboidrules.models.rule import ValueTally
 from cuboidrules.models.score_counts import Moment
-
-if TYPE_CHECKING:
-    from cuboidrules.models.rule_list import RuleList
-    from cuboidrules.models.scorecard import Scorecard
+lazy from cuboidrules.models.rule_list import RuleList
+lazy from cuboidrules.models.scorecard import Scorecard
 
 N_BANDS = 10
 

@@ -1,10 +1,9 @@
 """How far new figures lie from the carried ones, and whether chance could explain it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from scipy.special import betaincinv
 
 from cuboidrules.models.intervals import (
     carried_squares,
@@ -15,9 +14,7 @@ from cuboidrules.models.intervals import (
 )
 from cuboidrules.models.monitoring.baseline import Baseline
 from cuboidrules.tables.targets import label_array
-
-if TYPE_CHECKING:
-    from cuboidrules.models.printed import PrintedModel
+lazy from cuboidrules.models.printed import PrintedModel
 
 FALSE_ALARMS = 0.05  # The chance that any line of a frame is flagged, if nothing has changed.
 
@@ -52,8 +49,6 @@ def compare_rates(
 
 def _exact_interval(weights: np.ndarray, squares: np.ndarray, tail: float) -> list[np.ndarray]:
     """The rate, and Clopper and Pearson's limits, which hold far in the tail for a few events."""
-    from scipy.special import betaincinv
-
     rate, cases = ratio(weights[:, 1], weights.sum(axis=1)), effective_rows(weights, squares)
     hits, misses = rate * cases, (1 - rate) * cases
     low = np.where(hits == 0, 0, betaincinv(hits, misses + 1, tail))

@@ -1,9 +1,7 @@
 """Adds up new rows by group and line, and sets them beside the baseline."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,9 +15,7 @@ from cuboidrules.models.monitoring.drift import compare_means, compare_rates, ps
 from cuboidrules.tables.frames import is_dask, open_frame
 from cuboidrules.tables.naming import column_names, suggestion
 from cuboidrules.tables.targets import label_tuple, read_labels, read_values
-
-if TYPE_CHECKING:
-    from cuboidrules.models.printed import PrintedModel
+lazy from cuboidrules.models.printed import PrintedModel
 
 # The groups, then by group and line: sums and squares. The sums are the rows and, with outcomes,
 # those without and with the shown class, or the rows and two moments about the training mean.

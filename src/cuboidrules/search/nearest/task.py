@@ -98,7 +98,7 @@ class Cases(NamedTuple):
     rows: np.ndarray  # Positions in the training table.
     weights: np.ndarray  # In rows of evidence.
 
-    def take(self, chosen: np.ndarray) -> "Cases":
+    def take(self, chosen: np.ndarray) -> Cases:
         return Cases(self.rows[chosen], self.weights[chosen])
 
     def joined(self) -> DistinctRows:
