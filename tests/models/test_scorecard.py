@@ -324,3 +324,8 @@ def test_class_weights_outlive_the_text_and_do_not_count_twice_in_costs():
     assert read.decide(costs={"bad": 8.1, "good": 1}).least_total == -20
     with pytest.raises(RuleTextError, match="cannot be negative"):
         Scorecard.from_text(f"{CREDIT}\nUSING weight of bad: -1")
+
+
+def test_a_value_that_is_truly_short_of_a_fine_step_does_not_get_it():
+    card = Scorecard.from_text("START at 0\nFOR EACH 0.001 of year, from 2016 to 2017, ADD +1")
+    assert card.predict({"year": [2016.775956, 2016.776]}).tolist() == [775, 776]

@@ -109,13 +109,14 @@ Term = PointsRule | LinearTerm
 def rounding_allowance(term: LinearTerm) -> float:
     """The share by which a value is raised, as float32 holds 0.09 just short of 3 steps of 0.03.
 
-    It is 0 for steps such as 1000 or 0.5, which need none, and for those whose last digit is too
-    fine for float32, where it would lift a true neighbour.
+    It is 0 for steps such as 1000 or 0.5, which need none, and for those that are too fine for
+    float32, where it would lift true neighbours.
     """
     written = [Decimal(repr(float(number))).normalize() for number in (term.lower, term.step)]
     last_digit = 10.0 ** min(int(number.as_tuple().exponent) for number in written)
     is_exact = written == [Decimal(float(term.lower)), Decimal(float(term.step))]
-    is_too_fine = 2 * _FLOAT32_ERROR * max(-term.lower, term.upper) >= last_digit
+    largest_lift = _FLOAT32_ERROR * max(-term.lower, term.upper)
+    is_too_fine = largest_lift >= min(last_digit / 2, term.step / 1000)
     return 0.0 if is_exact or is_too_fine else _FLOAT32_ERROR
 
 
