@@ -116,7 +116,7 @@ def rounding_allowance(term: LinearTerm) -> float:
     last_digit = 10.0 ** min(int(number.as_tuple().exponent) for number in written)
     is_exact = written == [Decimal(float(term.lower)), Decimal(float(term.step))]
     largest_lift = _FLOAT32_ERROR * max(-term.lower, term.upper)
-    is_too_fine = largest_lift >= min(last_digit / 2, term.step / 1000)
+    is_too_fine = largest_lift >= min(last_digit / 2, term.step / 100)
     return 0.0 if is_exact or is_too_fine else _FLOAT32_ERROR
 
 
