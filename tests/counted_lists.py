@@ -6,7 +6,13 @@ import numpy as np
 
 from cuboidrules.models.cases import Weighing
 from cuboidrules.search.constraints import Constraints
-from cuboidrules.search.counting import FoundList, Labelling, count_table, counted, finished_list
+from cuboidrules.search.lists.counting import (
+    FoundList,
+    Labelling,
+    count_table,
+    counted,
+    finished_list,
+)
 from cuboidrules.tables.targets import label_tuple
 
 

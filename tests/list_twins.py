@@ -15,14 +15,14 @@ from cuboidrules.cuboids.metric import CuboidMetric
 from cuboidrules.encoding.conditions import BITS, COLUMN, LOWER, UPPER
 from cuboidrules.encoding.training import Training
 from cuboidrules.jit.threads import Threads
-from cuboidrules.search import antecedents as costs
+from cuboidrules.search.conditions import antecedents as costs
 from cuboidrules.search.constraints import Constraints
-from cuboidrules.search.list_search import plain_objective
-from cuboidrules.search.loss import SQUARED
-from cuboidrules.search.moves import Terms
-from cuboidrules.search.placing import Price
+from cuboidrules.search.lists.loss import SQUARED
+from cuboidrules.search.lists.moves import Terms
+from cuboidrules.search.lists.placing import Price
+from cuboidrules.search.lists.plan import plain_objective
+from cuboidrules.search.lists.state import ListState, Snapshot
 from cuboidrules.search.problem import Problem
-from cuboidrules.search.state import ListState, Snapshot
 from cuboidrules.tables.reading import read_table
 
 SMOOTH, HOLED, STEPS, COLOUR, SHOP = range(5)  # The columns of `awkward_training` that vary.

@@ -12,7 +12,7 @@ from cuboidrules.cuboids.neighbours import build_tree, nearest_items
 from cuboidrules.encoding.training import Training
 from cuboidrules.jit.bits import pack
 from cuboidrules.jit.threads import Threads
-from cuboidrules.search.bags import MergeTest, merge_rows
+from cuboidrules.search.candidates.bags import MergeTest, merge_rows
 from cuboidrules.tables.reading import read_table
 
 

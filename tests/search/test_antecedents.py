@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 from list_twins import COLOUR, HOLED, SMOOTH, STEPS, Refined
 
-from cuboidrules.search.antecedents import (
+from cuboidrules.search.candidates.histograms import cover_all
+from cuboidrules.search.conditions.antecedents import (
     EXTRA_COST,
     MISSING_COST,
     MIXED,
@@ -12,7 +13,6 @@ from cuboidrules.search.antecedents import (
     RULE_COST,
     complements,
 )
-from cuboidrules.search.histograms import cover_all
 
 
 @pytest.fixture(scope="module")

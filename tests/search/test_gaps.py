@@ -2,8 +2,8 @@ import list_twins as twins
 import numpy as np
 import pytest
 
-from cuboidrules.search.antecedents import MAX_COLUMNS
-from cuboidrules.search.gaps import bound_gaps
+from cuboidrules.search.conditions.antecedents import MAX_COLUMNS
+from cuboidrules.search.conditions.gaps import bound_gaps
 
 INF = np.inf
 

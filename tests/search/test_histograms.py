@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from list_twins import COLOUR, HOLED, SMOOTH, STEPS
 
-from cuboidrules.search.histograms import best_line, best_splits
-from cuboidrules.search.splitting import Region, split_regions
+from cuboidrules.search.candidates.histograms import best_line, best_splits
+from cuboidrules.search.candidates.splitting import Region, split_regions
 
 RIDGE = 0.5
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from cuboidrules import constants
-from cuboidrules.search.objective import Errors, LogLoss, n_errors
-from cuboidrules.search.placing import Price
-from cuboidrules.search.state import ListState
-from cuboidrules.search.tuning import RowGains, row_gain
+from cuboidrules.search.conditions.tuning import RowGains, row_gain
+from cuboidrules.search.lists.objective import Errors, LogLoss, n_errors
+from cuboidrules.search.lists.placing import Price
+from cuboidrules.search.lists.state import ListState
 
 TWO_ROWS = np.zeros((2, 1))
 

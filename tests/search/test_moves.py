@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from list_twins import HOLED, SMOOTH, STEPS
 
-from cuboidrules.search import moves
+from cuboidrules.search.lists import moves
 
 
 def insert_random(state, rng, count, terms, patience=4, n_words=11):

@@ -3,11 +3,11 @@ import numpy as np
 import pytest
 from list_twins import SMOOTH, STEPS
 
-from cuboidrules.search import moves
-from cuboidrules.search.objective import LogLoss
-from cuboidrules.search.placing import Price
-from cuboidrules.search.state import ListState
-from cuboidrules.search.veto import Veto, first_breach
+from cuboidrules.search.lists import moves
+from cuboidrules.search.lists.objective import LogLoss
+from cuboidrules.search.lists.placing import Price
+from cuboidrules.search.lists.state import ListState
+from cuboidrules.search.lists.veto import Veto, first_breach
 
 
 def test_rows_fall_to_the_next_rule_by_hand():

@@ -2,7 +2,7 @@ import list_twins as twins
 import numpy as np
 import pytest
 
-from cuboidrules.search import moves
+from cuboidrules.search.lists import moves
 
 SPREADS = {
     "even": lambda values: values,

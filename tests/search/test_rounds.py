@@ -6,8 +6,8 @@ import pytest
 from generated_tables import defaults, uniform
 
 from cuboidrules import CuboidClassifier, constants
-from cuboidrules.search.list_search import extend_list, search_list
-from cuboidrules.search.rounds import Rounds
+from cuboidrules.search.lists.plan import extend_list, search_list
+from cuboidrules.search.lists.rounds import Rounds
 from cuboidrules.search.scorecard.search import CardSearch
 
 

@@ -11,8 +11,8 @@ from list_twins import HOLED, SMOOTH, STEPS
 
 from cuboidrules.constants import Effort
 from cuboidrules.search import candidates
-from cuboidrules.search.rounds import Rounds
-from cuboidrules.search.shortening import MAX_BOUNDS
+from cuboidrules.search.candidates.shortening import MAX_BOUNDS
+from cuboidrules.search.lists.rounds import Rounds
 
 
 @pytest.fixture

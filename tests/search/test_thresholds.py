@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cuboidrules.cuboids.conditions import Interval, Missing
-from cuboidrules.search import moves
-from cuboidrules.search.counting import FoundList
-from cuboidrules.search.thresholds import roundest
+from cuboidrules.search.conditions.thresholds import roundest
+from cuboidrules.search.lists import moves
+from cuboidrules.search.lists.counting import FoundList
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
 LARGEST = np.finfo(float).max

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 from list_twins import COLOUR, HOLED, SHOP, SMOOTH, STEPS
 
-from cuboidrules.search import moves
-from cuboidrules.search.loss import Rows
-from cuboidrules.search.tuning import RowGains, tune
+from cuboidrules.search.conditions.tuning import RowGains, tune
+from cuboidrules.search.lists import moves
+from cuboidrules.search.lists.loss import Rows
 
 
 def test_bounds_move_and_conditions_come_and_go_by_hand():

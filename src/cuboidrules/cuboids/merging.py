@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuboidrules.cuboids.binned_test import BinnedRows, is_pure_enough
+from cuboidrules.cuboids.binned_purity import BinnedRows, is_pure_enough
 from cuboidrules.cuboids.box_tree import ExactRows, passes_exactly
 from cuboidrules.cuboids.geometry import Cuboids, Space, distance, union
 from cuboidrules.jit.compiling import inlined, kernel, pasted

@@ -10,7 +10,7 @@ from cuboidrules.models.provenance import Provenance
 from cuboidrules.models.rule import Rule
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.sums import ClassSums, Sums
-from cuboidrules.search.counting import Antecedents
+from cuboidrules.search.lists.counting import Antecedents
 from cuboidrules.tables.schema import Kind, Schema
 from cuboidrules.tables.table import UNLISTED, missing_in
 

@@ -13,7 +13,7 @@ from cuboidrules.estimators.base import Classifier, Job, require_number
 from cuboidrules.estimators.searching import SearchingEstimator
 from cuboidrules.jit.threads import Threads
 from cuboidrules.models.forest import RuleForest
-from cuboidrules.search.members import Bagging, grow_member
+from cuboidrules.search.lists.members import Bagging, grow_member
 from cuboidrules.tables.frames import is_dask
 
 

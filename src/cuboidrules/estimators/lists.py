@@ -14,10 +14,10 @@ from cuboidrules.estimators.searching import SearchingEstimator
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.sums import ClassSums
 from cuboidrules.models.training_facts import with_training_facts
-from cuboidrules.search.clusters import clusters_of
-from cuboidrules.search.counting import FoundList, count_table, counted, finished_list
-from cuboidrules.search.list_search import extend_list, search_list
-from cuboidrules.search.state import ListState
+from cuboidrules.search.lists.clusters import clusters_of
+from cuboidrules.search.lists.counting import FoundList, count_table, counted, finished_list
+from cuboidrules.search.lists.plan import extend_list, search_list
+from cuboidrules.search.lists.state import ListState
 from cuboidrules.tables.cells import in_order
 from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.reading import read_like

@@ -18,7 +18,7 @@ from cuboidrules.estimators.constraints import (
 from cuboidrules.models.provenance import Provenance
 from cuboidrules.models.wording import count_text
 from cuboidrules.search.constraints import MOST_RULES, NO_LIMIT, Constraints
-from cuboidrules.search.counting import Labelling
+from cuboidrules.search.lists.counting import Labelling
 from cuboidrules.search.problem import Problem
 
 _MOST_CLASSES = 2000

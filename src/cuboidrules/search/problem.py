@@ -14,11 +14,11 @@ from cuboidrules.encoding.evidence import design_effect
 from cuboidrules.encoding.training import Sample
 from cuboidrules.jit.bits import pack
 from cuboidrules.jit.threads import Threads
-from cuboidrules.search.antecedents import MAX_COLUMNS
 from cuboidrules.search.chance import n_cuts
+from cuboidrules.search.conditions.antecedents import MAX_COLUMNS
+from cuboidrules.search.conditions.refining import N_SLICES
+from cuboidrules.search.conditions.tuning import Allowed, Histograms, blank_histograms
 from cuboidrules.search.constraints import Constraints
-from cuboidrules.search.refining import N_SLICES
-from cuboidrules.search.tuning import Allowed, Histograms, blank_histograms
 
 _LEAST_PENALTY = 1e-3  # At no price at all, useless conditions would stay.
 

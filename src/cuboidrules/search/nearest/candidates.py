@@ -16,11 +16,11 @@ from cuboidrules.cuboids.metric import elementary_cuboids
 from cuboidrules.encoding.index import FIRST_SYMBOL_CODE, MISSING_CODE, UNLISTED_CODE
 from cuboidrules.encoding.training import Sample
 from cuboidrules.jit.bits import pack, unpack
+from cuboidrules.search.conditions.thresholds import roundest
 from cuboidrules.search.nearest import constants
 from cuboidrules.search.nearest.opening import Bounds, choose_bounds, fill_covered
 from cuboidrules.search.nearest.shares import lift_tolerance
 from cuboidrules.search.nearest.task import Task
-from cuboidrules.search.thresholds import roundest
 from cuboidrules.tables.schema import Field, Kind
 
 _MIN_ROWS = 5  # A smaller cluster would come close to showing its rows.

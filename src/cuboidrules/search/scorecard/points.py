@@ -8,11 +8,11 @@ import numpy as np
 from cuboidrules.jit.bits import count_bits
 from cuboidrules.models.terms import POINTS_TO_DOUBLE, STEP_TOLERANCE, LinearTerm, PointsRule
 from cuboidrules.models.terms import Term as PrintedTerm
-from cuboidrules.search.antecedents import complements
+from cuboidrules.search.conditions.antecedents import complements
+from cuboidrules.search.conditions.thresholds import Wording, roundest
 from cuboidrules.search.problem import inner_range
 from cuboidrules.search.scorecard.search import CardSearch
 from cuboidrules.search.scorecard.terms import LineTerm, RuleTerm, Term
-from cuboidrules.search.thresholds import Wording, roundest
 from cuboidrules.tables.schema import Field
 
 _PER_NAT = POINTS_TO_DOUBLE / math.log(2)

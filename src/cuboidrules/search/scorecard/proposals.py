@@ -5,14 +5,14 @@ import numpy as np
 from cuboidrules import constants
 from cuboidrules.encoding.binning import most_codes
 from cuboidrules.jit.bits import count_bits, pack
-from cuboidrules.search.candidates import Wanted, propose
-from cuboidrules.search.histograms import best_line
-from cuboidrules.search.loss import Rows
-from cuboidrules.search.refining import refine
+from cuboidrules.search.candidates.histograms import best_line
+from cuboidrules.search.candidates.merged import Wanted, propose
+from cuboidrules.search.candidates.splitting import Region, split_regions
+from cuboidrules.search.conditions.refining import refine
+from cuboidrules.search.conditions.tuning import RowGains, tune
+from cuboidrules.search.lists.loss import Rows
 from cuboidrules.search.scorecard.additive import Additive
 from cuboidrules.search.scorecard.terms import LineTerm, RuleTerm, Term, TermMaker
-from cuboidrules.search.splitting import Region, split_regions
-from cuboidrules.search.tuning import RowGains, tune
 
 
 class Proposer:

@@ -7,8 +7,8 @@ import numpy as np
 
 from cuboidrules.encoding.conditions import COLUMN
 from cuboidrules.jit.bits import unpack
-from cuboidrules.search.antecedents import MIXED, RULE_COST
-from cuboidrules.search.histograms import cover_all
+from cuboidrules.search.candidates.histograms import cover_all
+from cuboidrules.search.conditions.antecedents import MIXED, RULE_COST
 from cuboidrules.search.problem import Problem
 from cuboidrules.tables.schema import Field, Kind
 

@@ -6,7 +6,7 @@ from cuboidrules.encoding.conditions import BITS, allow, allows, start_condition
 from cuboidrules.encoding.index import FIRST_SYMBOL_CODE, UNLISTED_CODE, Bins, Index
 from cuboidrules.jit.bits import as_int, list_bits
 from cuboidrules.jit.compiling import helper, lean_kernel
-from cuboidrules.search.antecedents import EXTRA_COST, covered_rows, measure
+from cuboidrules.search.conditions.antecedents import EXTRA_COST, covered_rows, measure
 
 _MOST_SYMBOLS = 8  # Tuning may list more.
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from cuboidrules import constants
 from cuboidrules.encoding.conditions import BITS, COLUMN, LOWER
-from cuboidrules.search.antecedents import MAX_COLUMNS, RULE_COST
-from cuboidrules.search.histograms import best_splits, fill_histogram
+from cuboidrules.search.candidates.histograms import best_splits, fill_histogram
+from cuboidrules.search.conditions.antecedents import MAX_COLUMNS, RULE_COST
 from cuboidrules.search.problem import Problem
 
 

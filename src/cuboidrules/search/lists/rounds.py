@@ -10,13 +10,19 @@ from cuboidrules import constants
 from cuboidrules.constants import Effort
 from cuboidrules.encoding.lots import GOLDEN
 from cuboidrules.jit.bits import count_bits
-from cuboidrules.search import moves
-from cuboidrules.search.candidates import Wanted, propose
-from cuboidrules.search.moves import Terms
-from cuboidrules.search.objective import LEAST_REFINEMENT, Errors, Objective, Standing, n_errors
-from cuboidrules.search.placing import ELSE, Price
-from cuboidrules.search.splitting import Region, split_regions
-from cuboidrules.search.state import ListState
+from cuboidrules.search.candidates.merged import Wanted, propose
+from cuboidrules.search.candidates.splitting import Region, split_regions
+from cuboidrules.search.lists import moves
+from cuboidrules.search.lists.moves import Terms
+from cuboidrules.search.lists.objective import (
+    LEAST_REFINEMENT,
+    Errors,
+    Objective,
+    Standing,
+    n_errors,
+)
+from cuboidrules.search.lists.placing import ELSE, Price
+from cuboidrules.search.lists.state import ListState
 
 _NO_ERRORS = 1e-6
 _FEW_ROWS = 5

@@ -5,13 +5,13 @@ from scipy.special import xlogy
 
 from cuboidrules import constants
 from cuboidrules.constants import Effort
-from cuboidrules.search import moves
 from cuboidrules.search.chance import beats_chance, surprise_of_groups
-from cuboidrules.search.objective import Errors, LogLoss, Objective, SquaredError, n_errors
+from cuboidrules.search.lists import moves
+from cuboidrules.search.lists.objective import Errors, LogLoss, Objective, SquaredError, n_errors
+from cuboidrules.search.lists.rounds import Rounds
+from cuboidrules.search.lists.state import ListState
 from cuboidrules.search.problem import Problem
-from cuboidrules.search.rounds import Rounds
 from cuboidrules.search.scorecard.search import CardSearch, one_blas_thread
-from cuboidrules.search.state import ListState
 from cuboidrules.tables.schema import Field
 
 _AMPLE = 2000  # Rows, from which errors that are left tell little of chance.

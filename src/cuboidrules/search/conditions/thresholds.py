@@ -8,9 +8,9 @@ from cuboidrules.cuboids.conditions import Condition, Interval, Missing, SymbolS
 from cuboidrules.encoding.conditions import BITS, COLUMN, LOWER, UPPER
 from cuboidrules.encoding.index import FIRST_SYMBOL_CODE, MISSING_CODE, UNLISTED_CODE
 from cuboidrules.encoding.training import Sample
-from cuboidrules.search.antecedents import MAX_COLUMNS
-from cuboidrules.search.gaps import bound_gaps
-from cuboidrules.search.tuning import Histograms
+from cuboidrules.search.conditions.antecedents import MAX_COLUMNS
+from cuboidrules.search.conditions.gaps import bound_gaps
+from cuboidrules.search.conditions.tuning import Histograms
 from cuboidrules.tables.schema import Field, Kind
 
 _TIME_UNITS = ("Y", "M", "D", "h", "m", "s", "ms")

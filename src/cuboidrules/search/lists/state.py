@@ -8,9 +8,9 @@ import numpy as np
 
 from cuboidrules.encoding.conditions import COLUMN
 from cuboidrules.jit.bits import pack
-from cuboidrules.search.objective import Objective, Standing
-from cuboidrules.search.placing import ELSE, Price, Scratch, Slots, assess, hand_over
-from cuboidrules.search.veto import Veto, first_breach, note_rule
+from cuboidrules.search.lists.objective import Objective, Standing
+from cuboidrules.search.lists.placing import ELSE, Price, Scratch, Slots, assess, hand_over
+from cuboidrules.search.lists.veto import Veto, first_breach, note_rule
 
 _SPARE_RULES = 3  # Past `max_rules`, so that a better rule can push out a worse one.
 _FIRST = np.zeros(1, np.int64)

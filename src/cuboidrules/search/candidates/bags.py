@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuboidrules.cuboids.binned_test import BinnedRows
+from cuboidrules.cuboids.binned_purity import BinnedRows
 from cuboidrules.cuboids.cuboid import blank_cuboids
 from cuboidrules.cuboids.geometry import Space, fill_elementary
 from cuboidrules.cuboids.merging import Merges, merge_groups

@@ -10,9 +10,9 @@ import numpy as np
 from cuboidrules import constants
 from cuboidrules.encoding.training import quantile_bands, rows_by_group
 from cuboidrules.jit.bits import pack
-from cuboidrules.search.antecedents import RULE_COST
-from cuboidrules.search.loss import CLASSES, SQUARED, Loss, Rows
-from cuboidrules.search.placing import Price
+from cuboidrules.search.conditions.antecedents import RULE_COST
+from cuboidrules.search.lists.loss import CLASSES, SQUARED, Loss, Rows
+from cuboidrules.search.lists.placing import Price
 from cuboidrules.search.problem import Problem
 
 LEAST_REFINEMENT = 0.01  # What a threshold must gain to leave its bin's edge, on a clean table.

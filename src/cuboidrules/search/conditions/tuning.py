@@ -17,7 +17,7 @@ from cuboidrules.encoding.conditions import (
 from cuboidrules.encoding.index import FIRST_SYMBOL_CODE, MISSING_CODE, UNLISTED_CODE, Bins, Index
 from cuboidrules.jit.bits import as_int, copy, fill, list_bits
 from cuboidrules.jit.compiling import helper, inlined, lean_kernel, pasted
-from cuboidrules.search.antecedents import (
+from cuboidrules.search.conditions.antecedents import (
     EXTRA_COST,
     MAX_COLUMNS,
     MISSING_COST,
@@ -26,7 +26,7 @@ from cuboidrules.search.antecedents import (
     describe,
     n_columns,
 )
-from cuboidrules.search.loss import Rows
+from cuboidrules.search.lists.loss import Rows
 
 _MAX_STEPS = 24
 _NO_GAIN = 1e-7

@@ -7,9 +7,9 @@ import numpy as np
 from cuboidrules.encoding.index import Bins, Index
 from cuboidrules.jit.bits import copy, fill, list_bits
 from cuboidrules.jit.compiling import helper, lean_kernel, pasted
-from cuboidrules.search.antecedents import MIXED, covered_rows, measure
-from cuboidrules.search.loss import Loss, Rows, add_row, fill_rates, loss_of, scatter_of
-from cuboidrules.search.veto import Veto, first_breach, note_rule
+from cuboidrules.search.conditions.antecedents import MIXED, covered_rows, measure
+from cuboidrules.search.lists.loss import Loss, Rows, add_row, fill_rates, loss_of, scatter_of
+from cuboidrules.search.lists.veto import Veto, first_breach, note_rule
 
 ELSE = 0  # The slot of the rule that covers every row and always comes last.
 

@@ -13,8 +13,8 @@ from cuboidrules.encoding.conditions import (
 from cuboidrules.encoding.index import Bins, Index
 from cuboidrules.jit.bits import fill, list_bits
 from cuboidrules.jit.compiling import helper, lean_kernel, pasted
-from cuboidrules.search.antecedents import n_columns
-from cuboidrules.search.tuning import Histograms, RowGains, passing_others, row_gain
+from cuboidrules.search.conditions.antecedents import n_columns
+from cuboidrules.search.conditions.tuning import Histograms, RowGains, passing_others, row_gain
 
 N_SLICES = 16
 _MAX_ZOOMS = 40

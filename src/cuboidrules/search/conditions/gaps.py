@@ -12,9 +12,9 @@ from cuboidrules.encoding.conditions import (
 from cuboidrules.encoding.index import Bins, Index
 from cuboidrules.jit.bits import as_int, copy
 from cuboidrules.jit.compiling import lean_kernel
-from cuboidrules.search.antecedents import n_columns
-from cuboidrules.search.refining import list_near
-from cuboidrules.search.tuning import Histograms
+from cuboidrules.search.conditions.antecedents import n_columns
+from cuboidrules.search.conditions.refining import list_near
+from cuboidrules.search.conditions.tuning import Histograms
 
 
 @lean_kernel

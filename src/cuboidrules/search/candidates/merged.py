@@ -8,9 +8,9 @@ from cuboidrules import constants
 from cuboidrules.constants import Effort
 from cuboidrules.encoding.conditions import COLUMN
 from cuboidrules.jit.bits import count_bits
-from cuboidrules.search.bags import MergeTest, merge_rows
+from cuboidrules.search.candidates.bags import MergeTest, merge_rows
+from cuboidrules.search.candidates.shortening import MAX_BOUNDS, Bounds, Examples, shorten
 from cuboidrules.search.problem import Problem
-from cuboidrules.search.shortening import MAX_BOUNDS, Bounds, Examples, shorten
 
 _BAGS_PER_OUTPUT = 8  # At most, however many groups there are.
 _FEWEST_WORDS = 16

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cuboidrules.encoding.conditions import COLUMN, set_thresholds, thresholds_of
-from cuboidrules.search.antecedents import complements
-from cuboidrules.search.placing import Price
-from cuboidrules.search.refining import refine
-from cuboidrules.search.state import ListState, Placement
-from cuboidrules.search.tuning import RowGains, tune
+from cuboidrules.search.conditions.antecedents import complements
+from cuboidrules.search.conditions.refining import refine
+from cuboidrules.search.conditions.tuning import RowGains, tune
+from cuboidrules.search.lists.placing import Price
+from cuboidrules.search.lists.state import ListState, Placement
 
 _WAVE = 24  # Candidates for each output.
 _RESCORED = 6  # Stale candidates are scored again so many at a time.

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuboidrules.cuboids.binned_test import component_condition
+from cuboidrules.cuboids.binned_purity import component_condition
 from cuboidrules.cuboids.geometry import Space
 from cuboidrules.cuboids.merging import Merges
 from cuboidrules.encoding.conditions import COLUMN, allow, passing_codes, run_of
 from cuboidrules.encoding.index import Bins
 from cuboidrules.jit.bits import as_int, copy, count_both, intersect
 from cuboidrules.jit.compiling import lean_kernel, pasted
-from cuboidrules.search.antecedents import describe
+from cuboidrules.search.conditions.antecedents import describe
 
 MAX_BOUNDS = 8
 _HALF_ROW = 0.5  # Added to every count, so that no ratio is 0 / 0.

@@ -9,10 +9,10 @@ import numpy as np
 from cuboidrules import constants
 from cuboidrules.models.cases import Weighing
 from cuboidrules.models.rule_list import RuleList
-from cuboidrules.search.counting import FoundList, Labelling, finished_list, sums_of
-from cuboidrules.search.list_search import plain_objective
+from cuboidrules.search.lists.counting import FoundList, Labelling, finished_list, sums_of
+from cuboidrules.search.lists.plan import plain_objective
+from cuboidrules.search.lists.rounds import Rounds
 from cuboidrules.search.problem import Problem
-from cuboidrules.search.rounds import Rounds
 from cuboidrules.tables.schema import Schema
 
 

@@ -18,10 +18,10 @@ from cuboidrules.models.rule import ClassTally, Rule, ValueTally
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.sums import ClassSums, Sums, ValueSums
 from cuboidrules.search.chance import log_likelihood
+from cuboidrules.search.conditions.thresholds import Wording
 from cuboidrules.search.constraints import Constraints
-from cuboidrules.search.state import ListState
-from cuboidrules.search.thresholds import Wording
-from cuboidrules.search.veto import Veto, first_breach
+from cuboidrules.search.lists.state import ListState
+from cuboidrules.search.lists.veto import Veto, first_breach
 from cuboidrules.tables.schema import Field, Schema
 from cuboidrules.tables.table import Table
 

@@ -1,0 +1,1 @@
+"""Searches for an ordered list. Start at `plan`."""
