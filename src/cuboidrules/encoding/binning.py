@@ -19,7 +19,7 @@ from cuboidrules.jit.threads import Threads
 from cuboidrules.tables.schema import Field, Kind
 
 _BINS = 63  # With the missing code, an interval's bits fill one word.
-_MOST_BINS = 2047
+_FEWEST_BINS, _MOST_BINS = 16, 2048
 
 
 def bin_columns(
@@ -55,7 +55,7 @@ def bin_columns(
             edges[column] = own[: 1 + n_edges]
             code_column(edges[column], cells, scratch, codes[column])
 
-    threads.spread(bin_span, len(fields), 10 * values.size)
+    threads.spread(bin_span, len(fields), 8 * values.size)
     start = np.cumsum([0, *map(len, edges)], dtype=np.uint32)
     bins = Bins(start, nominal, stepped, np.concatenate(edges), coarse)
     return bins, codes
@@ -69,15 +69,15 @@ def n_bins(n_rows: float, n_classes: int) -> int:
     """
     if not n_classes or n_rows <= constants.TINY_TABLE:
         return _BINS
-    by_rows = min(constants.BINS_PER_ROOT * n_rows**0.5, _BINS)
-    return int(min(max(by_rows, constants.FEWEST_BINS, 2 * n_classes), _MOST_BINS))
+    by_rows = min(max(n_rows**0.5, _FEWEST_BINS), _BINS)
+    return int(min(max(by_rows, 2 * n_classes), _MOST_BINS))
 
 
 def _rare_rows(outputs: np.ndarray) -> np.ndarray:
     """A rare output's rows, over and over, so that quantile bins are fine where it lies."""
     sizes = np.bincount(outputs)
     repeats = len(outputs) // (4 * len(sizes) * np.maximum(sizes, 1))
-    repeats *= (sizes >= constants.FEWEST_BINS) & (len(sizes) <= _BINS // 2)
+    repeats *= (sizes >= _FEWEST_BINS) & (len(sizes) <= _BINS // 2)
     rows = np.flatnonzero(repeats.take(outputs))
     return rows.repeat(repeats.take(outputs[rows]))
 
@@ -107,5 +107,5 @@ def build_index(
         scratch = np.zeros((most_codes(bins) + 1, BLOCK_WORDS), np.int64)
         index_rows(bins.start, codes, index, scratch, first, end)
 
-    threads.spread(index_span, n_words, 3 * index.codes.size)
+    threads.spread(index_span, n_words, 4 * index.codes.size)
     return index

@@ -24,6 +24,8 @@ from cuboidrules.jit.threads import Threads
 from cuboidrules.models.cases import Weighing
 from cuboidrules.models.literals import value_text
 from cuboidrules.models.wording import groups_text
+from cuboidrules.search.constraints import Constraints
+from cuboidrules.search.problem import Problem
 from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.reading import read_table
 from cuboidrules.tables.table import Table
@@ -206,12 +208,30 @@ class CuboidEstimator(BaseEstimator):
         self.metric_ = metric.fit_sample(job.training.table.schema, sample)
         self.feature_weights_ = metric.feature_weights_
 
-    def _groups(self, job: Job, sample: Sample) -> np.ndarray:
+    def _groups(self, job: Job, rows: np.ndarray, outputs: np.ndarray) -> np.ndarray:
         """The groups that merging starts within. None mixes outputs."""
         if self.pregrouping is None:
-            return sample.outputs
-        rows = job.training.table.take(sample.rows)
-        return pregroup(self.pregrouping, rows, sample.outputs, int(job.rng.integers(2**31)))
+            return outputs
+        table = job.training.table.take(rows)
+        return pregroup(self.pregrouping, table, outputs, int(job.rng.integers(2**31)))
+
+    def _problem(
+        self, job: Job, sample: Sample, constraints: Constraints, penalty: float = 1.0
+    ) -> Problem:
+        is_pregrouped = self.pregrouping is not None
+        return Problem(
+            sample,
+            job.training.table.fields,
+            sample.weights,
+            job.training.n_classes,
+            job.class_weights,
+            self.metric_.space,
+            constraints,
+            float(penalty),
+            job.training.threads,
+            self._groups(job, sample.rows, sample.outputs) if is_pregrouped else None,
+            report=job.report,
+        )
 
 
 class Classifier(ClassifierMixin):

@@ -14,9 +14,10 @@ from cuboidrules.estimators.searching import SearchingEstimator
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.sums import ClassSums
 from cuboidrules.models.training_facts import with_training_facts
+from cuboidrules.search.constraints import Constraints
 from cuboidrules.search.lists.clusters import clusters_of
 from cuboidrules.search.lists.counting import FoundList, count_table, counted, finished_list
-from cuboidrules.search.lists.plan import extend_list, search_list
+from cuboidrules.search.lists.plan import search_list
 from cuboidrules.search.lists.state import ListState
 from cuboidrules.tables.cells import in_order
 from cuboidrules.tables.frames import is_dask
@@ -48,11 +49,9 @@ class _SingleList(SearchingEstimator):
         return self.classes_.take(self.rules_.output_codes).take(deciding)
 
     def _learn(self, job: Job) -> None:
-        state, fields = self._search(job), job.training.table.fields
-        luck = constants.LUCK * (state.objective.taught is None)
-        optimism = luck * state.sizes[state.learned].sum()
-        found = replace(FoundList.of(state, fields), optimism=float(optimism))
-        self.rules_, found = self._count(job, found)
+        constraints = self._constraints(job, may_fall=True)
+        state, fields = self._search(job, constraints), job.training.table.fields
+        self.rules_, found = self._count(job, constraints, FoundList.of(state))
         self._set_importances(state.column_gains())
         self._carry_importances()
 
@@ -64,23 +63,23 @@ class _SingleList(SearchingEstimator):
         space, sample = state.problem.space, state.problem.sample
         self.clusters_ = clusters_of(space, fields, sample, numbers[state.deciding], outputs, codes)
 
-    def _search(self, job: Job) -> ListState:
-        training, constraints = job.training, self._constraints(job, may_fall=True)
+    def _search(self, job: Job, constraints: Constraints) -> ListState:
+        training = job.training
         sample = training.draw(constants.FIRST_SAMPLE)
         self._fit_metric(job, sample)
-        rounds = search_list(self._problem(job, sample, constraints), training.table.fields)
-        if sample.index.values.shape[1] > constants.FIRST_SAMPLE and rounds.wants_more_rows:
-            rounds = extend_list(self._problem(job, training.draw(), constraints), rounds)
-        return rounds.state
+        whole = None
+        if sample.index.values.shape[1] > constants.FIRST_SAMPLE:
+            whole = self._problem(job, training.draw(), constraints, self.penalty)
+        return search_list(self._problem(job, sample, constraints, self.penalty), whole)
 
-    def _count(self, job: Job, found: FoundList) -> tuple[RuleList, FoundList]:
+    def _count(self, job: Job, constraints: Constraints, found: FoundList) -> tuple[RuleList, FoundList]:
         """The finished list, and which of the found rules it has."""
         training, partitions, table = job.training, job.partitions, _table_to_count(job, found)
         weights = training.weights
         count = partial(count_table, table, job.classes, training.target, job.weighing)
         if partitions is not None:
             weights = partitions.sample_weight
-            provenance = self._labelling(job, found.constraints, []).provenance
+            provenance = self._labelling(job, constraints, []).provenance
             count = partial(partitions.sums, table.schema, job.classes, provenance)
         found, sums = counted(found, count, counts_rows=weights is None)
         if partitions is not None and isinstance(sums, ClassSums):
@@ -88,7 +87,7 @@ class _SingleList(SearchingEstimator):
             job = replace(job, class_weights=factors)
         learned = found.antecedents[len(found.constraints.fixed_rules) : -1]
         sizes = [sum(condition.n_conditions for condition in each) for each in learned]
-        labelling = replace(self._labelling(job, found.constraints, sizes), has_clusters=True)
+        labelling = replace(self._labelling(job, constraints, sizes), has_clusters=True)
         rules = finished_list(found, sums, table.schema, labelling, training.printed_unit)
         if partitions is not None:
             rules = replace(rules, schema=partitions.schema_of(rules))

@@ -1,6 +1,7 @@
 """The method in its original form: rows merge into clusters, and the nearest decide."""
 
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -8,11 +9,13 @@ import numpy as np
 import pandas as pd
 from sklearn.base import RegressorMixin
 
+from cuboidrules import constants
 from cuboidrules.estimators.base import Classifier, CuboidEstimator, Job
 from cuboidrules.estimators.columns import check_columns
 from cuboidrules.models.nearest import ClusterRules, without_unnamed_symbols
 from cuboidrules.models.provenance import Provenance
-from cuboidrules.search.nearest.choosing import clusters_for_noise
+from cuboidrules.search.constraints import Constraints
+from cuboidrules.search.nearest.plan import clusters_for_noise
 from cuboidrules.search.nearest.task import Task
 from cuboidrules.search.nearest.whole import target_bands, whole_clusters
 
@@ -46,11 +49,17 @@ class _Nearest(CuboidEstimator):
             raise ValueError(f"purity must be 'auto', or above 0 and at most 1, not {purity!r}.")
 
     def _learn(self, job: Job) -> None:
-        task = self._task(job)
+        training = job.training
+        sample = training.draw(constants.NEAREST_SAMPLE)
+        self._fit_metric(job, sample)
+        rows = partial(self._outputs_and_groups, job)
+        task = Task(training, self.metric_, job.classes, rows, job.report)
         if isinstance(self.purity, str):
-            rules = clusters_for_noise(task)
+            unconstrained, least = np.zeros(len(sample.columns), np.int64), constants.FEWEST_CASES
+            constraints = Constraints(unconstrained, least_rows=least, least_cases=least)
+            rules = clusters_for_noise(task, self._problem(replace(job, class_weights=None), sample, constraints))
         else:
-            rules = whole_clusters(task, job.training.distinct, float(self.purity))
+            rules = whole_clusters(task, float(self.purity))
         provenance = Provenance(notes=(*job.notes, *rules.provenance.notes))
         rules = replace(
             rules, class_weights=job.class_weights, target=job.target_name, provenance=provenance
@@ -60,15 +69,11 @@ class _Nearest(CuboidEstimator):
         self.rules_ = without_unnamed_symbols(rules)
         self.metric_, self.clusters_ = self.rules_.metric, list(self.rules_)
 
-    def _task(self, job: Job) -> Task:
-        training, distinct = job.training, job.training.distinct
-        sample = training.index(distinct.rows, distinct.weights)
-        self._fit_metric(job, sample)
-        if job.classes is None:
-            sample = replace(sample, outputs=target_bands(sample.target))
-        outputs, groups = np.zeros((2, training.table.n_rows), np.int64)
-        outputs[distinct.rows], groups[distinct.rows] = sample.outputs, self._groups(job, sample)
-        return Task(training, self.metric_, job.classes, outputs, groups, job.report)
+    def _outputs_and_groups(self, job: Job) -> tuple[np.ndarray, np.ndarray]:
+        rows = job.training.distinct.rows
+        target = job.training.target[rows]
+        outputs = (target if job.classes else target_bands(target)).astype(np.int64)
+        return outputs, self._groups(job, rows, outputs)
 
 
 class NearestCuboidClassifier(Classifier, _Nearest):

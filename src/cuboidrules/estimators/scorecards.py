@@ -9,6 +9,7 @@ from sklearn.base import RegressorMixin
 from cuboidrules import constants
 from cuboidrules.estimators.base import Classifier, Job
 from cuboidrules.estimators.searching import SearchingEstimator
+from cuboidrules.models.ordering import rarer_class
 from cuboidrules.models.scorecard import Scorecard, learned_scorecard
 from cuboidrules.models.training_facts import with_training_facts
 from cuboidrules.search.scorecard.points import PrintedPoints
@@ -29,16 +30,15 @@ class _Scorecard(SearchingEstimator):
         training, classes, constraints = job.training, job.classes, self._constraints(job)
         sample = training.draw(most_binned=constants.CARD_SAMPLE)
         self._fit_metric(job, sample)
-        problem, fields = self._problem(job, sample, constraints), training.table.fields
+        problem = self._problem(job, sample, constraints, self.penalty)
         points_for = constraints.event
         if training.n_classes == 2 and self.pos_label is None:
-            sizes = np.bincount(training.target, training.weights)
-            points_for = int(sizes[1] <= sizes[0])
+            points_for = rarer_class(np.bincount(training.target, training.weights))
         effort = constants.CARD if classes else constants.VALUE_CARD
+        search = CardSearch(problem, effort, bool(self.linear_terms))
+        search.run()
         with one_blas_thread():
-            search = CardSearch(problem, fields, bool(self.linear_terms), effort)
-            search.run()
-            points = PrintedPoints(search, fields, points_for)
+            points = PrintedPoints(search, points_for)
         self._set_importances(points.column_gains)
         labelling = self._labelling(job, constraints, [term.n_conditions for term in points.terms])
         card = learned_scorecard(

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from cuboidrules import constants
-from cuboidrules.encoding.training import Sample
 from cuboidrules.estimators.base import CuboidEstimator, Job, require_number
 from cuboidrules.estimators.constraints import (
     check_fixed_directions,
@@ -19,7 +18,6 @@ from cuboidrules.models.provenance import Provenance
 from cuboidrules.models.wording import count_text
 from cuboidrules.search.constraints import MOST_RULES, NO_LIMIT, Constraints
 from cuboidrules.search.lists.counting import Labelling
-from cuboidrules.search.problem import Problem
 
 _MOST_CLASSES = 2000
 
@@ -75,20 +73,6 @@ class SearchingEstimator(CuboidEstimator):
             event=code,
             is_falling=may_fall and has_event and training.n_classes == 2,
             fixed_rules=fixed,
-        )
-
-    def _problem(self, job: Job, sample: Sample, constraints: Constraints) -> Problem:
-        return Problem(
-            sample,
-            sample.weights,
-            job.training.n_classes,
-            job.class_weights,
-            self.metric_.space,
-            constraints,
-            float(self.penalty),
-            job.training.threads,
-            None if self.pregrouping is None else self._groups(job, sample),
-            report=job.report,
         )
 
     def _labelling(self, job: Job, constraints: Constraints, sizes: list[int]) -> Labelling:

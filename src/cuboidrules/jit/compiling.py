@@ -13,10 +13,6 @@ from cuboidrules.jit.caching import KernelCache, NoCache, source_digest
 _numba: Any = numba  # Its annotations lack the options used here.
 INTERPRETED = bool(_numba.config.DISABLE_JIT)
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-if (0, 62) <= _numba.version_info.short <= (0, 68):  # The versions that it was tested with.
-    from cuboidrules.jit.pipeline import QuickCompiler
-
-    _OPTIONS["pipeline_class"] = QuickCompiler
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:

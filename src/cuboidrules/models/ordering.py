@@ -10,6 +10,11 @@ lazy from scipy.optimize import nnls
 from cuboidrules.cuboids.conditions import Condition, Interval, SymbolSet
 
 
+def rarer_class(totals: np.ndarray) -> int:
+    """Of two classes, the one that rules describe by default. Of equals, it is the second."""
+    return int(totals[1] <= totals[0] * (1 + 1e-6))
+
+
 def directions_of(conditions: Sequence[Condition], monotonic: Mapping[str, int]) -> set[int]:
     """1 if a row that moves towards the event can enter the rule, and -1 if it can leave."""
     return {way * monotonic.get(c.column, 0) for c in conditions for way in _bounds(c)} - {0}

@@ -14,6 +14,7 @@ from cuboidrules.models.matcher import Matcher
 from cuboidrules.models.model import Model
 from cuboidrules.models.monitoring.baseline import Baseline
 from cuboidrules.models.monitoring.frame import monitoring_frame
+from cuboidrules.models.ordering import rarer_class
 from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.schema import Field, Schema
 lazy from cuboidrules.export.pmml import model_pmml
@@ -111,7 +112,7 @@ class PrintedModel(Model):
         """
         if self.event is not None and self.classes is not None:
             return self.classes.index(self.event)
-        return int(totals[1] <= totals[0])
+        return rarer_class(totals)
 
     def notes(self) -> list[str]:
         """State what a reader must know besides the rules: weights, constraints and cut-off.

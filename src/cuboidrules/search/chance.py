@@ -10,28 +10,29 @@ import numpy as np
 from scipy.special import chdtrc, gammaln, xlogy
 
 from cuboidrules import constants
-from cuboidrules.encoding.index import Bins
 from cuboidrules.encoding.training import Sample
+from cuboidrules.search.problem import Problem
 
 _SPARSE_BIAS = 1.15  # At most by this much, small counts swell a likelihood ratio's mean.
 
 
-def n_cuts(bins: Bins) -> int:
-    """About how many conditions there are to choose from."""
-    return max(len(bins.edges) - 2 * len(bins.nominal), 8)
+def beats_chance(problem: Problem, surprise: float, n_conditions: float) -> bool:
+    """Whether a model with this many conditions is too good for noise. See `surprise_of`.
 
-
-def beats_chance(surprise: float, n_conditions: float, bins: Bins, penalty: float) -> bool:
-    """Whether a model with this many conditions is too good for noise. See `surprise_of`."""
+    No model of a very small table could be, so such a table is only described.
+    """
+    if problem.n_observations <= constants.TINY_TABLE / 2:
+        return True
     # The cuts of small columns are unlike each other, so each is a chance of its own.
-    choices = math.log(max(n_cuts(bins), 32)) * (1 + constants.CHANCE_DISCOUNT * (n_conditions - 1))
-    return surprise >= min(penalty, 1.0) * (choices + constants.CHANCE_ENTRY)
+    n_choices = 1 + constants.CHANCE_DISCOUNT * (n_conditions - 1)
+    bar = n_choices * math.log(max(problem.n_cuts, 32)) + constants.CHANCE_ENTRY
+    return surprise >= min(problem.penalty, 1.0) * bar
 
 
 def surprise_of(nats: float, degrees: float) -> float:
     """-log of the chance to gain so many nats of likelihood with these degrees of freedom."""
     tail = chdtrc(degrees, 2 * max(nats, 0))
-    return -math.log(tail) if tail > 1e-300 else max(nats - degrees, 690.0)
+    return -math.log(tail) if tail > 1e-300 else max(nats - degrees, -math.log(1e-300))
 
 
 def surprise_of_groups(sample: Sample, groups: np.ndarray, n_classes: int) -> float:
@@ -42,7 +43,7 @@ def surprise_of_groups(sample: Sample, groups: np.ndarray, n_classes: int) -> fl
     if not degrees:
         return 0.0
     pooled = counts.sum(axis=0, keepdims=True)
-    nats = log_likelihood(counts) - log_likelihood(pooled) - (_SPARSE_BIAS - 1) * (degrees - 1) / 2
+    nats = _log_likelihood(counts) - _log_likelihood(pooled) - (_SPARSE_BIAS - 1) * (degrees - 1) / 2
     # With many rare classes the degrees of freedom are far too many, and a Bayes factor serves.
     return max(surprise_of(nats, degrees), _evidence(counts) - _evidence(pooled))
 
@@ -56,14 +57,14 @@ def _counts(sample: Sample, groups: np.ndarray, n_classes: int) -> np.ndarray:
         units = np.bincount(sample.outputs, squares, n_classes)
         counts = cells.reshape(n_groups, n_classes)
         return counts * (counts.sum(axis=0) / np.maximum(units, 1e-300))
-    high = unit_ranks(sample.target, weights)
+    high = _unit_ranks(sample.target, weights)
     mean = high @ weights / weights.sum()
     dispersion = (high - mean) ** 2 @ squares / weights.sum() / max(mean * (1 - mean), 1e-300)
     halves = [np.bincount(groups, weights * share, n_groups) for share in (1 - high, high)]
     return np.column_stack(halves) / max(dispersion, 1e-300)
 
 
-def unit_ranks(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _unit_ranks(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Mid-ranks, from 0 for the lowest value to 1 for the highest."""
     positions = np.unique(values, return_inverse=True)[1]
     masses = np.bincount(positions, weights)
@@ -71,7 +72,7 @@ def unit_ranks(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (ranks / (ranks[-1] or 1)).take(positions)
 
 
-def log_likelihood(counts: np.ndarray) -> float:
+def _log_likelihood(counts: np.ndarray) -> float:
     return float(xlogy(counts, counts / counts.sum(axis=1, keepdims=True)).sum())
 
 

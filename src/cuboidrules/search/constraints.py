@@ -1,6 +1,6 @@
 """What the user asks of a model's shape."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -51,6 +51,13 @@ class Constraints:
         """For a rule of direction 1, and then of -1: the flags of each column's allowed bounds."""
         flags = np.array([HAS_LOWER | HAS_UPPER, HAS_LOWER, HAS_UPPER])
         return flags[np.array([self.monotonic, -self.monotonic])]
+
+    def falling_for(self, event: int) -> Constraints:
+        """The same wishes, and a list whose rates of this class fall."""
+        sign = 1 if event == self.event else -1
+        fixed = tuple(replace(rule, direction=sign * rule.direction) for rule in self.fixed_rules)
+        monotonic = sign * self.monotonic
+        return replace(self, monotonic=monotonic, event=event, is_falling=True, fixed_rules=fixed)
 
     def row_support(self, sample: Sample) -> np.ndarray:
         """What each row counts for towards `least_rows`."""

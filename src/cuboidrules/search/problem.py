@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import xlogy
 
 from cuboidrules import constants
 from cuboidrules.cuboids.geometry import Space
@@ -14,12 +15,20 @@ from cuboidrules.encoding.evidence import design_effect
 from cuboidrules.encoding.training import Sample
 from cuboidrules.jit.bits import pack
 from cuboidrules.jit.threads import Threads
-from cuboidrules.search.chance import n_cuts
+from cuboidrules.models.ordering import rarer_class
 from cuboidrules.search.conditions.antecedents import MAX_COLUMNS
-from cuboidrules.search.conditions.refining import N_SLICES
-from cuboidrules.search.conditions.tuning import Allowed, Histograms, blank_histograms
+from cuboidrules.search.conditions.refining import N_SLICES, refine
+from cuboidrules.search.conditions.tuning import (
+    Allowed,
+    Histograms,
+    RowGains,
+    blank_histograms,
+    tune,
+)
 from cuboidrules.search.constraints import Constraints
+from cuboidrules.tables.schema import Field
 
+_FAR = 4.0  # Times the range of the values but the extremes.
 _LEAST_PENALTY = 1e-3  # At no price at all, useless conditions would stay.
 
 
@@ -28,6 +37,7 @@ class Problem:
     """One sample to find rules on. Lists and scorecards both start from it."""
 
     sample: Sample
+    fields: tuple[Field, ...]
     weights: np.ndarray  # The sample's, or 0 for rows that take no part.
     n_classes: int  # 0 for regression.
     class_weights: np.ndarray | None
@@ -37,6 +47,8 @@ class Problem:
     threads: Threads
     pregroups: np.ndarray | None = None  # No bag mixes them.
     column_markups: np.ndarray | float = 1.0
+    first_lot: float = 0.0  # The share of the rows where bags begin.
+    is_read: bool = True  # A forest's list is not, so it pays nothing for its length.
     report: Callable[[str], None] | None = None
 
     @cached_property
@@ -67,6 +79,12 @@ class Problem:
         """Whether the sample holds less than half of the table's evidence."""
         return self.row_weight > 2
 
+    @property
+    def noisy_share(self) -> float:
+        """A table is noisy if models leave more of its loss. Few cases for each class tell less."""
+        doubt = constants.ROWS_TO_TEACH * max(self.n_classes - 1, 1) / self.n_observations
+        return constants.NOISY_SHARE + doubt
+
     @cached_property
     def error_costs(self) -> np.ndarray:
         """What misjudging a row of each class counts for. At most 1, so that prices still hold."""
@@ -74,19 +92,20 @@ class Problem:
         return np.ones(self.n_classes) if factors is None else factors / factors.max()
 
     @cached_property
+    def n_cuts(self) -> int:
+        """About how many conditions there are to choose from."""
+        bins = self.sample.bins
+        return max(len(bins.edges) - 2 * len(bins.nominal), 8)
+
+    @cached_property
     def breadth(self) -> float:
         """Around 1. Chance gains also grow with the number of conditions to try."""
-        return math.log(n_cuts(self.sample.bins)) / 5
+        return math.log(self.n_cuts) / 5
 
     @cached_property
     def price_factor(self) -> float:
         is_tiny = min(self.n_observations / constants.TINY_TABLE, 1.0)
         return max(self.penalty, _LEAST_PENALTY) * is_tiny
-
-    @property
-    def is_only_described(self) -> bool:
-        """Whether the table is so small that no model of it could beat chance."""
-        return self.n_observations <= constants.TINY_TABLE / 2
 
     @cached_property
     def column_costs(self) -> np.ndarray:
@@ -94,11 +113,11 @@ class Problem:
         bins, weights = self.sample.bins, self.space.weights
         cuts = np.maximum(bins.start[1:] - bins.start[:-1] - 2.0 - bins.nominal, 1)
         n_varying = int(np.count_nonzero(self.sample.information)) or 1
-        surprise = np.log(cuts / (0.3 + 0.7 * n_varying * weights)) / 4
+        surprise = np.log(cuts / (0.5 + n_varying * weights)) / 4
         return np.maximum(1 + surprise - surprise @ weights, 0.5) * self.column_markups
 
     @cached_property
-    def allowed(self) -> tuple[Allowed, ...]:
+    def _allowed(self) -> tuple[Allowed, ...]:
         """The conditions that a rule may have if it raises the prediction, and if it lowers it."""
         columns, limit = self.sample.columns, self.constraints.max_conditions
         return tuple(
@@ -112,7 +131,7 @@ class Problem:
         return blank_histograms(self.sample.bins, len(self.sample), self._width)
 
     @cached_property
-    def refining_space(self) -> np.ndarray:
+    def _refining_space(self) -> np.ndarray:
         return np.empty((2, len(self.sample) + N_SLICES))
 
     @cached_property
@@ -125,6 +144,46 @@ class Problem:
         standard -= standard @ weights / self.n_rows
         return standard / (np.sqrt(standard**2 @ weights / self.n_rows) or 1)
 
+    def log_loss(self, groups: np.ndarray | None = None) -> float:
+        """In nats, if each group of rows, or else the whole table, is given its class shares."""
+        groups = np.zeros(len(self.sample), np.intp) if groups is None else groups
+        counts = np.bincount(groups * self.n_classes + self.sample.outputs, self.weights)
+        sizes = np.bincount(groups, self.weights)
+        return float(xlogy(sizes, sizes).sum() - xlogy(counts, counts).sum())
+
+    def improve(
+        self,
+        antecedent: np.ndarray,
+        gains: RowGains,
+        reaching: np.ndarray,
+        lowers: bool,
+        price: float,
+        least_refinement: float,
+        is_unbounded: bool = False,
+    ) -> bool:
+        """Tune a rule's conditions, then refine its thresholds. True if anything has changed.
+
+        A threshold must gain `least_refinement`, and moves by one bin at most unless unbounded.
+        """
+        bins, scratch = self.sample.bins, self.histograms
+        rows = bins, self.sample.index, gains, reaching
+        changed = tune(*rows, self._allowed[int(lowers)], price, scratch, antecedent)
+        if least_refinement < np.inf and self._has_coarse_bins:
+            reach, space = len(bins.edges) if is_unbounded else 1, self._refining_space
+            changed |= refine(*rows, least_refinement, reach, scratch, space, antecedent)
+        return changed
+
+    @cached_property
+    def _has_coarse_bins(self) -> bool:
+        return bool(self.sample.bins.coarse.any())
+
+    def falling(self) -> Problem:
+        """Of two classes, with a list that falls: for the event, or else for the rarer class."""
+        if self.n_classes != 2 or self.constraints.is_falling:
+            return self
+        rare = rarer_class(np.bincount(self.sample.outputs, self.weights, 2))
+        return replace(self, constraints=self.constraints.falling_for(rare))
+
     def blank_antecedents(self, *shape: int) -> np.ndarray:
         return np.empty((*shape, MAX_COLUMNS, self._width), np.int64)
 
@@ -133,7 +192,15 @@ class Problem:
         return condition_width(self.sample.bins)
 
 
-def inner_range(ordered: np.ndarray) -> tuple[float, float]:
+def without_outliers(values: np.ndarray) -> np.ndarray:
+    """True values for the printed figures, but for lone ones that would drown all others."""
+    centre = np.median(values)
+    offsets = values - centre
+    low, high = _inner_range(np.sort(offsets))
+    return centre + offsets.clip(-_FAR * (high - low), _FAR * (high - low))
+
+
+def _inner_range(ordered: np.ndarray) -> tuple[float, float]:
     """Of sorted values, without the extremes that are too few to have a rule of their own."""
     n_extremes = min(len(ordered) // constants.FEWEST_PRIVATE, constants.FEWEST_CASES - 1)
     return ordered[n_extremes], ordered[-1 - n_extremes]
@@ -142,7 +209,7 @@ def inner_range(ordered: np.ndarray) -> tuple[float, float]:
 def _damped(offsets: np.ndarray) -> np.ndarray:
     """Offsets from the median, with the far ones drawn in, so that a few cannot drown the rest."""
     ordered = np.sort(offsets)
-    offsets = offsets.clip(*inner_range(ordered))
+    offsets = offsets.clip(*_inner_range(ordered))
     others = ordered[ordered != 0]
     if not len(others):
         return offsets

@@ -9,7 +9,13 @@ from cuboidrules.constants import Effort
 from cuboidrules.encoding.conditions import COLUMN
 from cuboidrules.jit.bits import count_bits
 from cuboidrules.search.candidates.bags import MergeTest, merge_rows
-from cuboidrules.search.candidates.shortening import MAX_BOUNDS, Bounds, Examples, shorten
+from cuboidrules.search.candidates.shortening import (
+    MAX_BOUNDS,
+    PER_CLUSTER,
+    Bounds,
+    Examples,
+    shorten,
+)
 from cuboidrules.search.problem import Problem
 
 _BAGS_PER_OUTPUT = 8  # At most, however many groups there are.
@@ -25,7 +31,7 @@ class Wanted(NamedTuple):
     negatives: np.ndarray
     members: np.ndarray  # The bitset of the rows that may lie in an output's clusters.
     negative_weight: np.ndarray
-    lowers: np.ndarray  # Whether an output's rules lower the prediction: see `Problem.allowed`.
+    lowers: np.ndarray  # Whether an output's rules lower the prediction: see `Constraints`.
     reaching: np.ndarray  # The bitset of the rows that reach each position of a list.
     deciding: np.ndarray  # By row: the position that decides it.
 
@@ -33,7 +39,7 @@ class Wanted(NamedTuple):
 def propose(
     problem: Problem, wanted: Wanted, effort: Effort, start: float
 ) -> tuple[np.ndarray, int]:
-    """Antecedents, and how many words of rows are hold enough of their positives.
+    """Antecedents, and how many words of rows hold enough of their positives.
 
     Bags take the seed rows as they come, from the share `start` of the sample on.
     """
@@ -43,7 +49,7 @@ def propose(
     if not len(rows):
         return problem.blank_antecedents(0), 1
     n_positives = count_bits(wanted.positives) + 1
-    n_words = np.clip(all_words * effort.n_probed // n_positives, _FEWEST_WORDS, None)
+    n_words = np.clip(all_words * constants.PROBED_POSITIVES // n_positives, _FEWEST_WORDS, None)
     n_words = np.minimum(n_words, all_words)
     tolerance = (1 / constants.MERGE_PRECISION - 1) / wanted.negative_weight
     others = problem.everyone & ~wanted.members
@@ -59,7 +65,7 @@ def propose(
     )  # fmt: skip
     positions = np.full(2 * len(rows), len(wanted.reaching) - 1)
     positions[: len(rows)] = wanted.deciding[rows]
-    antecedents = problem.blank_antecedents(2 * len(rows), effort.per_cluster)
+    antecedents = problem.blank_antecedents(2 * len(rows), PER_CLUSTER)
     antecedents[:, :, 0, COLUMN] = -1
     n_bounds, width = 2 * len(space.weights) + 1, antecedents.shape[-1]
 
@@ -68,11 +74,11 @@ def propose(
             np.empty((n_bounds, width), np.int64),
             np.empty((n_bounds + 2, probed), np.int64),
             np.empty((MAX_BOUNDS + 1, MAX_BOUNDS + 1, width), np.int64),
-            np.empty(MAX_BOUNDS + 2 * effort.bag_size * effort.per_cluster, np.int64),
+            np.empty(MAX_BOUNDS + 2 * effort.bag_size * PER_CLUSTER, np.int64),
         )
         shorten(
             space, sample.bins, sample.index.at_most, sample.columns, merges, positions,
-            examples, effort.least_rows, constraints.max_conditions,
+            examples, constraints.max_conditions,
             scratch, antecedents, first, end,
         )  # fmt: skip
 

@@ -14,6 +14,7 @@ from cuboidrules.jit.compiling import lean_kernel, pasted
 from cuboidrules.search.conditions.antecedents import describe
 
 MAX_BOUNDS = 8
+PER_CLUSTER = 2  # Candidates: its best prefix, and its longest.
 _HALF_ROW = 0.5  # Added to every count, so that no ratio is 0 / 0.
 _ODD = 0x2545F4914F6CDD1D
 
@@ -97,7 +98,7 @@ def _grow_prefixes(
             positives[word] &= masks[best, word]
             negatives[word] &= masks[best, word]
             fingerprint = (fingerprint + (positives[word] | negatives[word])) * _ODD
-            fingerprint ^= fingerprint >> 29
+            fingerprint ^= fingerprint >> 32
         prints[n_prefixes] = fingerprint
         precision = np.log(n_good / (n_good + n_bad))
         merit = n_good * (precision - prior) - n_conditions
@@ -116,7 +117,6 @@ def shorten(
     merges: Merges,
     positions: np.ndarray,
     examples: Examples,
-    least_rows: int,
     max_conditions: int,
     bounds: Bounds,
     antecedents: np.ndarray,
@@ -125,12 +125,11 @@ def shorten(
 ) -> None:
     """Cut candidates from the clusters of a span of bags.
 
-    Each node has a few places in `antecedents`, for prefixes from its best to its longest.
     `positions` holds, for each elementary node, the position of the rule that decides its row. Rows
     that earlier rules decide are ignored, as a new rule can go just before that one.
     """
     conditions, masks, prefixes, prints = bounds
-    n_leaves, per_node = merges.bounds[-1], antecedents.shape[1]
+    n_leaves = merges.bounds[-1]
     for bag in range(first_bag, end_bag):
         first, size = merges.bounds[bag], merges.bounds[bag + 1] - merges.bounds[bag]
         output = merges.outputs[bag]
@@ -146,7 +145,7 @@ def shorten(
         # Last merged first, so that of equal candidates the largest cluster's is kept.
         for rank in range(2 * size - 1, -1, -1):
             node = first + rank + (n_leaves - size) * (rank >= size)
-            if merges.n_rows[node] < (least_rows if merges.parent[node] >= 0 else 1):
+            if merges.n_rows[node] == 0:
                 continue
             for word in range(n_words):
                 reaching = examples.reaching[positions[node], word]
@@ -171,15 +170,13 @@ def shorten(
                         copy(condition, conditions[n_bounds])
                         n_bounds += 1
 
-            weight, least_covered = (
-                examples.negative_weight[output],
-                examples.least_share * n_words * 64,
-            )
+            weight = examples.negative_weight[output]
+            least_covered = examples.least_share * n_words * 64
             n_prefixes, best = _grow_prefixes(
                 bins, bounds, n_bounds, positives, negatives, weight, max_conditions, least_covered
             )
-            for place in range(per_node if n_prefixes else 0):
-                prefix = best + (n_prefixes - 1 - best) * place // max(per_node - 1, 1)
+            for place in range(PER_CLUSTER if n_prefixes else 0):
+                prefix = n_prefixes - 1 if place else best
                 is_new = True
                 for earlier in range(MAX_BOUNDS, n_prints):
                     is_new &= prints[earlier] != prints[prefix]

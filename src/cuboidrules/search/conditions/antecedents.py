@@ -4,6 +4,8 @@ An *antecedent* is an int64 array of MAX_COLUMNS packed conditions (see `encodin
 most one per column. The first whose column is -1 ends it.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from cuboidrules.encoding.conditions import (
@@ -15,6 +17,8 @@ from cuboidrules.encoding.conditions import (
     UPPER,
     allows,
     passing_rows,
+    set_thresholds,
+    thresholds_of,
 )
 from cuboidrules.encoding.index import UNLISTED_CODE, Bins, Index
 from cuboidrules.jit.bits import as_int, copy, intersect, pack, popcount, unpack
@@ -100,6 +104,36 @@ def covered_rows(
     for position in range(n_columns(antecedent)):
         passing_rows(start, index, antecedent[position], scratch[: len(cover)])
         intersect(scratch, cover)
+
+
+def conditions_in(antecedent: np.ndarray) -> np.ndarray:
+    """The conditions before its end, as a view."""
+    return antecedent[: [*antecedent[:, COLUMN].tolist(), -1].index(-1)]
+
+
+def widen(bins: Bins, antecedent: np.ndarray, values: np.ndarray) -> None:
+    """Move each threshold to the extreme of these rows' values, (n_columns, n_rows)."""
+    for condition in conditions_in(antecedent):
+        column = condition[COLUMN]
+        if bins.coarse[column] and not np.isnan(own := values[column]).all():
+            edges = bins.edges[bins.start[column] : bins.start[column + 1]]
+            low, high = thresholds_of(edges, condition)
+            low = np.nanmin(own) if low > -np.inf else low
+            high = np.nextafter(np.nanmax(own), np.inf) if high < np.inf else high
+            set_thresholds(edges, condition, low, high)
+
+
+def nudged(bins: Bins, antecedent: np.ndarray) -> Iterator[np.ndarray]:
+    """Copies of an antecedent, each with one bound moved by one bin, in or out."""
+    for position, condition in enumerate(conditions_in(antecedent)):
+        column, passing = condition[COLUMN], unpack(condition[BITS:]).astype(bool)
+        n_codes = bins.start[column + 1] - bins.start[column]
+        steps = np.flatnonzero(np.diff(passing[1:n_codes])) if not bins.nominal[column] else []
+        for code in (step + side for step in steps for side in (1, 2)):
+            moved = antecedent.copy()
+            moved[position, LOWER:BITS] = 0
+            moved[position, BITS:] = pack(passing ^ (np.arange(len(passing)) == code))
+            yield moved
 
 
 def complements(bins: Bins, antecedent: np.ndarray) -> list[np.ndarray]:

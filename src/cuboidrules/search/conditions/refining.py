@@ -17,7 +17,7 @@ from cuboidrules.search.conditions.antecedents import n_columns
 from cuboidrules.search.conditions.tuning import Histograms, RowGains, passing_others, row_gain
 
 N_SLICES = 16
-_MAX_ZOOMS = 40
+_MAX_ZOOMS = 64
 
 
 @pasted

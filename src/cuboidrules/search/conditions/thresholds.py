@@ -7,11 +7,10 @@ import numpy as np
 from cuboidrules.cuboids.conditions import Condition, Interval, Missing, SymbolSet
 from cuboidrules.encoding.conditions import BITS, COLUMN, LOWER, UPPER
 from cuboidrules.encoding.index import FIRST_SYMBOL_CODE, MISSING_CODE, UNLISTED_CODE
-from cuboidrules.encoding.training import Sample
-from cuboidrules.search.conditions.antecedents import MAX_COLUMNS
+from cuboidrules.search.conditions.antecedents import MAX_COLUMNS, conditions_in
 from cuboidrules.search.conditions.gaps import bound_gaps
-from cuboidrules.search.conditions.tuning import Histograms
-from cuboidrules.tables.schema import Field, Kind
+from cuboidrules.search.problem import Problem
+from cuboidrules.tables.schema import Kind
 
 _TIME_UNITS = ("Y", "M", "D", "h", "m", "s", "ms")
 _WIDE_GAP = 1 / 50  # Of the column's span.
@@ -21,25 +20,20 @@ _SINGLE_PRECISION = 2.0**-22
 class Wording:
     """Gives the printed conditions of antecedents that were found on a sample."""
 
-    def __init__(
-        self,
-        sample: Sample,
-        fields: tuple[Field, ...],
-        monotonic: np.ndarray,
-        histograms: Histograms,
-    ) -> None:
-        self.sample, self.fields, self.histograms = sample, fields, histograms
-        self.monotonic, self.start = monotonic.tolist(), sample.bins.start.tolist()
+    def __init__(self, problem: Problem, is_closed: bool = False) -> None:
+        """`is_closed` asks for inclusive bounds, as a cuboid has."""
+        self.is_closed = is_closed
+        self.sample, self.fields, self.histograms = problem.sample, problem.fields, problem.histograms
+        self.monotonic = problem.constraints.monotonic.tolist()
+        self.start = self.sample.bins.start.tolist()
         self.gaps = np.empty((MAX_COLUMNS, 2, 3))
 
     def conditions(self, antecedent: np.ndarray, reaching: np.ndarray) -> tuple[Condition, ...]:
         """They pass the same rows among those that reach the rule."""
         bins, index = self.sample.bins, self.sample.index
         bound_gaps(bins, index, antecedent, reaching, self.histograms, self.gaps)
-        size = [*antecedent[:, COLUMN].tolist(), -1].index(-1)
-        return tuple(
-            map(self._condition, antecedent[:size].tolist(), self.gaps[:size].tolist(), strict=True)
-        )
+        pairs = zip(conditions_in(antecedent).tolist(), self.gaps.tolist(), strict=False)
+        return tuple(self._condition(packed, gaps) for packed, gaps in pairs)
 
     def _condition(self, packed: list[int], gaps: list[list[float]]) -> Condition:
         column, bins = packed[COLUMN], self.sample.bins
@@ -64,6 +58,10 @@ class Wording:
         span = float(edges[-1] / 4 - edges[1] / 4)
         lower, lower_inclusive = _cut(field.kind, gaps[0], span, is_lower=True)
         upper, upper_exclusive = _cut(field.kind, gaps[1], span, is_lower=False)
+        if self.is_closed:  # A threshold on the nearest value outside moves to that inside.
+            lower = gaps[0][2] if lower == gaps[0][0] > -math.inf else lower
+            upper = gaps[1][0] if upper == gaps[1][2] < math.inf else upper
+            lower_inclusive, upper_exclusive = True, False
         return Interval(field.name, lower, upper, lower_inclusive, not upper_exclusive, or_missing)
 
 

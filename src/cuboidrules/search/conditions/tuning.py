@@ -28,9 +28,8 @@ from cuboidrules.search.conditions.antecedents import (
 )
 from cuboidrules.search.lists.loss import Rows
 
-_MAX_STEPS = 24
+_MAX_STEPS = 32
 _NO_GAIN = 1e-7
-_WEAK = 0.05  # Of a rule's gain.
 
 
 class RowGains(NamedTuple):
@@ -152,7 +151,6 @@ def _best_condition(
     bounds: int,
     price: float,
     room: int,
-    least_gain: float,
     trial: np.ndarray,
     condition: np.ndarray,
 ) -> float:
@@ -161,7 +159,7 @@ def _best_condition(
     present_gain = 0.0
     for code in range(1, last + 1):
         present_gain += gains[code]
-    best, first_code, last_code = present_gain + missing_gain + least_gain, MISSING_CODE, last
+    best, first_code, last_code = present_gain + missing_gain, MISSING_CODE, last
     if present_gain - price * PRESENT_COST > best:
         best, first_code = present_gain - price * PRESENT_COST, 1
     if missing_gain - price * MISSING_COST > best and missing_gain > _NO_GAIN:
@@ -203,14 +201,12 @@ def tune(
     reaching: np.ndarray,
     allowed: Allowed,
     price: float,
-    least_gain: float,
     histograms: Histograms,
     antecedent: np.ndarray,
 ) -> bool:
     """Apply the best change to one column's condition until none pays. Only `reaching` rows count.
 
-    Conditions that net less than `least_gain`, and little beside the whole rule, are dropped or
-    held back. Returns True if that happened, or the antecedent changed.
+    Returns True if the antecedent has changed.
     """
     start, codes = bins.start, index.codes
     passing, counted, masks, rows, gains, trials = histograms
@@ -224,7 +220,6 @@ def tune(
     fill(counted[MAX_COLUMNS], 0)
     n_counted, dropped = 0, -1
     gained = harm = 0.0
-    held_back = False
 
     for step in range(_MAX_STEPS):
         for word in range(len(failed)):
@@ -265,8 +260,6 @@ def tune(
             copy(counted[size], counted[dropped])
         if size < MAX_COLUMNS:
             antecedent[size, COLUMN] = -1
-        if step == 0:
-            least_gain = min(least_gain, _WEAK * max(gained, 0.0))
         tolerance = _NO_GAIN * (1 + abs(gained))
         best_change, changed, freed = 0.0, -1, 0
         for column in allowed.columns:
@@ -286,14 +279,11 @@ def tune(
                 allowed.bounds[column],
                 column_price,
                 room + printed,
-                least_gain if position < size else 0.0,
                 trial,
                 column_best,
             )
             change = gain - (gained - column_price * cost)
-            if position == size and tolerance < change < least_gain:
-                held_back = True
-            elif change > best_change + tolerance:
+            if change > best_change + tolerance:
                 best_change, changed, freed = change, position, printed
                 copy(column_best, best_condition)
         if changed < 0 or step == _MAX_STEPS - 1:
@@ -305,4 +295,4 @@ def tune(
         room += freed - printed
         # A condition that everything passes stays for one more count, which takes its rows back.
         dropped = changed if printed == 0 else as_int(-1)
-    return step > 0 or held_back
+    return step > 0

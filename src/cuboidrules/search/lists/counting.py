@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from cuboidrules import constants
 from cuboidrules.cuboids.conditions import Condition
 from cuboidrules.models.cases import Weighing
 from cuboidrules.models.matcher import Matcher
@@ -17,12 +16,11 @@ from cuboidrules.models.provenance import Provenance
 from cuboidrules.models.rule import ClassTally, Rule, ValueTally
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.sums import ClassSums, Sums, ValueSums
-from cuboidrules.search.chance import log_likelihood
 from cuboidrules.search.conditions.thresholds import Wording
 from cuboidrules.search.constraints import Constraints
 from cuboidrules.search.lists.state import ListState
 from cuboidrules.search.lists.veto import Veto, first_breach
-from cuboidrules.tables.schema import Field, Schema
+from cuboidrules.tables.schema import Schema
 from cuboidrules.tables.table import Table
 
 Antecedents = Sequence[tuple[Condition, ...]]
@@ -37,13 +35,12 @@ class FoundList:
     priors: np.ndarray | None  # Each rule's pseudo-counts, if a smoother model gives any.
     places: list[int]  # Each rule's position in the search, or -1 for a fixed one.
     constraints: Constraints
-    optimism: float = 0.0  # The nats that the search owes to luck, on a noisy table.
 
     @classmethod
-    def of(cls, state: ListState, fields: tuple[Field, ...]) -> FoundList:
+    def of(cls, state: ListState) -> FoundList:
         problem, n_fixed = state.problem, state.n_fixed
         fixed = problem.constraints.fixed_rules
-        wording = Wording(problem.sample, fields, problem.constraints.monotonic, problem.histograms)
+        wording = Wording(problem)
         reaching = state.reaching()[n_fixed:-1]
         learned = map(wording.conditions, state.antecedents[state.learned], reaching, strict=True)
         directions = state.slots.directions[state.listed[n_fixed:]].tolist()
@@ -66,7 +63,6 @@ class FoundList:
             None if self.priors is None else self.priors[kept],
             [self.places[index] for index in kept],
             self.constraints,
-            self.optimism,
         )
 
 
@@ -180,8 +176,6 @@ def _shares(found: FoundList, counts: np.ndarray, class_weights: np.ndarray | No
     shares = (counts + priors) * factors
     shares += ~priors.any(axis=1, keepdims=True) * (factors > 0) / counts.shape[1]
     shares /= shares.sum(axis=1, keepdims=True)
-    if found.optimism:
-        shares = _tempered(shares, counts, factors, found.optimism)
     if found.constraints.is_ordered and counts.shape[1] == 2:
         event, n_fixed = found.constraints.event, len(found.constraints.fixed_rules)
         rates = held_in_order(shares[n_fixed:, event].tolist(), found.directions[n_fixed:])
@@ -190,26 +184,6 @@ def _shares(found: FoundList, counts: np.ndarray, class_weights: np.ndarray | No
             rates.insert(0, pick(shares[index, event], *rates) if pick else shares[index, event])
         shares[:, event], shares[:, 1 - event] = rates, 1 - np.array(rates)
     return shares
-
-
-def _tempered(
-    shares: np.ndarray, counts: np.ndarray, factors: np.ndarray, optimism: float
-) -> np.ndarray:
-    """Draw shares towards the table's by the part of the list's gain that is luck.
-
-    This is van Houwelingen and le Cessie's shrinkage, except that no THEN changes.
-    """
-    totals = counts.sum(axis=0, keepdims=True)
-    at_stake, left = -log_likelihood(totals), -log_likelihood(counts[counts.any(axis=1)])
-    if not 0 < left < at_stake:
-        return shares
-    noise = min(left / at_stake / constants.NOISY_CLASSES, 1.0)
-    overall = totals * factors / (totals @ factors)
-    leads = shares.max(axis=1, keepdims=True) - shares
-    lags = (overall - overall.take(shares.argmax(axis=1))[:, np.newaxis]).clip(0)
-    least = (lags / (lags + leads / 2 + 1e-300)).max(axis=1, keepdims=True)
-    kept = least.clip(max(1 - noise * optimism / (at_stake - left), 0.5))
-    return overall + kept * (shares - overall)
 
 
 def _short_mean(mean: float, std: float, n_cases: float) -> float:

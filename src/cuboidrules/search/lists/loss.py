@@ -1,7 +1,7 @@
 """The losses of a list, as the kernels see them. `objective` builds them.
 
 Each row adds a few *amounts* to the *totals* of the rule that decides it. For classes, the totals
-are the weight of each class. For values, they are the weight, the weighted target and its noise.
+are the weight of each class. For values, they are the weight, the target and its square.
 A rule's loss is totals @ rates, where the *rates* follow from its output.
 """
 
@@ -36,9 +36,11 @@ def add_row(rows: Rows, row: int, factor: float, totals: np.ndarray, rule: int) 
 
 
 @helper
-def scatter_of(loss: Loss, totals: np.ndarray) -> float:
-    """How many times the usual noise a rule's rows have, if more. Chance gains grow with it."""
-    return max(totals[2] / max(totals[0], _NOTHING), 1.0) if loss.kind == SQUARED else 1.0
+def scatter_of(totals: np.ndarray, noise: float) -> float:
+    """How many times the list's variance a rule's values have, if more. Luck grows with it."""
+    if noise == 0 or totals[0] <= _NOTHING:
+        return 1.0
+    return max((totals[2] / totals[0] - (totals[1] / totals[0]) ** 2) / noise, 1.0)
 
 
 @helper

@@ -11,7 +11,8 @@ from cuboidrules.models.cases import Weighing
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.search.lists.counting import FoundList, Labelling, finished_list, sums_of
 from cuboidrules.search.lists.plan import plain_objective
-from cuboidrules.search.lists.rounds import Rounds
+from cuboidrules.search.lists.rounds import grow
+from cuboidrules.search.lists.state import ListState
 from cuboidrules.search.problem import Problem
 from cuboidrules.tables.schema import Schema
 
@@ -40,24 +41,21 @@ class Bagging:
 def grow_member(bagging: Bagging, seed: int) -> tuple[RuleList, np.ndarray]:
     """A list, and how much of the loss that it removes is owed to each column."""
     problem, rng = bagging.problem, np.random.default_rng(seed + 1)
-    sample, is_large = problem.sample, len(problem.sample) > constants.LARGE_TABLE
-    markups = np.ones(len(sample.columns))
+    sample, markups = problem.sample, np.ones(len(problem.fields))
+    effort, penalty = constants.VALUE_MEMBER_ROUNDS, problem.penalty * constants.MEMBER_PENALTY
     if problem.n_classes:
-        effort = constants.LARGE_CLASS_MEMBER_ROUNDS if is_large else constants.CLASS_MEMBER_ROUNDS
-        penalty = problem.penalty * constants.CLASS_MEMBER_PENALTY
-        is_dear = rng.random(len(markups)) < constants.DEAR_SHARE
+        effort, is_dear = constants.CLASS_MEMBER_ROUNDS, rng.random(len(markups)) < constants.DEAR_SHARE
         markups[sample.columns[is_dear]] = constants.DEAR_COST
-    else:
-        effort = constants.LARGE_VALUE_MEMBER_ROUNDS if is_large else constants.VALUE_MEMBER_ROUNDS
-        penalty = problem.penalty * constants.VALUE_MEMBER_PENALTY
+    if len(sample) > constants.LARGE_MEMBER:
+        effort, penalty = effort._replace(n_bags=max(effort.n_bags, 16)), 4 * penalty
     weights = sample.weights * bagging.bag(seed)
-    problem = replace(problem, weights=weights, penalty=penalty, column_markups=markups)
-    rounds = Rounds(plain_objective(problem), start=rng.random(), is_read=False)
-    rounds.grow(effort)
-    state, classes = rounds.state, bagging.labelling.classes
+    own = replace(problem, weights=weights, penalty=penalty, column_markups=markups)
+    state = ListState(plain_objective(replace(own, first_lot=rng.random(), is_read=False)))
+    grow(state, effort)
+    classes = bagging.labelling.classes
     deciding = state.deciding
     n_rules = int(deciding[weights > 0].max()) + 1  # The last rule may leave nothing for ELSE.
     weighing = Weighing(weights, sample.observations * (weights > 0))
     sums = sums_of(deciding.clip(0, n_rules - 1), n_rules, classes, sample.target, weighing)
-    found = FoundList.of(state, bagging.schema.fields).keep(list(range(n_rules)))
+    found = FoundList.of(state).keep(list(range(n_rules)))
     return finished_list(found, sums, bagging.schema, bagging.labelling, 1.0), state.column_gains()

@@ -8,14 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cuboidrules import constants
+from cuboidrules.constants import Prices
 from cuboidrules.encoding.training import quantile_bands, rows_by_group
 from cuboidrules.jit.bits import pack
-from cuboidrules.search.conditions.antecedents import RULE_COST
 from cuboidrules.search.lists.loss import CLASSES, SQUARED, Loss, Rows
 from cuboidrules.search.lists.placing import Price
 from cuboidrules.search.problem import Problem
-
-LEAST_REFINEMENT = 0.01  # What a threshold must gain to leave its bin's edge, on a clean table.
 
 
 class Standing(NamedTuple):
@@ -24,7 +22,16 @@ class Standing(NamedTuple):
     loss: float
     gained: float  # Over ELSE alone.
     totals: np.ndarray  # Of each rule, and last of ELSE.
-    rates: np.ndarray
+
+    @property
+    def n_errors(self) -> float:
+        """The weight of the rows that are not of their rule's largest class."""
+        return max(float(self.totals.sum() - self.totals.max(axis=1).sum()), 0.0)
+
+    @property
+    def errors_mended(self) -> float:
+        """The share of the errors of ELSE alone that the rules mend."""
+        return 1 - self.n_errors / (self.totals.sum() - self.totals.sum(axis=0).max())
 
 
 class Objective(ABC):
@@ -36,18 +43,31 @@ class Objective(ABC):
     outputs: np.ndarray
     n_outputs: int
     least_loss = 0.0  # What the kernels' loss comes to when every row is right.
-    taught: np.ndarray | None = None
+    prices: Prices
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
 
-    @abstractmethod
-    def price(self, standing: Standing) -> Price:
-        """The price at a penalty of 1."""
+    def price(self, standing: Standing, markup: float) -> Price:
+        """What a unit of cost must gain, for a list that stands so."""
+        problem, (floor, length, ceiling) = self.problem, self.prices
+        factor = problem.price_factor * markup
+        # Tied to the gain, it spares rare classes. Tied to the loss, it spares small pure pockets.
+        at_stake = (standing.gained * standing.loss) ** 0.5 * problem.is_read
+        return Price(
+            floor=factor * floor * self._luck(standing),
+            length=factor * length * at_stake,
+            ceiling=factor * ceiling * problem.row_weight,
+        )
 
-    @abstractmethod
     def least_refinement(self, standing: Standing) -> float:
-        """What a threshold must gain to leave its bin's edge."""
+        """What a threshold must gain to leave its bin's edge: next to nothing on a clean table."""
+        left = standing.loss / (standing.loss + standing.gained + 1e-9)
+        return self.prices.floor * self._luck(standing) * left / 4 + 1e-4
+
+    def _luck(self, standing: Standing) -> float:
+        """The scale of what a condition gains by chance."""
+        return self.problem.breadth * self.problem.row_weight
 
     @abstractmethod
     def examples(self, standing: Standing, deciding: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -65,9 +85,8 @@ class Objective(ABC):
     def ordered_totals(self) -> tuple[int, int, int]:
         """The totals that ordering constraints read: see `Veto`."""
         n_classes, event = self.problem.n_classes, self.problem.constraints.event
-        n_own = n_classes or 3
         value = event if n_classes > 1 else int(not n_classes)
-        return n_classes or 1, value, n_own if self.n_totals > n_own else value
+        return n_classes or 1, value, n_classes if 0 < n_classes < self.n_totals else value
 
     def totals_by(self, groups: np.ndarray, n_groups: int) -> np.ndarray:
         """The totals of each group of rows."""
@@ -90,32 +109,17 @@ class Objective(ABC):
 class Errors(Objective):
     """Errors, and some log loss: for classes that the columns mostly decide."""
 
-    def __init__(self, problem: Problem, log_weight: float | None = None) -> None:
+    def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        n_classes = problem.n_classes
-        self.loss = Loss(
-            CLASSES,
-            log_weight or constants.LOG_WEIGHT,
-            constants.ERROR_WEIGHT * problem.error_costs,
-            np.full(n_classes, 1 / n_classes),
-        )
+        n_classes, self.prices = problem.n_classes, constants.ERROR_PRICES
+        costs, pseudo_counts = constants.ERROR_WEIGHT * problem.error_costs, 1 / n_classes
+        self.loss = Loss(CLASSES, constants.LOG_WEIGHT, costs, np.full(n_classes, pseudo_counts))
         self.outputs, self.n_outputs, self.n_totals = problem.sample.outputs, n_classes, n_classes
         self.rows = Rows(self.outputs, problem.weights.reshape(-1, 1))
 
-    def price(self, standing: Standing) -> Price:
-        problem, n_rows = self.problem, self.problem.n_rows
-        noise = min(n_errors(standing) / n_rows / constants.NOISY_ERROR_RATE, 1.0)
-        rarity = (2 / min(problem.n_classes, 16)) ** constants.MANY_CLASSES_POWER
-        floor = constants.ERROR_FLOOR * (1 + noise) * rarity * problem.breadth * problem.row_weight
-        # Tied to the gain, it spares rare classes; tied to the loss, small pure pockets.
-        relative = min(constants.ERROR_PER_ROW * n_rows, constants.ERROR_PER_GAIN * standing.gained)
-        relative = max(relative, constants.LEAST_RELATIVE)
-        relative = min(relative, constants.ERROR_PER_LOSS * standing.loss)
-        return Price(floor, relative, constants.ERROR_CEILING * (n_rows / 1000) ** 0.1)
-
-    def least_refinement(self, standing: Standing) -> float:
-        noise = min(20 * n_errors(standing) / self.problem.n_rows, 1.0)
-        return LEAST_REFINEMENT + noise * self.problem.row_weight
+    def _luck(self, standing: Standing) -> float:
+        rarity = (2 / self.problem.n_classes) ** constants.MANY_CLASSES_POWER
+        return rarity * super()._luck(standing)
 
     def examples(self, standing: Standing, deciding: np.ndarray) -> tuple[np.ndarray, ...]:
         """A class's misjudged rows, against the other classes' rows that are right."""
@@ -128,17 +132,10 @@ class Errors(Objective):
         return self.of_output & wrong, others & ~wrong, is_wrong
 
 
-def n_errors(standing: Standing) -> float:
-    return max(float(standing.totals.sum() - standing.totals.max(axis=1).sum()), 0.0)
-
-
 class Graded(Objective):
-    """A loss whose outputs are bands of something continuous, so that no row is simply wrong.
+    """A loss whose outputs are bands of something continuous, so that no row is simply wrong."""
 
-    The target may be blended with a teacher's predictions. Candidates then go by those alone.
-    """
-
-    guide: np.ndarray  # Like `rows.amounts`.
+    guide: np.ndarray  # Like `rows.amounts`. Candidates go by these.
 
     def examples(self, standing: Standing, deciding: np.ndarray) -> tuple[np.ndarray, ...]:
         """The rows that a band's own output would serve better, against all others."""
@@ -168,60 +165,25 @@ class Graded(Objective):
 class LogLoss(Graded):
     """For classes that the columns only make more or less likely. The unit is a nat."""
 
-    def __init__(self, problem: Problem, taught: np.ndarray | None = None) -> None:
-        """`taught` holds a teacher's probabilities, (n_classes, n_rows)."""
+    def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        n_classes, weights, labels = problem.n_classes, problem.weights, problem.sample.outputs
-        observed = (labels == np.arange(n_classes, dtype=np.uint32)[:, np.newaxis]) * weights
-        self.shares = (observed.sum(axis=1) + 1e-9) / (problem.n_rows + 1e-9 * n_classes)
-        self.taught, self.outputs, self.n_outputs = taught, labels, n_classes
-        guide = amounts = observed
-        costs = np.zeros(n_classes)
-        if taught is not None:
-            guide, trust = taught * weights, constants.TRUST
-            amounts = trust * guide + (1 - trust) * observed
-            if problem.constraints.is_ordered:
-                amounts = np.vstack([amounts, observed[problem.constraints.event]])
-            self.outputs, self.n_outputs = _bands_of_lift(taught, self.shares)
-            costs = constants.TAUGHT_ERROR_WEIGHT * problem.error_costs
-        self.loss, self.n_totals = Loss(CLASSES, 1.0, costs, self.shares), len(amounts)
-        self.rows = Rows(np.zeros(len(weights), np.uint32), amounts.T.copy())
-        self.guide = guide.T.copy()
-
-    def price(self, standing: Standing) -> Price:
-        problem = self.problem
-        floor = constants.NOISY_FLOOR if self.taught is None else constants.TAUGHT_FLOOR
-        # Ranking grows with the root of the gain, so a weak signal pays relatively more.
-        at_stake = -problem.n_rows * self.shares @ np.log(self.shares)
-        relative = constants.NOISY_RELATIVE * (at_stake * standing.gained) ** 0.5
-        ceiling = constants.NOISY_CEILING * (problem.n_rows / 1000) ** 0.3
-        # Under a teacher chance pays for little, so only what is printed costs.
-        rebate = 0.0 if self.taught is None else RULE_COST
-        if self.taught is not None and problem.constraints.is_ordered:
-            floor *= constants.ORDERED_FLOOR
-        return Price(floor * problem.breadth * problem.row_weight, relative, ceiling, rebate)
-
-    def least_refinement(self, standing: Standing) -> float:
-        return constants.NOISY_REFINEMENT * self.problem.row_weight
+        n_classes, labels = problem.n_classes, problem.sample.outputs
+        self.guide = (labels[:, np.newaxis] == np.arange(n_classes)) * problem.weights[:, np.newaxis]
+        self.shares = (self.guide.sum(axis=0) + 1e-9) / (problem.n_rows + 1e-9 * n_classes)
+        self.outputs, self.n_outputs, self.n_totals = labels, n_classes, n_classes
+        self.loss = Loss(CLASSES, 1.0, np.zeros(n_classes), self.shares)
+        self.rows, self.prices = Rows(np.zeros_like(labels), self.guide), constants.LABEL_PRICES
 
     def priors(self, deciding: np.ndarray, n_rules: int) -> np.ndarray:
-        """A rule is chosen where its rows were lucky, so its shares lean on the teacher's."""
-        if self.taught is None:
-            return np.tile(self.shares, (n_rules, 1))
-        sums = np.column_stack([np.bincount(deciding, own, n_rules) for own in self.guide.T])
-        sums += 1e-9 * self.shares
-        # Rounded, because the order of the rows shows in a sum's last digits.
-        means = (sums / sums.sum(axis=1, keepdims=True)).astype(np.float32)
-        return constants.TEACHER_ROWS * means.astype(np.float64)
+        return np.tile(self.shares, (n_rules, 1))
 
     def derivatives(self, standing: Standing, deciding: np.ndarray) -> Iterator[np.ndarray]:
         totals = standing.totals[:, : len(self.shares)] + self.shares
         shares, weights = totals / totals.sum(axis=1, keepdims=True), self.problem.weights
         for label in range(len(self.shares)) if len(self.shares) > 2 else [1]:
             own = shares[:, label]
-            yield self.rows.amounts[:, label] + weights * (1j * own * (1 - own) - own).take(
-                deciding
-            )
+            by_rule = 1j * own * (1 - own) - own
+            yield self.rows.amounts[:, label] + weights * by_rule.take(deciding)
 
     def _rates(self, totals: np.ndarray) -> np.ndarray:
         counts = totals[:, : len(self.shares)] + self.shares
@@ -230,6 +192,33 @@ class LogLoss(Graded):
     def _least_losses(self) -> np.ndarray:
         shares = self.guide / self.problem.weights[:, np.newaxis]
         return -np.einsum("ij,ij->i", self.guide, np.log(shares.clip(1e-300)))
+
+
+class Taught(LogLoss):
+    """The same and errors, on a blend of the labels and a teacher's probabilities."""
+
+    def __init__(self, problem: Problem, taught: np.ndarray) -> None:
+        """`taught` is (n_classes, n_rows)."""
+        super().__init__(problem)
+        observed, self.guide = self.guide, np.ascontiguousarray((taught * problem.weights).T)
+        amounts = constants.TRUST * self.guide + (1 - constants.TRUST) * observed
+        if problem.constraints.is_ordered:  # The printed rates must keep the order too.
+            amounts = np.column_stack([amounts, observed[:, problem.constraints.event]])
+        self.outputs, self.n_outputs = _bands_of_lift(taught, self.shares)
+        self.rows, self.n_totals = self.rows._replace(amounts=amounts), amounts.shape[1]
+        self.loss = self.loss._replace(error_costs=problem.error_costs)
+        self.prices = constants.TAUGHT_PRICES
+
+    def least_refinement(self, standing: Standing) -> float:
+        return np.inf  # Under smooth rates, finer thresholds gain nothing.
+
+    def priors(self, deciding: np.ndarray, n_rules: int) -> np.ndarray:
+        """A rule is chosen where its rows were lucky, so its shares lean on the teacher's."""
+        sums = np.column_stack([np.bincount(deciding, own, n_rules) for own in self.guide.T])
+        sums += 1e-9 * self.shares
+        # Rounded, because the order of the rows shows in a sum's last digits.
+        means = (sums / sums.sum(axis=1, keepdims=True)).astype(np.float32)
+        return constants.TEACHER_ROWS * means.astype(np.float64)
 
 
 def _bands_of_lift(shares: np.ndarray, overall: np.ndarray) -> tuple[np.ndarray, int]:
@@ -247,41 +236,24 @@ def _bands_of_lift(shares: np.ndarray, overall: np.ndarray) -> tuple[np.ndarray,
 class SquaredError(Graded):
     """For values. The unit is the target's variance."""
 
-    def __init__(
-        self, problem: Problem, taught: np.ndarray | None = None, errors: np.ndarray | None = None
-    ) -> None:
-        """`taught` holds a teacher's predictions, and `errors` the noise in each row."""
+    def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        weights, observed = problem.weights, problem.standard_target
-        self.taught, self.outputs, values = taught, problem.sample.outputs, observed
-        self._guided = observed if taught is None else taught
-        self.noise, scatter = 0.0, weights
-        if errors is not None:
-            self.noise = float(weights @ errors**2 / problem.n_rows) + constants.LEAST_VARIANCE
-            scatter = weights * errors**2 / self.noise
-        if taught is not None:
-            values = observed + constants.VALUE_TRUST * (taught - observed)
-            self.outputs = quantile_bands(taught, constants.N_BANDS).astype(np.uint32)
-        amounts = [weights, weights * values, scatter]
-        if taught is not None and problem.constraints.is_ordered:
-            amounts.append(weights * observed)
-        self.loss, self.n_totals = Loss(SQUARED, 0.0, np.empty(0), np.empty(0)), len(amounts)
-        self.rows = Rows(np.zeros(len(weights), np.uint32), np.column_stack(amounts))
-        self.guide = np.column_stack([weights, weights * self._guided])
-        self.n_outputs, self.least_loss = int(self.outputs.max()) + 1, -weights @ values**2
+        weights, values = problem.weights, problem.standard_target
+        amounts = np.column_stack([weights, weights * values, weights * values**2])
+        self.outputs, self.n_outputs = problem.sample.outputs, problem.sample.n_outputs
+        self.rows, self.n_totals = Rows(np.zeros_like(self.outputs), amounts), amounts.shape[1]
+        self.guide, self.least_loss = amounts[:, :2].copy(), -amounts[:, 2].sum()
+        self.loss = Loss(SQUARED, 0.0, np.empty(0), np.empty(0))
+        self.prices = constants.VALUE_PRICES
 
-    def price(self, standing: Standing) -> Price:
-        problem, n_rows = self.problem, self.problem.n_rows
-        floor = constants.VALUE_FLOOR * (0.01 + standing.loss / n_rows)
-        relative = constants.VALUE_RELATIVE * min(n_rows, 4 * standing.gained, 20 * standing.loss)
-        if self.taught is not None:
-            floor = constants.TAUGHT_VALUE_FLOOR * self.noise
-            relative = constants.TAUGHT_VALUE_RELATIVE * (n_rows * standing.gained) ** 0.5
-        ceiling = constants.VALUE_CEILING * (n_rows / 1000) ** 0.1
-        return Price(floor * problem.breadth * problem.row_weight, relative, ceiling)
+    def price(self, standing: Standing, markup: float) -> Price:
+        return super().price(standing, markup)._replace(noise=self._variance(standing))
 
-    def least_refinement(self, standing: Standing) -> float:
-        return LEAST_REFINEMENT + standing.loss / self.problem.n_rows * self.problem.row_weight
+    def _luck(self, standing: Standing) -> float:
+        return self._variance(standing) * super()._luck(standing)
+
+    def _variance(self, standing: Standing) -> float:
+        return standing.loss / self.problem.n_rows + constants.LEAST_VARIANCE
 
     def derivatives(self, standing: Standing, deciding: np.ndarray) -> Iterator[np.ndarray]:
         means = standing.totals[:, 1] / standing.totals[:, 0].clip(1e-9)
@@ -292,4 +264,4 @@ class SquaredError(Graded):
         return np.column_stack([means * means, -2 * means])
 
     def _least_losses(self) -> np.ndarray:
-        return -self.guide[:, 1] * self._guided
+        return -self.guide[:, 1] * self.problem.standard_target

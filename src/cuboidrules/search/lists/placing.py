@@ -36,26 +36,29 @@ class Scratch(NamedTuple):
     rows: np.ndarray  # uint32, (n_rows,)
     taken: np.ndarray  # float64, (n_slots, n_totals)
     support_taken: np.ndarray  # int64, (n_slots,)
-    sums: (
-        np.ndarray
-    )  # float64, (4, n_totals): the last two are the assessed rule's totals and rates
-    masks: (
-        np.ndarray
-    )  # int64, (3, n_words): the first two are its cover, and the rows that reach it
+    # The last two are the assessed rule's totals and rates.
+    sums: np.ndarray  # float64, (4, n_totals)
+    # The first two are its cover, and the rows that reach it.
+    masks: np.ndarray  # int64, (3, n_words)
     notes: np.ndarray  # float64, (n_slots + 1, 4): see `note_rule`
 
 
 class Price(NamedTuple):
-    """A unit of cost must earn the floor, and the relative part over 3 + the list's cost."""
+    """What a unit of cost must gain. The fields are those of `Prices`, in units of the loss."""
 
-    floor: float  # Against chance.
-    relative: float  # Against length.
-    ceiling: float  # Of the latter.
-    rebate: float = 0.0  # Taken off each rule's cost.
+    floor: float
+    length: float
+    ceiling: float
+    noise: float = 0.0  # The variance in the floor, if the target is a number.
 
     def at(self, list_cost: float) -> float:
-        """The price of a unit of cost, as `best_position` works it out."""
-        return self.floor + min(self.relative / (3 + list_cost), self.ceiling)
+        return self.floor + for_length(self, list_cost)
+
+
+@lean_kernel
+def for_length(price: Price, list_cost: float) -> float:
+    """The part of the price that falls as the list grows: a doubling costs the same each time."""
+    return min(price.length / (4 + list_cost), price.ceiling)
 
 
 @helper
@@ -91,8 +94,8 @@ def best_position(
         if veto is not None:
             totals, support = slots.totals[slot], float(slots.support[slot])
             note_rule(veto, totals, support, slots.directions[slot], scratch.notes[position])
-    for_length = min(price.relative / (3 + list_cost), price.ceiling)
-    best_unit = plain_unit = price.floor + for_length
+    length = for_length(price, list_cost)
+    best_unit = plain_unit = price.floor + length
     saved, own_support, best_gain, best = 0.0, 0.0, -np.inf, n_rules
     for position in range(n_rules, -1, -1):
         slot = order[position]
@@ -108,7 +111,7 @@ def best_position(
         saved += slots.losses[slot] - loss_of(loss, left)
         if support_taken == slots.support[slot]:
             saved += plain_unit * slots.costs[slot]
-        unit = price.floor * scatter_of(loss, own) + for_length
+        unit = price.floor * scatter_of(own, price.noise) + length
         gain = saved - loss_of(loss, own) - unit * cost
         if veto is not None:
             support = max(slots.support[slot] - scale * support_taken, 0.0)
@@ -155,7 +158,6 @@ def assess(
     cover, reaching = scratch.masks[0][:n_words], scratch.masks[1]
     for item in items:
         size, cost, direction = measure(bins, column_costs, monotonic, antecedents[item])
-        cost -= price.rebate
         covered_rows(bins.start, index, antecedents[item], slots.covers[ELSE], reaching, cover)
         position, gain, unit = best_position(
             loss, rows, slots, veto, price, cover, cost, direction, scratch

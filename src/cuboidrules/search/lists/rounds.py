@@ -1,213 +1,151 @@
-"""Rounds of merging, shortening, inserting and sweeping, and the moves that are made of them."""
+"""Grows a list in rounds: candidates are tuned and inserted, and then every rule is revised.
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property
+Each step leaves a list that keeps to the constraints.
+"""
+
+import heapq
+from typing import NamedTuple
 
 import numpy as np
 
 from cuboidrules import constants
 from cuboidrules.constants import Effort
-from cuboidrules.encoding.lots import GOLDEN
-from cuboidrules.jit.bits import count_bits
-from cuboidrules.search.candidates.merged import Wanted, propose
-from cuboidrules.search.candidates.splitting import Region, split_regions
-from cuboidrules.search.lists import moves
-from cuboidrules.search.lists.moves import Terms
-from cuboidrules.search.lists.objective import (
-    LEAST_REFINEMENT,
-    Errors,
-    Objective,
-    Standing,
-    n_errors,
-)
-from cuboidrules.search.lists.placing import ELSE, Price
-from cuboidrules.search.lists.state import ListState
+from cuboidrules.search.conditions.antecedents import nudged
+from cuboidrules.search.conditions.tuning import RowGains
+from cuboidrules.search.lists.placing import Price
+from cuboidrules.search.lists.proposals import merged_candidates, split_candidates
+from cuboidrules.search.lists.state import ListState, Placement
 
-_NO_ERRORS = 1e-6
-_FEW_ROWS = 5
+_RESCORED = 8  # Stale candidates are scored again so many at a time.
 
 
-class Rounds:
-    """Grows one list under one objective. `start` is the share of the rows where bags begin."""
+class Demand(NamedTuple):
+    """What a change must earn."""
 
-    def __init__(
-        self,
-        objective: Objective,
-        earlier: Rounds | None = None,
-        start: float = 0.0,
-        is_read: bool = True,
-    ) -> None:
-        self.objective, self.problem = objective, objective.problem
-        self.state, self.start, self.is_read = ListState(objective), start, is_read
-        self.n_rounds, self.is_free = 0, False
-        # Under a teacher's smooth rates, finer thresholds gain nothing.
-        self.refines = objective.taught is None and self.problem.sample.bins.coarse.any()
-        if earlier:
-            self.n_rounds = earlier.n_rounds
-            self.state.restore(earlier.state.snapshot())
-            moves.repair(self.state)
+    price: Price
+    least_refinement: float  # For a threshold to leave its bin's edge. It may be infinite.
+    is_exact: bool = False  # Thresholds go anywhere, and a rule sheds all rows of other classes.
 
-    @property
-    def wants_more_rows(self) -> bool:
-        """Whether the rows outside the sample would add much, beside a teacher."""
-        return self.objective.taught is None or self.problem.is_thinned
 
-    def terms(self, markup: float = 1.0) -> Terms:
-        """The prices for the list as it stands. One that no one reads pays nothing for length."""
-        standing, factor = self.state.standing, self.problem.price_factor * markup
-        floor, relative, ceiling, rebate = self.objective.price(standing)
-        price = Price(factor * floor, factor * relative * self.is_read, factor * ceiling, rebate)
-        if self.is_free:
-            return Terms(price, LEAST_REFINEMENT, is_free=True)
-        return Terms(price, self.objective.least_refinement(standing) if self.refines else np.inf)
+def grow(state: ListState, effort: Effort, only: int | None = None) -> None:
+    """One round for each markup. With `only` one of two classes, ELSE is for the other."""
+    problem, swept_at = state.problem, None
+    for markup in effort.markups:
+        demand = _demand(state, markup)
+        merged, n_probed = merged_candidates(state, effort, only)
+        split = split_candidates(state, effort.n_splits, only, demand.price)
+        n_words = min(max(n_probed, constants.RANKED_ROWS // 64), len(problem.everyone))
+        has_grown = insert(state, np.concatenate([merged, split]), n_words, demand, effort.patience)
+        if has_grown or markup != swept_at:
+            sweep(state, markup)
+            swept_at = markup
+        state.n_rounds += 1
+        if problem.report:
+            sizes = f"{len(state)} rules on {len(problem.sample):,} rows"
+            problem.report(f"round {state.n_rounds}: {sizes}")
 
-    def grow(self, effort: Effort, only: int | None = None) -> None:
-        """One round for each markup. With `only` one of two classes, ELSE is for the other."""
-        state, swept_at = self.state, None
-        for number, markup in enumerate(effort.markups):
-            terms = self.terms(markup)
-            candidates, n_words = self._candidates(
-                effort._replace(n_bags=0) if number < effort.n_unmerged else effort,
-                only,
-                terms.price,
-            )
-            has_grown = moves.insert(state, candidates, n_words, terms, effort.patience)
-            if has_grown or markup != swept_at:
-                self.sweep(markup)
-                swept_at = markup
-            self.n_rounds += 1
-            if self.problem.report:
-                sizes = f"{len(state)} rules on {len(self.problem.sample):,} rows"
-                self.problem.report(f"round {self.n_rounds}: {sizes}")
 
-    def sweep(self, markup: float = 1.0) -> None:
-        moves.sweep(self.state, self.terms(markup))
+def sweep(state: ListState, markup: float = 1.0, is_exact: bool = False) -> None:
+    """Revise every rule, at the list's present price."""
+    revise(state, _demand(state, markup, is_exact))
 
-    def swap_else(self, effort: Effort) -> None:
-        """Give ELSE to the other of two classes, and keep that if it says the same more briefly.
 
-        Where both cost the same, the rules describe the rarer class.
-        """
-        state, totals = self.state, self.state.standing.totals
-        if not 0 < len(state.learned) <= constants.SHORT_LIST:
+def insert(
+    state: ListState, candidates: np.ndarray, n_words: int, demand: Demand, patience: int
+) -> bool:
+    """Tune and insert candidates, best first, until `patience` have not paid. True if any has.
+
+    They are ranked on `n_words` words of rows. Scores go stale as the list grows, so a candidate
+    must be the best once it has been scored again.
+    """
+    stale, gains = list(range(len(candidates))), np.empty(len(candidates))
+    heap: list[tuple[float, int, int]] = []
+    n_inserted = 0
+    while patience and not state.is_full and (stale or heap):
+        if stale:
+            state.score(candidates, np.array(stale), n_words, demand.price, gains)
+        for gain, item in zip(gains[stale].round(8).tolist(), stale, strict=True):
+            if gain > -np.inf:
+                heapq.heappush(heap, (-gain, item, n_inserted))
+        stale = []
+        while heap and heap[0][2] < n_inserted and len(stale) < _RESCORED:
+            stale.append(heapq.heappop(heap)[1])
+        if heap and not stale:
+            gain = _offer(state, candidates[heapq.heappop(heap)[1]], demand)
+            n_inserted += gain > 0
+            # A part of the rows cannot tell what is vetoed, so such a candidate was no fair try.
+            patience -= -np.inf < gain <= 0
+    return n_inserted > 0
+
+
+def revise(state: ListState, demand: Demand) -> None:
+    """Take each rule out, last first, tune it, and put it back where it pays most, if it pays."""
+    while True:
+        for slot in state.learned[::-1].tolist():
+            order = state.slots.order[: len(state)].tolist()
+            if slot in order:  # Else another rule has taken all its rows.
+                replace_rule(state, order.index(slot), state.antecedents[slot].copy(), demand)
+        learned = state.learned
+        if len(learned) <= state.problem.constraints.max_rules:
             return
-        rates = totals[state.n_fixed :, 1] / totals[state.n_fixed :].sum(axis=1).clip(1e-9)
-        described = set((rates[:-1] > totals[:, 1].sum() / totals.sum()).tolist())
-        rare = int(totals[:, 1].sum() <= totals[:, 0].sum())
-        for label, margin in ((1 - rare, -1e-6), (rare, 0.01)):
-            if described != {label}:
-                with self._trial(margin):
-                    state.clear()
-                    self.grow(effort, only=label)
-                    self.free_thresholds()
+        state.take_out(state.n_fixed + int(state.gains[learned].argmin()))
+        state.repair()
 
-    def free_thresholds(self) -> None:
-        """A few errors, or a tiny rule, may come only of thresholds that are held to the bins.
 
-        So let them go anywhere, and keep that if it leaves next to no error.
-        """
-        state, row_weight = self.state, self.problem.row_weight
-        if not (isinstance(self.objective, Errors) and self.refines):
-            return
-        self.is_free = True
-        if _NO_ERRORS < (errors := n_errors(state.standing)) <= state.cost * row_weight:
-            with self._trial(np.inf, most_errors=errors // 8):
-                for share in (1, 2, 4, 8):
-                    self.sweep()
-                    if not _NO_ERRORS < n_errors(state.standing) <= errors / share:
-                        break
-        if n_errors(state.standing) <= _FEW_ROWS:
-            for antecedent, position in moves.generalizations(state, 2 * _FEW_ROWS):
-                before = state.cost
-                with self._trial(-1e-6, most_errors=0):
-                    moves.replace(state, position, antecedent, self.terms())
-                    self.sweep()
-                if state.cost != before:
-                    break
-        if n_errors(state.standing) < _NO_ERRORS and 2 < len(state.learned) <= constants.SHORT_LIST:
-            # The smallest rule may only shield another's loose bound.
-            with self._trial(-1e-6, most_errors=0):
-                state.take_out(state.n_fixed + int(state.slots.support[state.learned].argmin()))
-                moves.repair(state)
-                self.sweep()
-        self.is_free = False
+def replace_rule(
+    state: ListState, position: int, antecedent: np.ndarray, demand: Demand | None = None
+) -> None:
+    """Take a rule out, and offer another: by default, one that is to be exact."""
+    demand = demand or _demand(state, 1.0, is_exact=True)
+    state.take_out(position)
+    if _offer(state, antecedent, demand) <= 0:
+        state.repair()
 
-    @contextmanager
-    def _trial(self, margin: float, most_errors: float = np.inf) -> Iterator[None]:
-        """Undo the changes made within, if the objective rises by over `margin` units of cost."""
-        state, unit = self.state, self.terms().price.at(self.state.cost)
-        before, highest = state.snapshot(), state.loss + unit * (state.cost + margin)
-        yield
-        is_inexact = n_errors(state.standing) > most_errors + _NO_ERRORS
-        if is_inexact or state.loss + unit * state.cost > highest:
-            state.restore(before)
 
-    def _candidates(self, effort: Effort, only: int | None, price: Price) -> tuple[np.ndarray, int]:
-        """Rules cut from merged clusters, and splits of the rules that decide most rows."""
-        problem, state = self.problem, self.state
-        standing, deciding, reaching = state.standing, state.deciding, state.reaching()
-        found, n_words = [problem.blank_antecedents(0)], 1
-        if effort.n_bags:
-            start = (self.start + GOLDEN * self.n_rounds) % 1
-            wanted = self._wanted(only, standing, deciding, reaching)
-            found[0], n_words = propose(problem, wanted, effort, start)
-        if effort.n_splits:
-            slots, listed = state.slots, state.listed.tolist()
-            largest = np.argsort(-slots.support[listed[state.n_fixed :]], kind="stable")
-            regions, side = (
-                [],
-                problem.constraints.event if problem.constraints.is_falling else only,
-            )
-            sides = (1.0, -1.0) if side is None else (2.0 * side - 1,)
-            for position in (state.n_fixed + largest[: effort.n_splits]).tolist():
-                slot = listed[position]
-                rows, parent = slots.covers[slot] & reaching[position], state.antecedents[slot]
-                parent = None if slot == ELSE else parent
-                regions.append(Region(rows, parent, slots.costs[slot], sides))
-            unit = price.at(state.cost)
-            for derivatives in self.objective.derivatives(standing, deciding):
-                found.append(
-                    split_regions(problem, regions, derivatives, 0.5, unit, effort.n_splits)[0]
-                )
-        return np.concatenate(found), min(
-            max(n_words, effort.n_ranked // 64), len(problem.everyone)
-        )
+def _demand(state: ListState, markup: float, is_exact: bool = False) -> Demand:
+    least_refinement = 1e-6 if is_exact else state.objective.least_refinement(state.standing)
+    return Demand(state.price(markup), least_refinement, is_exact)
 
-    def _wanted(
-        self, only: int | None, standing: Standing, deciding: np.ndarray, reaching: np.ndarray
-    ) -> Wanted:
-        objective, state, (negative_weight, lowers) = self.objective, self.state, self._by_output
-        if only is not None:
-            standing.totals[-1, only] = 0  # As if ELSE gave the other class.
-        positives, negatives, seeds = objective.examples(standing, deciding)
-        if only is not None:
-            seeds = seeds & (objective.outputs == only)
-        elif self.problem.constraints.is_falling:
-            seeds = seeds & (objective.outputs != self._safest)
-        if state.n_fixed:
-            seeds = seeds & (deciding >= state.n_fixed)
-        return Wanted(
-            objective.outputs, seeds, positives, negatives, objective.of_output,
-            negative_weight, lowers, reaching, deciding,
-        )  # fmt: skip
 
-    @cached_property
-    def _values(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each output's weight, and its mean value."""
-        (n_weights, value, _), totals = self.objective.ordered_totals, self.objective.output_totals
-        weights = totals[:, :n_weights].sum(axis=1) + 1e-9  # An output may have no rows.
-        return weights, totals[:, value] / weights
+def _offer(state: ListState, antecedent: np.ndarray, demand: Demand) -> float:
+    """Tune an antecedent, and insert it if it pays. Gives its net gain, or -inf if it is vetoed."""
+    placement, untuned = state.place(antecedent, demand.price), antecedent.copy()
+    if placement.gain > -np.inf and _tune(state, antecedent, placement, demand):
+        placement = state.place(antecedent, demand.price)
+        if placement.gain == -np.inf and state.veto is not None:
+            antecedent[:] = _admitted(state, antecedent, untuned, demand.price)
+            placement = state.place(antecedent, demand.price)
+    if placement.gain > 0:
+        state.put_in(antecedent, placement)
+    return placement.gain
 
-    @cached_property
-    def _safest(self) -> int:
-        return int(self._values[1].argmin())
 
-    @cached_property
-    def _by_output(self) -> tuple[np.ndarray, np.ndarray]:
-        """Other rows' mean weight over that of its own, and whether its value is a low one."""
-        weights, values = self._values
-        sizes = count_bits(self.objective.of_output) + 1e-9
-        others = (weights.sum() - weights + 1e-9) / (sizes.sum() - sizes + 1e-9)
-        is_low = values < values @ weights / weights.sum()
-        return others * sizes / weights, is_low & (not self.problem.constraints.is_falling)
+def _admitted(state: ListState, tuned: np.ndarray, untuned: np.ndarray, price: Price) -> np.ndarray:
+    """A tuned rule was vetoed. Often it is a near tie, which one more bin on a bound would break."""
+    options = np.array([untuned, *nudged(state.problem.sample.bins, tuned)])
+    gains, n_words = np.empty(len(options)), len(state.problem.everyone)
+    state.score(options, np.arange(len(options)), n_words, price, gains)
+    return options[gains.round(8).argmax()]
+
+
+def _tune(state: ListState, antecedent: np.ndarray, placement: Placement, demand: Demand) -> bool:
+    """Improve the conditions for the rule's position and output. True if they have changed."""
+    problem, slots, objective = state.problem, state.slots, state.objective
+    direction, rates = placement.direction, placement.rates
+    if problem.constraints.is_monotone and not direction:
+        n_weights, value, _ = objective.ordered_totals
+        own, rest = placement.totals, slots.totals[state.listed[placement.position :]].sum(axis=0)
+        is_high = own[value] * rest[:n_weights].sum() >= rest[value] * own[:n_weights].sum()
+        direction = 1 if is_high or problem.constraints.is_falling else -1
+    if demand.is_exact:
+        rates += rates > rates.min()
+    gains = RowGains(objective.rows, slots.owner, slots.rates, rates)
+    return problem.improve(
+        antecedent,
+        gains,
+        placement.reaching,
+        lowers=direction < 0,
+        price=placement.unit_price,
+        least_refinement=demand.least_refinement,
+        is_unbounded=demand.is_exact,
+    )

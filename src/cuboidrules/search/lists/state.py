@@ -1,4 +1,4 @@
-"""The list under search. `moves` changes it, through the few steps here."""
+"""The list under search. `rounds` changes it, through the few steps here."""
 
 import math
 import threading
@@ -12,7 +12,7 @@ from cuboidrules.search.lists.objective import Objective, Standing
 from cuboidrules.search.lists.placing import ELSE, Price, Scratch, Slots, assess, hand_over
 from cuboidrules.search.lists.veto import Veto, first_breach, note_rule
 
-_SPARE_RULES = 3  # Past `max_rules`, so that a better rule can push out a worse one.
+_SPARE_RULES = 4  # Past `max_rules`, so that a better rule can push out a worse one.
 _FIRST = np.zeros(1, np.int64)
 _NO_PRICE = Price(0.0, 0.0, 0.0)
 
@@ -74,7 +74,7 @@ class ListState:
         self._gain, self.scratch = np.empty(1), self._own_scratch()
         self._views = *self.scratch.masks[:2], *self.scratch.sums[2:]
         self.clear()
-        self.loss_of_start = self.loss
+        self.loss_of_start, self.n_rounds = self.loss, 0
         self.veto = None
         if constraints.least_rows or constraints.is_ordered or self.n_fixed:
             least, direction = constraints.least_rows * parts, constraints.is_falling
@@ -114,7 +114,7 @@ class ListState:
     def standing(self) -> Standing:
         loss, listed = max(self.loss, 0.0), self.listed
         gained = max(self.loss_of_start - loss, 0.0)
-        return Standing(loss, gained, self.slots.totals[listed], self.slots.rates[listed])
+        return Standing(loss, gained, self.slots.totals[listed])
 
     @property
     def deciding(self) -> np.ndarray:
@@ -131,7 +131,23 @@ class ListState:
 
     def column_gains(self) -> np.ndarray:
         """Each rule's net gain, shared evenly among the columns that it tests."""
-        return shared_among_columns(*self.snapshot(), len(self.problem.column_costs))
+        antecedents, gains = self.snapshot()
+        columns = antecedents[:, :, COLUMN]
+        tested = np.logical_and.accumulate(columns >= 0, axis=1)
+        shares = (gains / tested.sum(axis=1))[tested.nonzero()[0]]
+        return np.bincount(columns[tested], shares, len(self.problem.fields))
+
+    def price(self, markup: float = 1.0) -> Price:
+        """The price for the list as it stands."""
+        return self.objective.price(self.standing, markup)
+
+    def under(self, objective: Objective) -> ListState:
+        """The same rules under another objective, on any sample with the same bins."""
+        state = ListState(objective)
+        state.restore(self.snapshot())
+        state.repair()
+        state.n_rounds = self.n_rounds
+        return state
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self.antecedents[self.learned], self.gains[self.learned])
@@ -200,6 +216,11 @@ class ListState:
         earlier = np.bitwise_or.reduce(slots.covers[slots.order[:position]])
         self._hand_over(slots.covers[slots.order[position]] & ~earlier, position + 1)
 
+    def repair(self) -> None:
+        """Drop learned rules until no constraint is broken, as it may be once a rule has gone."""
+        while len(self) > self.n_fixed and (breach := self.first_breach()) >= 0:
+            self.take_out(breach if self.n_fixed <= breach < len(self) else len(self) - 1)
+
     def first_breach(self) -> int:
         """The position of the first rule that breaks a constraint, or -1."""
         if self.veto is None:
@@ -237,11 +258,3 @@ class ListState:
                 notes=np.empty((n_slots + 1, 4)),
             )
         return self._scratch[thread]
-
-
-def shared_among_columns(antecedents: np.ndarray, gains: np.ndarray, n_columns: int) -> np.ndarray:
-    """Each antecedent's gain, shared evenly among the columns that it tests."""
-    columns = antecedents[:, :, COLUMN]
-    tested = np.logical_and.accumulate(columns >= 0, axis=1)
-    shares = gains / tested.sum(axis=1)
-    return np.bincount(columns[tested], shares[tested.nonzero()[0]], n_columns)

@@ -2,111 +2,112 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
+from cuboidrules import constants
 from cuboidrules.cuboids.conditions import Condition
-from cuboidrules.cuboids.cuboid import cuboids_of, take_cuboids
-from cuboidrules.encoding.evidence import DistinctRows
+from cuboidrules.cuboids.cuboid import cuboids_of
 from cuboidrules.jit.bits import unpack
+from cuboidrules.models.matcher import Matcher
 from cuboidrules.models.nearest import ClusterRules
-from cuboidrules.models.voting import blocks, cover
-from cuboidrules.search.nearest import constants
-from cuboidrules.search.nearest.candidates import Candidates, antecedents_of, find_candidates
-from cuboidrules.search.nearest.shares import printable_shares, shrunk, three_digits
-from cuboidrules.search.nearest.task import Cases, Task
-from cuboidrules.search.nearest.weighing import Tallies, add_up, sweep
+from cuboidrules.search.conditions.thresholds import Wording
+from cuboidrules.search.lists.objective import SquaredError, Taught
+from cuboidrules.search.lists.proposals import merged_candidates, split_candidates
+from cuboidrules.search.lists.state import ListState
+from cuboidrules.search.nearest.task import Task, printable_shares, three_digits
+from cuboidrules.search.nearest.weighing import Ballots, add_up, sweep
+from cuboidrules.search.problem import Problem, without_outliers
+from cuboidrules.search.scorecard.search import CardSearch
+from cuboidrules.search.scorecard.terms import RuleTerm
 
-_IDLE_WEIGHT = 1e-3  # During the fit the table's mean has this weight, so that no sum is zero.
+_IDLE_WEIGHT = 1e-4  # During the fit the table's mean has this weight, so that no sum is zero.
 _MOST_UNCOVERED = 0.01  # If more rows lie in no other cluster, the one without bounds stays.
-_SPAN = 256  # Candidates in one call of a kernel, which Ctrl-C must wait for.
 
 
-def mixed_clusters(
-    task: Task, cases: Cases, counted: DistinctRows, trust: float = 1.0
-) -> ClusterRules:
-    """Find clusters among `cases`, and give them the figures of the rows `counted`.
-
-    Each cluster's difference from the table's mean is scaled by `trust`. At 0 there is one cluster.
-    """
-    if not trust:
-        return _counted(task, [[]], np.ones(1), counted, trust)
-    sample = task.training.index(*cases)
-    candidates = find_candidates(task, sample)
-    weights = _fit_weights(task, cases, candidates)
-    chosen = np.flatnonzero(weights)
+def mixed_clusters(task: Task, scorecard: CardSearch) -> ClusterRules:
+    """Weigh the candidates of a list, and count those that keep a weight."""
+    problem, candidates = scorecard.problem, _candidates(scorecard) if scorecard.terms else []
+    weights = _fit_weights(task, problem, candidates)
+    wording, chosen = Wording(problem, is_closed=True), np.flatnonzero(weights)
+    antecedents = [
+        wording.conditions(candidates[index - 1].antecedent, problem.everyone) if index else ()
+        for index in chosen
+    ]
     if task.report:
         task.report(f"kept {len(chosen):,} of {len(weights):,} mixed clusters")
-    antecedents = list(antecedents_of(task, sample, candidates, chosen))
-    weights = three_digits(weights[chosen] / np.median(weights[chosen]))
-    return _counted(task, antecedents, weights, counted, trust)
+    return _counted(task, antecedents, three_digits(weights[chosen] / np.median(weights[chosen])))
 
 
-def _fit_weights(task: Task, cases: Cases, candidates: Candidates) -> np.ndarray:
-    covered, prior = candidates.covered, task.mean(*cases)
-    labels, weights = task.labels[cases.rows], np.r_[1.0, np.zeros(len(covered) - 1)]
-    voters = np.full(len(labels), 1 + _IDLE_WEIGHT)
-    tallies = Tallies(
-        labels, task.values[cases.rows], cases.weights, prior[labels] * voters, voters
-    )
+def _candidates(scorecard: CardSearch) -> list[RuleTerm]:
+    """Shortest first, and no two for the same rows."""
+    problem = scorecard.problem
+    objective = Taught(problem, scorecard.predictions()) if problem.n_classes else SquaredError(problem)
+    state, effort = ListState(objective), constants.MIXED_ROUND
+    found = [
+        *(term.antecedent for term in scorecard.terms if isinstance(term, RuleTerm)),
+        *merged_candidates(state, effort, None)[0],
+        *split_candidates(state, effort.n_splits, None, state.price()),
+    ]
+    terms = sorted(scorecard.maker.rules(np.array(found)), key=lambda term: term.cost)
+    by_rows = {term.cover.tobytes(): term for term in reversed(terms)}
+    return list(by_rows.values())[::-1]
+
+
+def _fit_weights(task: Task, problem: Problem, candidates: list[RuleTerm]) -> np.ndarray:
+    """The weight of a cluster without bounds, and then of each candidate."""
+    covered = np.array([problem.everyone, *(term.cover for term in candidates)])
+    costs, row_weights = np.array([term.cost for term in candidates]), problem.weights / problem.row_weight
+    labels = problem.sample.outputs * bool(task.classes)
+    values = np.ones(len(labels)) if task.classes else problem.standard_target
+    prior = np.bincount(labels, row_weights * values, problem.n_classes) / row_weights.sum()
+    weights, voters = np.r_[1.0, 0 * costs], np.full(len(labels), 1 + _IDLE_WEIGHT)
+    ballots = Ballots(labels, values, row_weights, prior[labels] * voters, voters)
     totals, sizes = np.zeros((len(covered), len(prior))), np.zeros(len(covered))
-    add_up(covered, tallies, totals, sizes)
-    estimates = shrunk(task, totals, sizes, prior)
-
-    def sweep_all(penalties: np.ndarray) -> None:
-        for first in range(0, len(covered), _SPAN):
-            own = slice(first, first + _SPAN)
-            is_log = bool(task.classes)
-            sweep(
-                covered[own],
-                estimates[own],
-                penalties[own],
-                tallies,
-                is_log,
-                constants.HEAVIEST,
-                weights[own],
-            )
-
-    for penalty in constants.PENALTIES:
-        sweep_all(np.r_[-np.inf, penalty * candidates.costs[1:]])
+    add_up(covered, ballots, totals, sizes)
+    estimates, is_log = task.shrunk(totals, sizes, prior), bool(task.classes)
+    for price in constants.CLUSTER_PRICES:
+        sweep(covered, estimates, np.r_[-np.inf, price * costs], ballots, is_log, weights)
     reached = unpack(np.bitwise_or.reduce(covered[1:][weights[1:] > 0]))[: len(labels)]
-    if np.average(reached, weights=cases.weights) >= 1 - _MOST_UNCOVERED:
-        sweep_all(np.r_[np.inf, np.where(weights[1:] > 0, -np.inf, np.inf)])
+    if np.average(reached, weights=row_weights) >= 1 - _MOST_UNCOVERED:
+        prices = np.r_[np.inf, np.where(weights[1:] > 0, -np.inf, np.inf)]
+        sweep(covered, estimates, prices, ballots, is_log, weights)
     return weights
 
 
 def _counted(
-    task: Task,
-    antecedents: Sequence[Sequence[Condition]],
-    weights: np.ndarray,
-    counted: DistinctRows,
-    trust: float,
+    task: Task, antecedents: Sequence[Sequence[Condition]], weights: np.ndarray
 ) -> ClusterRules:
-    cuboids, blank = cuboids_of(task.metric.schema_.fields, antecedents), np.zeros(len(weights))
-    model = ClusterRules(
-        task.metric, cuboids, blank, blank, weights, blank > 0, task.classes, fitted_votes=True
-    )
-    sums, first = np.zeros((len(weights), 2 + task.n_labels)), 0
-    for block in blocks(model, task.training.table.take(counted.rows)):
-        own = slice(first, first := first + len(block.lower))
-        totals = counted.weights[own, np.newaxis] * task.totals(counted.rows[own])
-        figures = np.column_stack([counted.n_rows[own], counted.weights[own], totals])
-        sums += cover(model, block) @ figures
-    order = np.argsort(-sums[:, 0], kind="stable")
-    n_rows, sizes, totals = sums[order, 0], sums[order, 1], sums[order, 2:]
-    prior = task.mean(counted.rows, counted.weights)
-    estimates = prior + trust * (shrunk(task, totals, sizes, prior) - prior)
-    model = replace(
-        model,
-        cuboids=take_cuboids(cuboids, order),
-        n_rows=n_rows.round().astype(np.int64),
-        weights=weights[order],
-    )
+    """Give clusters the figures of all the rows that they cover."""
+    table, distinct = task.training.table, task.training.distinct
+    target, unit = task.training.target[distinct.rows], 1.0
+    if task.classes:
+        outcomes = target[:, np.newaxis] == np.arange(len(task.classes))
+    else:
+        target = without_outliers(target)
+        unit = float(np.abs(target).max()) or 1.0  # So that no sum overflows.
+        outcomes = target[:, np.newaxis] / unit
+    matcher, sums = Matcher(antecedents, table.schema), 0.0
+    for rows, _, holds in matcher.match_all(matcher.read(table).take(distinct.rows)):
+        own = distinct.weights[rows, np.newaxis]
+        sums += holds @ np.column_stack([distinct.n_rows[rows], own, own * outcomes[rows]])
+    order = np.argsort(-sums[:-1, 0], kind="stable")
+    prior = sums[-1, 2:] / sums[-1, 1]
+    estimates, shares = task.shrunk(sums[order, 2:], sums[order, 1], prior), None
     if task.classes:
         shares = printable_shares(estimates)
-        return replace(model, targets=shares.argmax(axis=1), shares=shares)
-    centre, scale = task.unit
-    decimals = 3 - math.floor(math.log10(scale))
-    values = (centre + scale * estimates[:, 0]).tolist()
-    return replace(model, targets=np.array([round(value, decimals) for value in values]))
+        outputs = shares.argmax(axis=1)
+    else:
+        decimals = 3 - math.floor(math.log10(unit * outcomes.std()))
+        outputs = np.array([round(unit * value, decimals) for value in estimates[:, 0].tolist()])
+    return ClusterRules(
+        task.metric,
+        cuboids_of(table.fields, [antecedents[index] for index in order]),
+        outputs,
+        sums[order, 0].round().astype(np.int64),
+        weights[order],
+        np.zeros(len(order), bool),
+        task.classes,
+        shares=shares,
+        fitted_votes=True,
+    )

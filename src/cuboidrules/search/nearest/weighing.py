@@ -11,10 +11,11 @@ import numpy as np
 from cuboidrules.jit.bits import list_bits
 from cuboidrules.jit.compiling import helper, kernel
 
-_NEWTON_STEPS = 3
+_NEWTON_STEPS = 2
+_HEAVIEST = 128.0  # Weights start from 1.
 
 
-class Tallies(NamedTuple):
+class Ballots(NamedTuple):
     """One entry for each row."""
 
     labels: np.ndarray  # uint32: the column of the clusters' estimates that is about this row
@@ -25,9 +26,9 @@ class Tallies(NamedTuple):
 
 
 @kernel
-def add_up(covered: np.ndarray, tallies: Tallies, totals: np.ndarray, sizes: np.ndarray) -> None:
+def add_up(covered: np.ndarray, ballots: Ballots, totals: np.ndarray, sizes: np.ndarray) -> None:
     """Add each cluster's weighted values, by label, to `totals`, and its weight to `sizes`."""
-    labels, values, weights, _, _ = tallies
+    labels, values, weights, _, _ = ballots
     rows = np.empty(len(labels), np.uint32)
     for cluster in range(len(covered)):
         own, size = totals[cluster], 0.0
@@ -38,18 +39,18 @@ def add_up(covered: np.ndarray, tallies: Tallies, totals: np.ndarray, sizes: np.
 
 
 @helper
-def _cast(tallies: Tallies, rows: np.ndarray, estimates: np.ndarray, weight: float) -> None:
+def _cast(ballots: Ballots, rows: np.ndarray, estimates: np.ndarray, weight: float) -> None:
     for row in rows:
-        tallies.votes[row] += weight * estimates[tallies.labels[row]]
-        tallies.voters[row] += weight
+        ballots.votes[row] += weight * estimates[ballots.labels[row]]
+        ballots.voters[row] += weight
 
 
 @helper
 def _newton_step(
-    tallies: Tallies, rows: np.ndarray, estimates: np.ndarray, weight: float, is_log: bool
+    ballots: Ballots, rows: np.ndarray, estimates: np.ndarray, weight: float, is_log: bool
 ) -> tuple[float, float]:
     """How fast the loss falls as a cluster's weight grows, and how that rate bends."""
-    labels, values, weights, votes, voters = tallies
+    labels, values, weights, votes, voters = ballots
     slope, curvature = 0.0, 1e-300
     for row in rows:
         own = estimates[labels[row]]
@@ -65,9 +66,9 @@ def _newton_step(
 
 @helper
 def _gain(
-    tallies: Tallies, rows: np.ndarray, estimates: np.ndarray, weight: float, is_log: bool
+    ballots: Ballots, rows: np.ndarray, estimates: np.ndarray, weight: float, is_log: bool
 ) -> float:
-    labels, values, weights, votes, voters = tallies
+    labels, values, weights, votes, voters = ballots
     gain = 0.0
     for row in rows:
         before = votes[row] / voters[row]
@@ -84,27 +85,26 @@ def sweep(
     covered: np.ndarray,
     estimates: np.ndarray,
     penalties: np.ndarray,
-    tallies: Tallies,
+    ballots: Ballots,
     is_log: bool,
-    heaviest: float,
     weights: np.ndarray,
 ) -> None:
     """Give each cluster in turn its best weight, or 0 if that gains no more than its penalty."""
-    scratch = np.empty(len(tallies.labels), np.uint32)
+    scratch = np.empty(len(ballots.labels), np.uint32)
     for cluster in range(len(covered)):
         own, weight, penalty = estimates[cluster], weights[cluster], penalties[cluster]
         if weight == 0 and penalty == np.inf:
             continue
         rows = scratch[: list_bits(covered[cluster], scratch)]
         if weight > 0:
-            _cast(tallies, rows, own, -weight)
+            _cast(ballots, rows, own, -weight)
         for _ in range(_NEWTON_STEPS):
-            slope, curvature = _newton_step(tallies, rows, own, weight, is_log)
+            slope, curvature = _newton_step(ballots, rows, own, weight, is_log)
             if weight == 0 and (slope <= 0 or slope * slope < penalty * curvature):
                 break
-            weight = min(max(weight + slope / curvature, weight / 4), heaviest)
-        if weight > 0 and _gain(tallies, rows, own, weight, is_log) > penalty:
-            _cast(tallies, rows, own, weight)
+            weight = min(max(weight + slope / curvature, weight / 4), _HEAVIEST)
+        if weight > 0 and _gain(ballots, rows, own, weight, is_log) > penalty:
+            _cast(ballots, rows, own, weight)
             weights[cluster] = weight
         else:
             weights[cluster] = 0

@@ -8,30 +8,29 @@ from cuboidrules.cuboids.covering import cover_rows, exact_test
 from cuboidrules.cuboids.cuboid import take_cuboids
 from cuboidrules.cuboids.geometry import Cuboids
 from cuboidrules.cuboids.metric import elementary_cuboids
-from cuboidrules.encoding.evidence import DistinctRows
 from cuboidrules.models import voting
 from cuboidrules.models.nearest import MOST_ROWS_IN_RECORD, ClusterRules
-from cuboidrules.search.nearest.shares import lift_tolerance, printable_shares, shrunk
-from cuboidrules.search.nearest.task import Task
+from cuboidrules.search.nearest.task import Task, printable_shares
 
 _N_BANDS = 6
+_LEAST_LIFT = 2.0  # Of the odds of a cluster's output, over those in all rows.
 _WIDENING = 0.5  # A regression's merge test widens each side by this share of the width.
-_SLOPE_ROWS = 4000
-_RIDGE_ROWS = 20
+_SLOPE_ROWS = 4096
+_RIDGE_ROWS = 16
 
 
-def whole_clusters(task: Task, distinct: DistinctRows, purity: float = 1.0) -> ClusterRules:
+def whole_clusters(task: Task, purity: float = 1.0) -> ClusterRules:
     """Merge all the rows, while at least `purity` of those that a cuboid covers have its output."""
-    training, space = task.training, task.metric.space
+    training, distinct, space = task.training, task.training.distinct, task.metric.space
     rows = elementary_cuboids(space, training.table.take(distinct.rows))
-    outputs, target = task.outputs[distinct.rows], training.target[distinct.rows]
+    (outputs, groups), target = task.outputs_and_groups(), training.target[distinct.rows]
     # Without the test on lift, a class whose share is above `purity` would swallow the table.
-    by_lift = lift_tolerance(np.bincount(outputs, distinct.weights))
+    sizes = np.bincount(outputs, distinct.weights)
+    by_lift = (sizes.sum() - sizes) / np.where(sizes > 0, sizes, 1) / _LEAST_LIFT
     # A little over, so that a share of exactly `purity` passes however it is rounded.
     tolerance = np.minimum((1 - purity) / purity * (1 + 1e-9), by_lift)
     widening = 0.0 if task.classes else _WIDENING
     test = exact_test(space, rows, outputs, distinct.weights, tolerance, widening)
-    groups = task.groups[distinct.rows]
     cuboids, owners = cover_rows(space, rows, outputs, groups, test, training.threads, task.report)
 
     n_rows = np.bincount(owners, distinct.n_rows).round().astype(np.int64)
@@ -58,7 +57,7 @@ def whole_clusters(task: Task, distinct: DistinctRows, purity: float = 1.0) -> C
         slopes = _slopes(model, take_cuboids(rows, some), owners[some], target[some])
         return replace(model, slopes=slopes)
     if purity < 1:
-        return replace(model, shares=_covered_shares(task, model, distinct, rows))
+        return replace(model, shares=_covered_shares(task, model, outputs, rows))
     return model
 
 
@@ -74,16 +73,16 @@ def target_bands(values: np.ndarray) -> np.ndarray:
 
 
 def _covered_shares(
-    task: Task, model: ClusterRules, distinct: DistinctRows, rows: Cuboids
+    task: Task, model: ClusterRules, labels: np.ndarray, rows: Cuboids
 ) -> np.ndarray:
     """The class shares among the rows that each cluster covers and has a vote on."""
-    voters = voting.find_voters(model, rows)
-    cells = task.n_labels * voters.clusters + task.labels[distinct.rows, np.newaxis]
-    covered = (voters.distances == 0) * distinct.weights[:, np.newaxis]
-    totals = np.bincount(cells.ravel(), covered.ravel(), len(model) * task.n_labels)
-    totals = totals.reshape(len(model), -1)
-    prior = task.mean(distinct.rows, distinct.weights)
-    return printable_shares(shrunk(task, totals, totals.sum(axis=1), prior))
+    voters, weights = voting.find_voters(model, rows), task.training.distinct.weights
+    prior = np.bincount(labels, weights) / weights.sum()
+    cells = len(prior) * voters.clusters + labels[:, np.newaxis]
+    covered = (voters.distances == 0) * weights[:, np.newaxis]
+    totals = np.bincount(cells.ravel(), covered.ravel(), len(model) * len(prior))
+    by_cluster = totals.reshape(len(model), -1)
+    return printable_shares(task.shrunk(by_cluster, by_cluster.sum(axis=1), prior))
 
 
 def _slopes(

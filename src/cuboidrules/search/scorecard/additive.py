@@ -7,7 +7,7 @@ import numpy as np
 from cuboidrules.search.scorecard.links import Link
 from cuboidrules.search.scorecard.terms import Term
 
-_MOST_STEPS = 12
+_MOST_STEPS = 16
 
 
 class Additive:

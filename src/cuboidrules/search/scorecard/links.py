@@ -31,14 +31,14 @@ class Link(ABC):
 class Logistic(Link):
     """Log loss of one class against the rest. Scores are log odds."""
 
-    longest_step = 2.5
+    longest_step = 2.0
 
     def derivatives(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         shares = expit(scores)
         return self.weights * (self.target - shares), self.weights * shares * (1 - shares)
 
     def gains(self, scores: np.ndarray, points: float) -> np.ndarray:
-        growth = np.float32(np.expm1(min(max(points, -15), 15)))
+        growth = np.float32(np.expm1(min(max(points, -16), 16)))
         return self.weights * (self.target * points - np.log1p(expit(scores) * growth))
 
     def noise(self, scores: np.ndarray, features: np.ndarray) -> float:
@@ -69,4 +69,4 @@ class Identity(Link):
 
 def expit(scores: np.ndarray) -> np.ndarray:
     """SciPy's takes several times as long on float32."""
-    return 1 / (1 + np.exp(np.minimum(-scores, 80)))
+    return 1 / (1 + np.exp(np.minimum(-scores, 64)))

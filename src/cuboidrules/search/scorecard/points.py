@@ -10,21 +10,20 @@ from cuboidrules.models.terms import POINTS_TO_DOUBLE, STEP_TOLERANCE, LinearTer
 from cuboidrules.models.terms import Term as PrintedTerm
 from cuboidrules.search.conditions.antecedents import complements
 from cuboidrules.search.conditions.thresholds import Wording, roundest
-from cuboidrules.search.problem import inner_range
+from cuboidrules.search.problem import without_outliers
 from cuboidrules.search.scorecard.search import CardSearch
 from cuboidrules.search.scorecard.terms import LineTerm, RuleTerm, Term
-from cuboidrules.tables.schema import Field
 
 _PER_NAT = POINTS_TO_DOUBLE / math.log(2)
 _CLOSE_FIT = 0.01
-_FAR = 4.0
 
 
 class PrintedPoints:
     """The terms, strongest first, and the start. With two classes, points are for `points_for`."""
 
-    def __init__(self, search: CardSearch, fields: tuple[Field, ...], points_for: int) -> None:
-        self.search, self.fields, problem = search, fields, search.problem
+    def __init__(self, search: CardSearch, points_for: int) -> None:
+        self.search, problem = search, search.problem
+        self.fields = fields = problem.fields
         self.problem, self.sample = problem, problem.sample
         ranges: dict[Term, tuple[float, ...]] = {
             t: self._settle_range(t) for t in search.terms if isinstance(t, LineTerm)
@@ -47,7 +46,7 @@ class PrintedPoints:
         for place, additive in enumerate(search.sums):
             for term, weight in zip(additive.terms, additive.weights[1:], strict=True):
                 points[term][place] = weight * self.unit
-        wording = Wording(self.sample, fields, problem.constraints.monotonic, problem.histograms)
+        wording = Wording(problem)
         self.terms: list[PrintedTerm] = []
         self.column_gains, gains = np.zeros(len(fields)), search.gains()
         totals = np.zeros((len(search.sums), len(self.sample)))
@@ -130,12 +129,9 @@ class PrintedPoints:
 
     def _aim_at_true_values(self) -> None:
         """The search saw damped values. The points are for the true ones, but for lone outliers."""
-        values, weights = self.sample.target, self.problem.weights
-        centre = np.median(values)
-        offsets = values - centre
-        low, high = inner_range(np.sort(offsets))
-        offsets = offsets.clip(-_FAR * (high - low), _FAR * (high - low))
-        self.unit, self.values = float(np.abs(offsets).max()) or 1.0, centre + offsets
+        self.values, weights = without_outliers(self.sample.target), self.problem.weights
+        offsets = self.values - np.median(self.values)
+        self.unit = float(np.abs(offsets).max()) or 1.0
         offsets = offsets / self.unit
         deviation = math.sqrt(offsets**2 @ weights / self.problem.n_rows) or 1.0
         self.search.sums[0].link.target = (offsets / deviation).astype(np.float32)

@@ -3,13 +3,13 @@
 import numpy as np
 
 from cuboidrules import constants
+from cuboidrules.constants import Effort
 from cuboidrules.encoding.binning import most_codes
 from cuboidrules.jit.bits import count_bits, pack
 from cuboidrules.search.candidates.histograms import best_line
 from cuboidrules.search.candidates.merged import Wanted, propose
 from cuboidrules.search.candidates.splitting import Region, split_regions
-from cuboidrules.search.conditions.refining import refine
-from cuboidrules.search.conditions.tuning import RowGains, tune
+from cuboidrules.search.conditions.tuning import RowGains
 from cuboidrules.search.lists.loss import Rows
 from cuboidrules.search.scorecard.additive import Additive
 from cuboidrules.search.scorecard.terms import LineTerm, RuleTerm, Term, TermMaker
@@ -20,9 +20,8 @@ class Proposer:
 
     def __init__(self, maker: TermMaker) -> None:
         self.maker, self.problem = maker, maker.problem
-        self.bins, self.index = self.problem.sample.bins, self.problem.sample.index
         self._zeros = np.zeros(len(self.problem.sample), np.uint32)
-        self._sums = np.zeros((5, most_codes(self.bins)))
+        self._sums = np.zeros((5, most_codes(self.problem.sample.bins)))
 
     def splits_and_lines(
         self, additive: Additive, parents: list[int], price: float, n_rules: int
@@ -66,7 +65,7 @@ class Proposer:
             counts / counts[::-1], np.array([False, True]),
             problem.everyone[np.newaxis], self._zeros,
         )  # fmt: skip
-        rules = self.maker.rules(propose(problem, wanted, constants.CUBOID_TERMS, start)[0])
+        rules = self.maker.rules(propose(problem, wanted, Effort(n_bags=2), start)[0])
         return self.most_promising(rules, gradients, curvatures, additive.ridge, n_rules)
 
     @staticmethod
@@ -103,14 +102,7 @@ class Proposer:
         problem, antecedent = self.problem, term.antecedent.copy()
         amounts = additive.link.gains(scores, weight).astype(np.float64).reshape(-1, 1)
         gains = RowGains(Rows(self._zeros, amounts), self._zeros, np.ones((1, 1)), np.zeros(1))
-        shared = self.bins, self.index, gains, problem.everyone
-        changed = tune(
-            *shared, problem.allowed[weight < 0], price, 0.0, problem.histograms, antecedent
-        )
-        if least < np.inf:
-            changed |= refine(
-                *shared, least, 1, problem.histograms, problem.refining_space, antecedent
-            )
+        changed = problem.improve(antecedent, gains, problem.everyone, weight < 0, price, least)
         return next(iter(self.maker.rules(antecedent[np.newaxis])), None) if changed else None
 
     def _best_line(self, cells: np.ndarray, column: int, ridge: float) -> tuple[float, int, int]:

@@ -17,9 +17,8 @@ from cuboidrules.search.scorecard.additive import Additive
 from cuboidrules.search.scorecard.links import Identity, Logistic, expit
 from cuboidrules.search.scorecard.proposals import Proposer
 from cuboidrules.search.scorecard.terms import RuleTerm, Term, TermMaker
-from cuboidrules.tables.schema import Field
 
-_LOOSE_FIT = 0.3  # While terms come and go, weights need be no nearer their best.
+_LOOSE_FIT = 0.25  # While terms come and go, weights need be no nearer their best.
 _MANY_WAYS = 1.3  # A sum of many terms has more ways to be lucky than its size says.
 _MOST_SHARED = 64  # Other classes' terms that a class looks at in a round.
 _FEW_CLASSES = 8  # With more, a class's features are made again at each turn, to spare memory.
@@ -38,11 +37,9 @@ def one_blas_thread() -> Any:
 class CardSearch:
     """Holds one sum of terms for each class, or one in all for two classes or for values."""
 
-    def __init__(
-        self, problem: Problem, fields: tuple[Field, ...], has_lines: bool, effort: CardEffort
-    ) -> None:
+    def __init__(self, problem: Problem, effort: CardEffort, has_lines: bool = True) -> None:
         self.problem, self.effort, n_classes = problem, effort, problem.n_classes
-        self.maker = TermMaker(problem, fields, has_lines)
+        self.maker = TermMaker(problem, has_lines)
         self.proposer, self.n_rounds = Proposer(self.maker), 0
         self._listed: dict[object, Term] = {}  # The terms that any class has, by key.
         target, weights = problem.sample.target, problem.weights.astype(np.float32)
@@ -61,29 +58,36 @@ class CardSearch:
         return list(dict.fromkeys(term for additive in self.sums for term in additive.terms))
 
     @property
+    def cost(self) -> float:
+        return sum(term.cost for term in self.terms)
+
+    @property
     def unexplained(self) -> float:
         """The share of the start's loss that is left."""
         return self.loss / (self.loss_of_start or 1)
 
-    def run(self, offered: list[RuleTerm] | None = None) -> None:
-        """Rounds of adding, pruning and tuning. The first also considers the `offered` rules."""
-        if self.loss_of_start < 1e-9 or self.problem.n_classes == 1:
-            return
+    def run(self, offered: np.ndarray | None = None) -> None:
+        """Rounds of adding, pruning and tuning. The first also considers `offered` antecedents."""
+        if self.loss_of_start >= 1e-9 and self.problem.n_classes != 1:
+            with one_blas_thread():
+                self._run([] if offered is None else self.maker.rules(offered))
+
+    def _run(self, offered: list[RuleTerm]) -> None:
         n_rounds, quiet = self.effort.n_rounds, 0
         while self.n_rounds < n_rounds and quiet < 2:
-            n_added = sum(self._round(additive, offered or []) for additive in self.turns())
+            n_added = sum(self._round(additive, offered) for additive in self.turns())
             self._trim()
-            self.loss, offered = self._measure_loss(), None
+            self.loss, offered = self._measure_loss(), []
             quiet = 0 if n_added > len(self.terms) // 8 else quiet + 1
             self.n_rounds += 1
             if self.problem.report:
                 self.problem.report(f"round {self.n_rounds}: {len(self.terms)} terms")
-        if self.effort.tunes:
+        if self.effort.is_thorough:
             for additive in self.turns():
                 self._tune(additive)
                 additive.prune(self._price_of, _LOOSE_FIT)
             self.loss = self._measure_loss()
-        if not (self.problem.is_only_described or self._beats_chance()):
+        if not self._beats_chance():
             for additive in self.turns():
                 additive.keep(np.zeros(len(additive.terms), bool))
                 additive.refit(_LOOSE_FIT)
@@ -129,31 +133,31 @@ class CardSearch:
         effort, proposer, own = self.effort, self.proposer, set(additive.terms)
         rules = [i for i, term in enumerate(additive.terms) if isinstance(term, RuleTerm)]
         # Each round splits other rules, if there are many.
-        turn = self.n_rounds * effort.n_parents % max(len(rules), 1)
-        parents = (rules[turn:] + rules[:turn])[: effort.n_parents]
+        turn = self.n_rounds * constants.CARD_PARENTS % max(len(rules), 1)
+        parents = (rules[turn:] + rules[:turn])[: constants.CARD_PARENTS]
         price = self._unit_price * self._noise
-        pool = [*proposer.splits_and_lines(additive, parents, price, effort.n_splits), *offered]
+        pool = [*proposer.splits_and_lines(additive, parents, price, constants.CARD_SPLITS), *offered]
         # Merging finds pockets and interactions. On a noisy table, once is enough.
-        is_worth_merging = not self.n_rounds or self.unexplained < constants.NOISY_CLASSES
-        if is_worth_merging and self.n_rounds in effort.cuboid_rounds:
-            pool += proposer.cuboids(additive, GOLDEN * self.n_rounds % 1, effort.n_splits // 2)
+        is_worth_merging = self.n_rounds == 0 or (self.n_rounds == 2 and self.unexplained < constants.NOISY_SHARE)
+        if effort.is_thorough and is_worth_merging:
+            pool += proposer.cuboids(additive, GOLDEN * self.n_rounds % 1, constants.CARD_SPLITS // 2)
         listed = self._listed
         step = len(listed) // _MOST_SHARED + 1
         if shared := [
             t for t in list(listed.values())[self.n_rounds % step :: step] if t not in own
         ]:
             derivatives = additive.link.derivatives(additive.scores())
-            pool += proposer.most_promising(shared, *derivatives, additive.ridge, effort.n_splits)
+            pool += proposer.most_promising(shared, *derivatives, additive.ridge, constants.CARD_SPLITS)
         firsts = {term.key: listed.get(term.key, term) for term in pool[::-1]}
         pool = [
             term for term in dict.fromkeys(firsts[term.key] for term in pool) if term not in own
         ]
-        most = effort.most_added if len(self.sums) == 1 else effort.most_added // 2
+        most = constants.CARD_ADDED if len(self.sums) == 1 else constants.CARD_ADDED // 2
         is_added = pool and additive.add(pool, self._price_to_add, most)
         if is_added or len(self.sums) > 1:
             additive.prune(self._price_of, _LOOSE_FIT)
         n_added = len(set(additive.terms) - own)
-        if effort.tunes and n_added:
+        if effort.is_thorough and n_added:
             self._tune(additive, skipped=own if self.n_rounds % 2 == 0 else set())
             additive.prune(self._price_of, _LOOSE_FIT)
         return n_added
@@ -161,9 +165,7 @@ class CardSearch:
     def _tune(self, additive: Additive, skipped: Any = ()) -> None:
         """Take each term out, improve it, and put it back. One that classes share stays."""
         price, scores = constants.TUNE_MARKUP * self._unit_price * self._noise, additive.scores()
-        least = np.inf
-        if self.problem.sample.bins.coarse.any():
-            least = constants.NOISY_REFINEMENT * self.unexplained * self.problem.row_weight + 1e-6
+        least = constants.REFINEMENT * self.unexplained * self.problem.row_weight + 1e-6
         keys, is_kept = {term.key for term in additive.terms}, np.ones(len(additive.terms), bool)
         for position, term in enumerate(additive.terms):
             if term.n_users == 1 and term not in skipped:
@@ -214,11 +216,11 @@ class CardSearch:
         floor = nat * (effort.floor + (constants.SURE_FLOOR - effort.floor) * doubt)
         self._ridge_share = 1 - constants.LONE_RIDGE * doubt
         if problem.n_classes:
-            noise = min(self.unexplained / (2 * constants.NOISY_CLASSES), 1)
+            noise = min(self.unexplained / (2 * constants.NOISY_SHARE), 1)
             floor *= constants.CLEAN_FLOOR + (1 - constants.CLEAN_FLOOR) * noise
         # Tied to the loss as well, it spares the last terms of a nearly exact sum.
-        gained = min(self.loss_of_start - self.loss, 10 * self.loss) / self._noise
-        for_length = effort.relative * gained / (3 + sum(term.cost for term in gains))
+        gained = min(self.loss_of_start - self.loss, 8 * self.loss) / self._noise
+        for_length = effort.length * gained / (4 + self.cost)
         self._unit_price = problem.price_factor * (floor + for_length)
 
     def _price_of(self, term: Term) -> float:
@@ -259,12 +261,12 @@ class CardSearch:
         else:  # By ranks, as a few large errors may have paid for it all.
             bands = quantile_bands(self.predictions(), constants.N_BANDS)
             surprise = surprise_of_groups(sample, bands, 0)
-        if beats_chance(surprise / _MANY_WAYS, size, sample.bins, problem.penalty):
+        if beats_chance(problem, surprise / _MANY_WAYS, size):
             return True
         for term in terms:
             groups = term.values[: len(sample)] > 0.5
             surprise = surprise_of_groups(sample, groups, problem.n_classes)
-            if beats_chance(surprise, term.size, sample.bins, problem.penalty):
+            if beats_chance(problem, surprise, term.size):
                 return True
         return not terms
 

@@ -10,7 +10,7 @@ from cuboidrules.jit.bits import unpack
 from cuboidrules.search.candidates.histograms import cover_all
 from cuboidrules.search.conditions.antecedents import MIXED, RULE_COST
 from cuboidrules.search.problem import Problem
-from cuboidrules.tables.schema import Field, Kind
+from cuboidrules.tables.schema import Kind
 
 
 @dataclass(eq=False)
@@ -59,14 +59,14 @@ Term = RuleTerm | LineTerm
 class TermMaker:
     """Makes the terms that a problem's constraints admit."""
 
-    def __init__(self, problem: Problem, fields: tuple[Field, ...], has_lines: bool) -> None:
+    def __init__(self, problem: Problem, has_lines: bool) -> None:
         self.problem, sample = problem, problem.sample
         self.start = sample.bins.start.tolist()
         self.line_columns = [
             column
             for column in sample.columns.tolist()
             if has_lines
-            and fields[column].kind is Kind.NUMBER
+            and problem.fields[column].kind is Kind.NUMBER
             and self.start[column + 1] - self.start[column] > 3
             and self._has_room(column)
         ]

@@ -1,0 +1,30 @@
+"""Follows a table's noise: pure clusters on a clean table, and mixed ones on a noisy one."""
+
+from dataclasses import replace
+
+from cuboidrules import constants
+from cuboidrules.models.nearest import ClusterRules
+from cuboidrules.models.provenance import Provenance
+from cuboidrules.search.lists.plan import draft_list
+from cuboidrules.search.nearest.mixed import mixed_clusters
+from cuboidrules.search.nearest.task import Task
+from cuboidrules.search.nearest.whole import whole_clusters
+from cuboidrules.search.problem import Problem
+from cuboidrules.search.scorecard.search import CardSearch
+
+_TOO_SMALL = "The table is too small to tell signal from noise, so these clusters only describe it."
+_NO_SIGNAL = "Nothing told the target apart better than chance, so every row gets the same."
+
+
+def clusters_for_noise(task: Task, problem: Problem) -> ClusterRules:
+    """A quick scorecard tells how noisy the table is, and its rules are candidates too."""
+    if not problem.sample.outputs.any():  # There is only one output.
+        return whole_clusters(task)
+    if task.training.evidence.n_cases < constants.TINY_TABLE:
+        return replace(whole_clusters(task), provenance=Provenance(notes=(_TOO_SMALL,)))
+    scorecard = CardSearch(problem, constants.TEACHER)
+    scorecard.run(draft_list(problem).snapshot().antecedents)
+    if scorecard.terms and scorecard.unexplained <= problem.noisy_share:
+        return whole_clusters(task)
+    model = mixed_clusters(task, scorecard)
+    return model if scorecard.terms else replace(model, provenance=Provenance(notes=(_NO_SIGNAL,)))
