@@ -6,10 +6,11 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_scalar
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cuboidrules.classical.distances import check_matrix, check_points, distance_matrix
 from cuboidrules.cuboids.sampled_clustering import count_distinct
@@ -20,7 +21,11 @@ DEFAULT_CLUSTERS = 8
 
 
 class Clusterer(ClusterMixin, BaseEstimator):
-    """A clusterer of numeric rows."""
+    """A clusterer of numeric rows.
+
+    Subclasses declare their parameters as dataclass fields, and leave `==` and `repr` to
+    scikit-learn.
+    """
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the clusters.
@@ -46,6 +51,9 @@ class Clusterer(ClusterMixin, BaseEstimator):
         raise NotImplementedError
 
     def _read(self, X: Any, reset: bool = True) -> np.ndarray:
+        """The rows to fit or, without `reset`, to predict."""
+        if not reset:
+            check_is_fitted(self)
         try:
             points = validate_data(
                 self, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite=False
@@ -130,8 +138,5 @@ def warn_of_few_clusters(reason: str) -> None:
 
 def number_by_first_row(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """New labels, in which noise stays -1, and the old label of each new one."""
-    found, first_rows = np.unique(labels, return_index=True)
-    old_labels = labels[np.sort(first_rows[found >= 0])]
-    new_label = np.full(found[-1] + 2, -1, dtype=np.int64)  # Noise indexes the last entry.
-    new_label[old_labels] = np.arange(len(old_labels))
-    return new_label[labels], old_labels
+    new_labels, old_labels = pd.arrays.IntegerArray(labels, mask=labels < 0).factorize()
+    return new_labels, old_labels.to_numpy()

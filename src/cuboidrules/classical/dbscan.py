@@ -1,6 +1,7 @@
 """DBSCAN, on scikit-learn."""
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ _LEAST_SHARE = 0.05  # A smaller second cluster is no reason to prefer a radius.
 _TREE_COLUMNS = 15  # With more, a search tree is slower than trying all pairs.
 
 
+@dataclass(eq=False, repr=False)
 class DBSCAN(MetricClusterer):
     """Joins core rows that reach each other. Other rows join a cluster in reach, or are noise.
 
@@ -41,18 +43,11 @@ class DBSCAN(MetricClusterer):
     eps_ : float
     """
 
-    def __init__(
-        self,
-        eps: float | None = None,
-        *,
-        min_samples: int = 5,
-        metric: Any = "euclidean",
-        p: float = 2,
-    ) -> None:
-        self.eps = eps
-        self.min_samples = min_samples
-        self.metric = metric
-        self.p = p
+    eps: float | None = None
+    _: KW_ONLY
+    min_samples: int = 5
+    metric: Any = "euclidean"
+    p: float = 2
 
     def _fit(self, data: np.ndarray) -> None:
         n_rows, min_samples = len(data), check_count(self.min_samples, "min_samples")

@@ -1,24 +1,30 @@
-"""The dissimilarity matrix of a table: of numbers, of one kind of attribute, or mixed."""
+"""The dissimilarity matrix of a table: of numbers, of one kind of attribute, or mixed.
 
-from collections.abc import Mapping, Sequence
+A mixed table gets the weighted mean of per-column distances (Gower, 1971).
+"""
+
+import math
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils import check_array
 
 from cuboidrules.classical.distances import FEWER_ROWS, check_points, distance_matrix
-from cuboidrules.classical.hierarchy import Hierarchy
-from cuboidrules.classical.kernels import gower
+from cuboidrules.jit.compiling import kernel
 from cuboidrules.jit.threads import short_spans
-from cuboidrules.tables.frames import open_frame
+from cuboidrules.tables.frames import Frame, open_frame
 from cuboidrules.tables.memory import check_memory
 from cuboidrules.tables.naming import chosen_positions, column_names
 from cuboidrules.tables.reading import read_table
 from cuboidrules.tables.schema import Field, Kind
-from cuboidrules.tables.table import MISSING
+
+INTERVAL, NOMINAL, ASYMMETRIC, LOOKUP = range(4)
 
 
-class _Attribute(NamedTuple):
+class _Scaled(NamedTuple):
+    """A column as numbers whose differences are distances."""
+
     kind: int
     values: np.ndarray  # float64, NaN where missing.
     lookup: np.ndarray = np.empty((0, 0))
@@ -62,10 +68,15 @@ def dissimilarity_matrix(
     -------
     ndarray of shape (n_rows, n_rows)
     """
-    options = nominal, asymmetric, ordinal, hierarchies, weights
+    kinds = [
+        ("nominal", nominal, _by_dtype),
+        ("asymmetric", asymmetric, _asymmetric),
+        ("ordinal", ordinal, _ordinal),
+        ("hierarchies", hierarchies, _hierarchical),
+    ]
     if metric == "mixed":
-        return _mixed_matrix(X, *options)
-    if any(option is not None for option in options):
+        return _mixed_matrix(X, kinds, weights)
+    if any(option is not None for option in (nominal, asymmetric, ordinal, hierarchies, weights)):
         raise ValueError("Column kinds and weights apply only to metric='mixed'.")
     points = _symbol_codes(X) if metric == "nominal" else _numbers(X, metric)
     matrix = distance_matrix(points, metric, p)
@@ -89,13 +100,20 @@ def _symbol_codes(X: Any) -> np.ndarray:
     return np.column_stack(table.columns).astype(np.float64)
 
 
-def _mixed_matrix(
-    X: Any, nominal: Any, asymmetric: Any, ordinal: Any, hierarchies: Any, weights: Any
-) -> np.ndarray:
-    columns = _Columns(X)
-    check_memory(8 * columns.frame.n_rows**2, columns.frame.n_rows, FEWER_ROWS)
-    declared = columns.declare(nominal, asymmetric, ordinal, hierarchies)
-    table = read_table(X, [position in declared for position in range(len(columns.names))])
+def _mixed_matrix(X: Any, kinds: list[tuple[str, Any, Any]], weights: Any) -> np.ndarray:
+    """`kinds` has each option's name, its value, and the function that converts its columns."""
+    frame = open_frame(X)
+    names, _ = column_names(frame)
+    check_memory(8 * frame.n_rows**2, frame.n_rows, FEWER_ROWS)
+    declared: dict[int, tuple[Any, Any]] = {}  # How to convert a column, and what was said of it.
+    for option, chosen, convert in kinds:
+        for position, detail in _chosen(chosen, frame, names, option).items():
+            if position in declared:
+                raise ValueError(f"Column {names[position]!r} is given two kinds.")
+            if detail is None and option in ("ordinal", "hierarchies"):
+                raise ValueError(f"{option} must be a dict: column to levels, or to a tree.")
+            declared[position] = convert, detail
+    table = read_table(X, [position in declared for position in range(len(names))])
     attributes = []
     for position, (field, column) in enumerate(zip(table.fields, table.columns, strict=True)):
         convert, detail = declared.get(position, (_by_dtype, None))
@@ -103,77 +121,44 @@ def _mixed_matrix(
             attributes.append(convert(field, column, detail))
         except ValueError as error:
             raise ValueError(f"Column {field.name!r}: {error}") from None
-    return _average(attributes, columns.weights(weights))
+    return _average(attributes, _weights(weights, frame, names))
 
 
-class _Columns:
-    """Finds the columns that the options name."""
+def _chosen(chosen: Any, frame: Frame, names: list[str], option: str) -> dict[int, Any]:
+    """The positions of the columns that an option names, each with what it says of that column."""
+    if not isinstance(chosen, Mapping):
+        return dict.fromkeys(chosen_positions(chosen, frame, names, option))
+    return {chosen_positions([key], frame, names, option).pop(): chosen[key] for key in chosen}
 
-    def __init__(self, X: Any) -> None:
-        self.frame = open_frame(X)
-        self.names, _ = column_names(self.frame)
 
-    def declare(
-        self, nominal: Any, asymmetric: Any, ordinal: Any, hierarchies: Any
-    ) -> dict[int, tuple[Any, Any]]:
-        """By position, the function that converts a column and what the user said about it."""
-        declared: dict[int, tuple[Any, Any]] = {}
-        for option, chosen, convert in [
-            ("nominal", nominal, _by_dtype),
-            ("asymmetric", asymmetric, _asymmetric),
-            ("ordinal", ordinal, _ordinal),
-            ("hierarchies", hierarchies, _hierarchical),
-        ]:
-            for position, detail in self._find(option, chosen).items():
-                if position in declared:
-                    raise ValueError(f"Column {self.names[position]!r} is given two kinds.")
-                if detail is None and convert in (_ordinal, _hierarchical):
-                    raise ValueError(f"{option} must be a dict: column to levels, or to a tree.")
-                declared[position] = convert, detail
-        return declared
-
-    def weights(self, given: Any) -> np.ndarray:
-        if given is None or isinstance(given, Mapping):
-            found = self._find("weights", given)
-            given = [found.get(position, 1.0) for position in range(len(self.names))]
-        weights = np.array(given, dtype=np.float64)
-        if (
-            weights.shape != (len(self.names),)
-            or weights.min() < 0
-            or not 0 < weights.sum() < np.inf
-        ):
-            raise ValueError(
-                f"weights needs a finite number for each of the {len(self.names)} columns, "
-                "none negative and not all zero."
-            )
-        return weights
-
-    def _find(self, option: str, chosen: Any) -> dict[int, Any]:
-        if not isinstance(chosen, Mapping):
-            return dict.fromkeys(chosen_positions(chosen, self.frame, self.names, option))
-        return {
-            chosen_positions([column], self.frame, self.names, option).pop(): detail
-            for column, detail in chosen.items()
-        }
+def _weights(given: Any, frame: Frame, names: list[str]) -> np.ndarray:
+    if given is None or isinstance(given, Mapping):
+        found = _chosen(given, frame, names, "weights")
+        given = [found.get(position, 1.0) for position in range(len(names))]
+    weights = np.array(given, dtype=np.float64)
+    if weights.shape != (len(names),) or weights.min() < 0 or not 0 < weights.sum() < np.inf:
+        raise ValueError(
+            f"weights needs a finite number for each of the {len(names)} columns, "
+            "none negative and not all zero."
+        )
+    return weights
 
 
 def _decoded(codes: np.ndarray, value_by_code: Any) -> np.ndarray:
-    values = np.full(len(codes), np.nan)
-    values[codes != MISSING] = np.asarray(value_by_code)[codes[codes != MISSING]]
-    return values
+    return np.append(value_by_code, np.nan)[codes]  # MISSING indexes the last entry.
 
 
-def _by_dtype(field: Field, column: np.ndarray, _: None) -> _Attribute:
+def _by_dtype(field: Field, column: np.ndarray, _: None) -> _Scaled:
     if field.kind is Kind.NOMINAL:
-        return _Attribute(gower.NOMINAL, _decoded(column, range(len(field.symbols))))
+        return _Scaled(NOMINAL, _decoded(column, range(len(field.symbols))))
     values = column.astype(np.float64)
     if field.kind is Kind.ORDINAL:
-        return _Attribute(gower.INTERVAL, values / max(len(field.symbols) - 1, 1))
+        return _Scaled(INTERVAL, values / max(len(field.symbols) - 1, 1))
     above = values / 2 - np.fmin.reduce(values) / 2  # Halves cannot overflow.
-    return _Attribute(gower.INTERVAL, above / (np.fmax.reduce(above) or 1.0))
+    return _Scaled(INTERVAL, above / (np.fmax.reduce(above) or 1.0))
 
 
-def _asymmetric(field: Field, column: np.ndarray, present: Any) -> _Attribute:
+def _asymmetric(field: Field, column: np.ndarray, present: Any) -> _Scaled:
     symbols = set(field.symbols)
     if present is None and not symbols <= {0, 1}:
         raise ValueError(
@@ -183,10 +168,10 @@ def _asymmetric(field: Field, column: np.ndarray, present: Any) -> _Attribute:
     if present is not None and len(symbols - {present}) > 1:
         raise ValueError(f"it is not binary: it holds several values besides {present!r}.")
     is_present = [symbol == (1 if present is None else present) for symbol in field.symbols]
-    return _Attribute(gower.ASYMMETRIC, _decoded(column, is_present))
+    return _Scaled(ASYMMETRIC, _decoded(column, is_present))
 
 
-def _ordinal(field: Field, column: np.ndarray, levels: Sequence[Any]) -> _Attribute:
+def _ordinal(field: Field, column: np.ndarray, levels: Sequence[Any]) -> _Scaled:
     rank_of = {level: rank for rank, level in enumerate(levels)}
     if len(rank_of) < len(levels):
         raise ValueError("a level is listed twice.")
@@ -194,19 +179,19 @@ def _ordinal(field: Field, column: np.ndarray, levels: Sequence[Any]) -> _Attrib
         if symbol not in rank_of:
             raise ValueError(f"{symbol!r} is not among its levels. Add it in its place.")
     ranks = _decoded(column, [rank_of[symbol] for symbol in field.symbols])
-    return _Attribute(gower.INTERVAL, ranks / max(len(levels) - 1, 1))
+    return _Scaled(INTERVAL, ranks / max(len(levels) - 1, 1))
 
 
-def _hierarchical(field: Field, column: np.ndarray, tree: Any) -> _Attribute:
+def _hierarchical(field: Field, column: np.ndarray, tree: Any) -> _Scaled:
     hierarchy = tree if isinstance(tree, Hierarchy) else Hierarchy(tree)
     codes = _decoded(column, range(len(field.symbols)))
-    return _Attribute(gower.LOOKUP, codes, hierarchy.matrix(field.symbols))
+    return _Scaled(LOOKUP, codes, hierarchy.matrix(field.symbols))
 
 
-def _average(attributes: list[_Attribute], weights: np.ndarray) -> np.ndarray:
+def _average(attributes: list[_Scaled], weights: np.ndarray) -> np.ndarray:
     kinds, values, lookups = zip(*attributes, strict=True)
     n_codes = np.array([len(lookup) for lookup in lookups])
-    mixed = gower.MixedColumns(
+    mixed = MixedColumns(
         np.array(values),
         np.array(kinds),
         weights,
@@ -217,15 +202,147 @@ def _average(attributes: list[_Attribute], weights: np.ndarray) -> np.ndarray:
     has_missing = np.isnan(mixed.values[weights > 0]).any(axis=0)
     matrix = np.empty((len(has_missing), len(has_missing)))
     for start, stop in short_spans(len(matrix), 4 * len(matrix) * mixed.values.size):
-        gower.fill_mixed(mixed, start, stop, matrix)
+        fill_mixed(mixed, start, stop, matrix)
         uncompared = np.isnan(matrix[start:stop])
         if uncompared.any():
-            rows, others = np.nonzero(uncompared[has_missing[start:stop]])
+            rows, others = np.nonzero(uncompared & has_missing[start:stop, None])
             if len(rows):
-                row = start + np.flatnonzero(has_missing[start:stop])[rows[0]]
+                row = start + rows[0]
                 raise ValueError(
                     f"Rows {row} and {others[0]} have no column to compare, because of missing "
                     f"values. Fill in or drop row {row}."
                 )
             matrix[start:stop][uncompared] = 0.0
     return matrix
+
+
+class MixedColumns(NamedTuple):
+    values: np.ndarray  # (n_columns, n_rows), NaN where missing. Intervals lie in [0, 1].
+    kinds: np.ndarray
+    weights: np.ndarray
+    # A LOOKUP column's codes a and b are lookups[offset + a * n_codes + b] apart.
+    lookups: np.ndarray
+    offsets: np.ndarray
+    n_codes: np.ndarray
+
+
+@kernel
+def fill_mixed(mixed: MixedColumns, start: int, stop: int, matrix: np.ndarray) -> None:
+    """Fill the rows start..stop. A pair with no column to compare gets NaN."""
+    n_rows = len(matrix)
+    counted = np.empty(n_rows)
+    for row in range(start, stop):
+        totals = matrix[row]
+        totals[:] = counted[:] = 0.0
+        for column, values in enumerate(mixed.values):
+            value, kind, weight = values[row], mixed.kinds[column], mixed.weights[column]
+            if math.isnan(value):
+                continue
+            if kind == LOOKUP:
+                lookup = mixed.lookups[mixed.offsets[column] + int(value) * mixed.n_codes[column] :]
+                for other in range(n_rows):
+                    if not math.isnan(values[other]):
+                        totals[other] += weight * lookup[int(values[other])]
+                        counted[other] += weight
+                continue
+            # Different codes are at least 1 apart, so capping at 1 serves every kind. NaN fails
+            # the comparison, and so do two zeros in an asymmetric column.
+            least = 0.5 if kind == ASYMMETRIC and value == 0.0 else 0.0
+            for other in range(n_rows):
+                difference = abs(values[other] - value)
+                counts = difference >= least
+                totals[other] += weight * min(difference, 1.0) if counts else 0.0
+                counted[other] += weight if counts else 0.0
+        for other in range(n_rows):
+            totals[other] /= counted[other]
+        totals[row] = 0.0
+
+
+class Hierarchy:
+    """A tree of values, two of which are 2^-depth apart, by their deepest common ancestor.
+
+    A proper ancestor of the other value stands for each of its children alike. So a value is
+    2^-depth from itself: equal labels may hide different finer values.
+
+    Parameters
+    ----------
+    children : dict
+        {parent: children}, with one root.
+    """
+
+    def __init__(self, children: Mapping[Hashable, Iterable[Hashable]]) -> None:
+        self._children = {parent: tuple(below) for parent, below in children.items()}
+        parent_of: dict[Hashable, Hashable] = {}
+        for parent, below in self._children.items():
+            for child in below:
+                if child in parent_of:
+                    raise ValueError(f"{child!r} is listed as a child twice. Give it one parent.")
+                parent_of[child] = parent
+        nodes = [node for node in self._children if node not in parent_of]
+        if len(nodes) != 1:
+            raise ValueError(f"A hierarchy needs exactly one root, but this one has {nodes}.")
+        self._paths: dict[Hashable, tuple[Hashable, ...]] = {nodes[0]: (nodes[0],)}
+        for node in nodes:
+            for child in self._children.get(node, ()):
+                self._paths[child] = (*self._paths[node], child)
+                nodes.append(child)
+        if cyclic := [node for node in parent_of if node not in self._paths]:
+            raise ValueError(f"{cyclic[0]!r} does not descend from the root: there is a cycle.")
+
+    def distance(self, one: Hashable, other: Hashable, zero_self: bool = False) -> float:
+        """The distance between two values.
+
+        Parameters
+        ----------
+        one, other : hashable
+        zero_self : bool, default=False
+            Whether equal values give 0.
+
+        Returns
+        -------
+        float
+        """
+        return float(self.matrix([one, other], zero_self)[0, 1])
+
+    def matrix(self, values: Sequence[Hashable], zero_self: bool = True) -> np.ndarray:
+        """The distances between all pairs of the values.
+
+        Parameters
+        ----------
+        values : sequence
+        zero_self : bool, default=True
+            Whether equal values give 0.
+
+        Returns
+        -------
+        ndarray of shape (n_values, n_values)
+        """
+        paths = [self._path(value) for value in values]
+        check_memory(10 * len(paths) ** 2, len(paths), "Use fewer values.")
+        below: dict[Hashable, list[int]] = {}
+        at: dict[Hashable, list[int]] = {}
+        for position, path in enumerate(paths):
+            at.setdefault(path[-1], []).append(position)
+            for node in path:
+                below.setdefault(node, []).append(position)
+        matrix = np.empty((len(paths), len(paths)))
+        for node, positions in below.items():  # Ancestors come first, and are overwritten.
+            matrix[np.ix_(positions, positions)] = 0.5 ** (len(self._paths[node]) - 1)
+        for value, positions in at.items():
+            path = self._paths[value]
+            distance = 0.5 ** (len(path) - 1)
+            for depth in reversed(range(len(path) - 1)):
+                # One child leads on to the value. The others meet it here.
+                n_children = len(self._children[path[depth]])
+                distance = (distance + (n_children - 1) * 0.5**depth) / n_children
+                if ancestors := at.get(path[depth]):
+                    matrix[np.ix_(positions, ancestors)] = distance
+                    matrix[np.ix_(ancestors, positions)] = distance
+            if zero_self:
+                matrix[np.ix_(positions, positions)] = 0.0
+        return matrix
+
+    def _path(self, value: Hashable) -> tuple[Hashable, ...]:
+        if value not in self._paths:
+            raise ValueError(f"{value!r} is not in the hierarchy. Add it under its parent.")
+        return self._paths[value]

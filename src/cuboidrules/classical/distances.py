@@ -1,4 +1,7 @@
-"""Distances between numeric rows, and the checks on rows and on precomputed matrices."""
+"""Distances between numeric rows, and the checks on rows and on precomputed matrices.
+
+Kernels take points as (n_columns, n_rows) arrays.
+"""
 
 import math
 from typing import Any
@@ -6,8 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import distance
 
-from cuboidrules.classical.kernels.minkowski import fill_matrix
-from cuboidrules.classical.kernels.symmetry import survey_matrix
+from cuboidrules.jit.compiling import helper, kernel
 from cuboidrules.jit.threads import short_spans
 from cuboidrules.tables.memory import check_memory
 
@@ -26,6 +28,7 @@ _SCIPY_NAMES = {
     "asymmetric_binary": "jaccard",
     "nominal": "hamming",
 }
+_TILE = 64
 
 
 def by_column(points: np.ndarray) -> np.ndarray:
@@ -131,3 +134,82 @@ def _defined(distances: np.ndarray, metric: Any) -> np.ndarray:
             "Rescale the columns, or choose another metric."
         )
     return distances
+
+
+@helper
+def squared_distances(columns: np.ndarray, point: np.ndarray, count: int, out: np.ndarray) -> None:
+    """Fill out[:count] with the squared Euclidean distances to the first `count` points."""
+    out[:count] = 0.0
+    for column in range(len(columns)):
+        values, value = columns[column], point[column]
+        for other in range(count):
+            difference = values[other] - value
+            out[other] += difference * difference
+
+
+@helper
+def distances_from(
+    columns: np.ndarray, point: np.ndarray, count: int, exponent: float, out: np.ndarray
+) -> None:
+    """Fill out[:count] with the distances to the first `count` points."""
+    if exponent == 2.0:
+        squared_distances(columns, point, count, out)
+        for other in range(count):
+            out[other] = math.sqrt(out[other])
+        return
+    out[:count] = 0.0
+    for column in range(len(columns)):
+        values, value = columns[column], point[column]
+        if exponent == 1.0:
+            for other in range(count):
+                out[other] += abs(values[other] - value)
+        else:
+            for other in range(count):
+                out[other] = max(out[other], abs(values[other] - value))
+    if 1.0 < exponent < math.inf:
+        whole = int(min(exponent, 64.0))  # Whole powers are multiplied out, which is much faster.
+        # Dividing by the largest difference keeps high powers from overflowing.
+        for other in range(count):
+            if out[other] > 0.0:
+                total = 0.0
+                for column in range(len(columns)):
+                    ratio = abs(columns[column, other] - point[column]) / out[other]
+                    total += ratio**whole if whole == exponent else ratio**exponent
+                out[other] *= total ** (1.0 / exponent)
+
+
+@kernel
+def fill_matrix(
+    columns: np.ndarray, exponent: float, start: int, stop: int, matrix: np.ndarray
+) -> None:
+    """Fill the rows start..stop of the square matrix. It is whole once all rows have been."""
+    # Only powers take longer to compute again than to mirror, which strides through memory.
+    mirrors = 1.0 < exponent < math.inf and exponent != 2.0
+    for row in range(start, stop):
+        count = row + 1 if mirrors else len(matrix)
+        distances_from(columns, columns[:, row], count, exponent, matrix[row])
+        for other in range(row if mirrors else 0):
+            matrix[other, row] = matrix[row, other]
+
+
+@kernel
+def survey_matrix(matrix: np.ndarray, tolerance: float) -> tuple[int, int]:
+    """Count the pairs that are negative or not finite, and those whose two entries disagree."""
+    n_rows = len(matrix)
+    n_invalid = n_asymmetric = 0
+    mirrored = np.empty((_TILE, _TILE))
+    for top in range(0, n_rows, _TILE):
+        height = min(_TILE, n_rows - top)
+        for left in range(top, n_rows, _TILE):
+            width = min(_TILE, n_rows - left)
+            for column in range(width):
+                below = matrix[left + column, top:]
+                for row in range(height):
+                    mirrored[row, column] = below[row]
+            for row in range(height):
+                above, below = matrix[top + row, left:], mirrored[row]
+                for column in range(width):
+                    one, other = above[column], below[column]
+                    n_invalid += not ((one >= 0.0) & (other >= 0.0) & (one + other < math.inf))
+                    n_asymmetric += abs(one - other) > tolerance * (one + other + tolerance)
+    return n_invalid, n_asymmetric
