@@ -53,9 +53,7 @@ def open_arff(path: Path) -> Source:
         aside[_WEIGHT] = f"the rows' weights (--weight {_WEIGHT} applies them)"
     cells = Cells([_column(*pair, rows) for pair in zip(attributes, texts, strict=True)], rows)
     names = [attribute.name for attribute in attributes]
-    return Source(
-        "ARFF", names, lambda: iter([cells]), typed=True, estimated_rows=len(rows), aside=aside
-    )
+    return Source.of_cells("ARFF", names, cells, typed=True, aside=aside)
 
 
 def _read_header(lines: Iterator[tuple[int, str]]) -> tuple[list[_Attribute], tuple[int, str]]:

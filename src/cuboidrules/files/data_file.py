@@ -20,8 +20,14 @@ from cuboidrules.files.options import Habits, ReadOptions
 from cuboidrules.files.source import Cells, Source
 from cuboidrules.files.statistical import open_statistical
 from cuboidrules.tables.frames import REMARKS
-from cuboidrules.tables.kinds import READERS, ColumnKind, Reading, find_kind, may_hold_values
-from cuboidrules.tables.notation import Notation
+from cuboidrules.tables.kinds import (
+    READERS,
+    ColumnKind,
+    Notation,
+    Reading,
+    find_kind,
+    may_hold_values,
+)
 from cuboidrules.tables.numbers import Numbers
 from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.symbols import KnownSymbols
@@ -156,15 +162,9 @@ class DataFile:
             yield from map(self.find, [entry] if entry in self.names else entry.split(","))
 
     def _given_kinds(self, options: ReadOptions) -> dict[str, ColumnKind]:
-        given: dict[ColumnKind, Iterable[str]] = {
-            "text": options.text,
-            "number": options.number,
-            "date": options.date,
-            "ordered": options.ordered,
-        }
         kinds: dict[str, ColumnKind] = {}
-        for kind, names in given.items():
-            for name in self._find_all(names):
+        for kind in ("text", "number", "date", "ordered"):
+            for name in self._find_all(getattr(options, kind)):
                 if kinds.setdefault(name, kind) != kind:
                     raise ValueError(f"Column {name!r} cannot be both {kinds[name]} and {kind}.")
         return kinds
@@ -232,9 +232,8 @@ class DataFile:
         kind = _KINDS.get(field.kind, "text") if field else self.given_kinds.get(name, own)
         if kind == "text" and field:
             is_boolean = {type(symbol) for symbol in field.symbols} == {bool}
-            return self._known_symbols(texts(name), field), Reading(
-                "boolean" if is_boolean else kind
-            )
+            reading = Reading("boolean" if is_boolean else "text")
+            return self._known_symbols(texts(name), field), reading
         if name in self._levels and not field:
             return self._ordered(texts(name)), Reading("ordered")
         if own and kind == own and not (self._missing and own in ("number", "text")):
@@ -259,9 +258,8 @@ class DataFile:
         return values, reading
 
     def _known_symbols(self, column: Texts, field: Field) -> pd.Categorical:
-        if column.name not in self._known:
-            self._known[column.name] = KnownSymbols(field, loosely=not self.source.typed)
-        return columns.known_symbols(column, self._known[column.name])
+        known = KnownSymbols(field, loosely=not self.source.typed)
+        return columns.known_symbols(column, self._known.setdefault(column.name, known))
 
     def _ordered(self, column: Texts) -> pd.Categorical:
         levels = tuple(dict.fromkeys(self._levels[column.name]))

@@ -1,15 +1,12 @@
 """Brings any input to a plain local file, which can be read more than once."""
 
-import bz2
 import codecs
-import gzip
-import lzma
 import re
 import shutil
 import sys
 import zipfile
-import zlib
 from collections.abc import Callable
+from compression import bz2, gzip, lzma, zlib
 from pathlib import Path
 from typing import Any
 

@@ -34,7 +34,7 @@ _UNIT = re.compile(
     r"|(?:year|month|week|day|hour|minute|second|dollar|euro)s?)"
 )
 
-Rows = Sequence[Sequence[str]]
+Grid = Sequence[Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def looks_like_value(cell: str) -> bool:
     return _VALUE.fullmatch(cell) is not None
 
 
-def find_layout(head: Rows, options: ReadOptions) -> Layout:
+def find_layout(head: Grid, options: ReadOptions) -> Layout:
     """Find the header among the first rows, unless the options give it."""
     header_row = options.header_row
     width = max(map(len, head), default=0)
@@ -64,9 +64,8 @@ def find_layout(head: Rows, options: ReadOptions) -> Layout:
     valued = _value_columns(rows)
     layout = partial(Layout, scored=options.scored, valued=valued)
     if header_row is not None:
-        return layout(
-            list(head[header_row - 1]) if header_row else [""] * width, header_row + 1, {}
-        )
+        header = list(head[header_row - 1]) if header_row else [""] * width
+        return layout(header, header_row + 1, {})
 
     place = _header_place(rows, valued)
     notes = {}
@@ -95,7 +94,7 @@ def _n_filled(row: Sequence[str]) -> int:
     return sum(map(bool, row))
 
 
-def _value_columns(rows: Rows) -> list[int]:
+def _value_columns(rows: Grid) -> list[int]:
     """The columns that hold numbers or dates, judged well below any title."""
     filled = [row for row in rows if any(row)]
     body = filled[max(1, len(filled) // 2) :][:30]
@@ -107,7 +106,7 @@ def _value_columns(rows: Rows) -> list[int]:
     return columns
 
 
-def _header_place(rows: Rows, valued: list[int]) -> int:
+def _header_place(rows: Grid, valued: list[int]) -> int:
     """The row with most names above the first values; failing that, the first wide row."""
     widest = max(map(_n_filled, rows))
     wide = [place for place, row in enumerate(rows) if 2 * _n_filled(row) > widest]
@@ -135,7 +134,7 @@ def _header_place(rows: Rows, valued: list[int]) -> int:
     return max([wide[0], *names], key=lambda place: len(set(rows[place]) - {""}))
 
 
-def _is_data(row: Sequence[str], below: Rows, valued: list[int]) -> bool:
+def _is_data(row: Sequence[str], below: Grid, valued: list[int]) -> bool:
     """Names can be numbers, such as years, but they neither repeat nor recur as symbols."""
     cells = [row[column] for column in valued if row[column].lower() not in MISSING_VALUES]
     if not all(map(looks_like_value, cells)):
@@ -155,7 +154,7 @@ def _is_data(row: Sequence[str], below: Rows, valued: list[int]) -> bool:
     return 2 * sum(_is_alike(row, below, column) for column in valued) > len(valued)
 
 
-def _is_alike(row: Sequence[str], below: Rows, column: int) -> bool:
+def _is_alike(row: Sequence[str], below: Grid, column: int) -> bool:
     numbers = [float(other[column]) for other in below if _PLAIN.fullmatch(other[column])]
     if not (numbers and _PLAIN.fullmatch(row[column])):
         return False
@@ -163,11 +162,11 @@ def _is_alike(row: Sequence[str], below: Rows, column: int) -> bool:
     return min(numbers) - reach <= float(row[column]) <= max(numbers) + reach
 
 
-def _recurs(row: Sequence[str], below: Rows, column: int) -> bool:
+def _recurs(row: Sequence[str], below: Grid, column: int) -> bool:
     return any(other[column] == row[column] and other != row for other in below)
 
 
-def _is_units(row: Sequence[str], below: Rows, valued: list[int]) -> bool:
+def _is_units(row: Sequence[str], below: Grid, valued: list[int]) -> bool:
     cells = [row[column] for column in valued if row[column]]
     if not cells or any(map(looks_like_value, cells)):
         return False

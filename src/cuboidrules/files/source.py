@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -59,3 +60,8 @@ class Source:
     aside: dict[str, str] = field(default_factory=dict)  # Columns that are no inputs, and why.
     unreadable: dict[int, str] = field(default_factory=dict)  # By position, the error of a column.
     estimated_rows: int | None = None
+
+    @staticmethod
+    def of_cells(description: str, header: list[str], cells: Cells, **more: Any) -> Source:
+        """A file that has been read whole."""
+        return Source(description, header, lambda: iter([cells]), estimated_rows=len(cells), **more)

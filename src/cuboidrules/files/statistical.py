@@ -40,7 +40,7 @@ def _source(name: str, frame: pd.DataFrame) -> Source:
     frame = frame.apply(lambda cells: cells.mask(cells == "") if cells.dtype.kind == "O" else cells)
     table = pa.Table.from_pandas(frame, preserve_index=False)
     cells = Cells([column.combine_chunks() for column in table.columns], np.arange(len(frame)) + 1)
-    return Source(name, list(frame), lambda: iter([cells]), typed=True, estimated_rows=len(frame))
+    return Source.of_cells(name, list(frame), cells, typed=True)
 
 
 def _read_stata(path: Path, encoding: str | None) -> pd.DataFrame:
@@ -58,9 +58,8 @@ def _labelled(codes: pd.Series, labels: Mapping[int, str]) -> pd.Series:
     values = codes.dropna().unique()
     if sum(value not in labels for value in values) > len(labels):
         return codes
-    return codes.map({value: labels.get(value, f"{value:g}") for value in values}).astype(
-        "category"
-    )
+    symbols = {value: labels.get(value, f"{value:g}") for value in values}
+    return codes.map(symbols).astype("category")
 
 
 def _read_sas(path: Path, encoding: str | None) -> pd.DataFrame:

@@ -6,7 +6,6 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -71,8 +70,7 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
         for place, row in unsaved.items()
         if place in used
     }
-    source = Source(f"sheet {name!r}", header, lambda: iter([cells]), notes, unreadable=unreadable)
-    return replace(source, estimated_rows=len(cells))
+    return Source.of_cells(f"sheet {name!r}", header, cells, notes=notes, unreadable=unreadable)
 
 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
@@ -99,16 +97,13 @@ def _load_sheet(book: CalamineWorkbook, name: str) -> CalamineSheet:
 
 def _fill_merged(grid: list[list[Any]], sheet: CalamineSheet, start: int) -> int:
     """A cell that is merged over several rows is stored in the first alone, but stands for all."""
-    try:
-        ranges = sheet.merged_cell_ranges or []
-    except MergedCellsNotSupported:
-        return 0
     n_filled = 0
-    for (top, left), (bottom, right) in ranges:
-        if start <= top < min(bottom, len(grid)) and left == right < len(grid[top]):
-            n_filled += 1
-            for row in grid[top + 1 : bottom + 1]:
-                row[left] = grid[top][left]
+    with suppress(MergedCellsNotSupported):
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges or []:
+            if start <= top < min(bottom, len(grid)) and left == right < len(grid[top]):
+                n_filled += 1
+                for row in grid[top + 1 : bottom + 1]:
+                    row[left] = grid[top][left]
     return n_filled
 
 

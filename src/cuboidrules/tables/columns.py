@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-lazy import polars as pl
 
 from cuboidrules.tables import cells
 from cuboidrules.tables.cells import CellError
@@ -61,7 +60,11 @@ def read_column(array: Any, coded: bool = False) -> Column:
         return _from_numpy(array, coded)
     if isinstance(array, pd.api.extensions.ExtensionArray):
         return _from_pandas(array, coded)
-    return (_from_polars if library_of(array) == "polars" else _from_arrow)(array, coded)
+    if library_of(array) != "polars":
+        return _from_arrow(array, coded)
+    if str(array.dtype) in ("Object", "Int128", "UInt128"):  # Arrow has no such types.
+        return _from_objects(np.array(array.to_list(), dtype=object), coded)
+    return _from_arrow(array.to_arrow(), coded)
 
 
 def as_numeric(column: Column, booleans: bool = False) -> Column:
@@ -144,7 +147,7 @@ def _from_pandas(array: Any, coded: bool) -> Column:
     dtype = array.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         kind = Kind.ORDINAL if dtype.ordered else Kind.NOMINAL
-        return Column(kind, array.codes, _pandas_levels(dtype.categories))
+        return Column(kind, array.codes, dtype.categories.tolist())
     if isinstance(array, pd.arrays.ArrowExtensionArray):
         return _from_arrow(array.__arrow_array__(), coded)
     if isinstance(dtype, pd.PeriodDtype) and not coded:
@@ -161,12 +164,6 @@ def _from_pandas(array: Any, coded: bool) -> Column:
         codes, levels = array.factorize()
         return Column(Kind.NOMINAL, codes, levels.tolist())
     return _from_numpy(np.asarray(array), coded)
-
-
-def _pandas_levels(categories: Any) -> list[Any]:
-    if isinstance(categories.array, pd.arrays.ArrowExtensionArray):
-        return categories.array.__arrow_array__().to_pylist()  # Many times faster than `tolist`.
-    return categories.tolist()
 
 
 def _from_arrow(array: Any, coded: bool) -> Column:
@@ -197,17 +194,3 @@ def _from_dictionary(array: Any, kind: Kind) -> Column:
         recoded, kept = pd.factorize(np.array([*levels, None], dtype=object))
         codes, levels = recoded.take(codes), kept.tolist()
     return Column(kind, codes, levels)
-
-
-def _from_polars(series: Any, coded: bool) -> Column:
-    dtype = series.dtype
-    if dtype in (pl.String, pl.Categorical):  # Several times faster than by way of Arrow.
-        levels = series.unique().drop_nulls().cast(pl.String)
-        column = _from_polars(series.cast(pl.Enum(levels)), coded)
-        return column._replace(kind=Kind.NOMINAL, is_text=dtype == pl.String)
-    if dtype == pl.Enum:
-        codes = series.to_physical().cast(pl.Int32).fill_null(MISSING)
-        return Column(Kind.ORDINAL, codes.to_numpy(), dtype.categories.to_list())
-    if dtype == pl.Object or str(dtype).endswith("Int128"):  # Arrow has no such types.
-        return _from_objects(np.array(series.to_list(), dtype=object), coded)
-    return _from_arrow(series.to_arrow(), coded)

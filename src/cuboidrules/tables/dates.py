@@ -1,5 +1,6 @@
 """Dates and time stamps as they are written: 2024-01-31, 1/31/24, 31 Jan 2024, 2024-01."""
 
+from calendar import Month
 from functools import cached_property
 
 import numpy as np
@@ -9,10 +10,7 @@ import pyarrow.compute as pc
 from cuboidrules.tables.centuries import USUAL_FIRST_YEAR
 from cuboidrules.tables.words import matches, spellings_in
 
-_MONTHS = [
-    *("january", "february", "march", "april", "may", "june", "july", "august"),
-    *("september", "october", "november", "december"),
-]
+_MONTHS = [month.name.lower() for month in Month]  # In English, whatever the locale.
 _MONTH = "|".join([*_MONTHS, "sept", *(month[:3] for month in _MONTHS)])
 _CLOCK = (
     r"(?:(?:[t:]|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<part>\d+))?)?"

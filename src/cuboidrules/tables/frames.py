@@ -78,7 +78,7 @@ def stored_index(schema: Any) -> list[str]:
 
 
 def is_dask(value: Any) -> bool:
-    return library_of(value) in ("dask", "dask_expr")
+    return library_of(value) == "dask"
 
 
 def as_array(values: Any) -> np.ndarray:

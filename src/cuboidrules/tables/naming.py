@@ -128,10 +128,7 @@ def _numbered(numbers: Iterable[int]) -> list[str]:
 
 
 def _refuse_repeats(names: list[str], wanted: Sequence[str]) -> None:
-    if len(set(names)) < len(names):
-        counts = Counter(names)
-        for name in wanted:
-            if counts[name] > 1:
-                raise ValueError(
-                    f"X has {counts[name]} columns named {name!r}. Rename or drop one."
-                )
+    counts = Counter(names)
+    for name in wanted:
+        if counts[name] > 1:
+            raise ValueError(f"X has {counts[name]} columns named {name!r}. Rename or drop one.")

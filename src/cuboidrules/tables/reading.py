@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from cuboidrules.tables import kinds
 from cuboidrules.tables.cells import CellError, as_symbols, cell_text
 from cuboidrules.tables.centuries import USUAL_FIRST_YEAR, first_year_around, years_of
 from cuboidrules.tables.columns import Column, as_numeric, read_column
 from cuboidrules.tables.frames import Frame, open_frame
+from cuboidrules.tables.kinds import READERS, Notation, are_fractions, find_kind, may_hold_values
 from cuboidrules.tables.naming import chosen_positions, column_names, find_columns
-from cuboidrules.tables.notation import Notation
 from cuboidrules.tables.rereading import reread
 from cuboidrules.tables.row_ids import is_row_id
 from cuboidrules.tables.schema import Field, Kind, Schema
@@ -174,7 +173,7 @@ def _typed_columns(frame: Frame, names: dict[int, str], nominal: set[int]) -> li
             raise _naming(name, error) from None
         if position in nominal:
             column = column._replace(kind=Kind.NOMINAL)
-        elif column.is_text and kinds.may_hold_values(column.levels):
+        elif column.is_text and may_hold_values(column.levels):
             texts[len(columns)] = Texts.of_column(name, column)
         columns.append(column)
     if not texts:
@@ -183,9 +182,9 @@ def _typed_columns(frame: Frame, names: dict[int, str], nominal: set[int]) -> li
     notation.look_at(texts.values)
     for position, text in texts.items():
         levels = columns[position].levels
-        kind = kinds.find_kind(text, typed=all(isinstance(level, str) for level in levels)).kind
+        kind = find_kind(text, typed=all(isinstance(level, str) for level in levels)).kind
         try:
-            if kind in kinds.READERS:
+            if kind in READERS:
                 columns[position] = _parsed(text, kind, notation, None)
         except UnclearCellError as error:
             warnings.warn(
@@ -197,7 +196,7 @@ def _typed_columns(frame: Frame, names: dict[int, str], nominal: set[int]) -> li
 
 
 def _parsed(texts: Texts, kind: str, notation: Notation, field: Field | None) -> Column:
-    values, reading = kinds.READERS[kind](texts, notation, field)
+    values, reading = READERS[kind](texts, notation, field)
     return read_column(values)._replace(unit=reading.remark.get("unit"), remark=reading.remark)
 
 
@@ -286,7 +285,7 @@ def _require_unit(column: Column, field: Field) -> None:
     if is_measure(column.unit) and singular(column.unit or "") == singular(field.unit or ""):
         return
     if (column.unit, field.unit) == ("plain", "%"):
-        fits = kinds.are_fractions(column.values, np.abs(field.extent or 1).max())
+        fits = are_fractions(column.values, np.abs(field.extent or 1).max())
         if not fits.all():
             number = cell_text(float(column.values[fits.argmin()]))
             raise ValueError(

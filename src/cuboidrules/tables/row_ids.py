@@ -25,10 +25,6 @@ _PERSON_ID = re.compile(
     rf"|{_PERSON}|id ({_HOLDER})|u?u?id|ssn|iban|msisdn|phone|full ?name"
 )
 _ID = re.compile(
-    rf"(.+ )?(({_PERSON}) ?({_NUMBER}|code|name)|e ?mail( address)?|phone( ?({_NUMBER}))?)"
-    rf"|(id )?({_PERSON})|[psu]?id|uuid|ssn|iban|msisdn|(full ?)?name"
-)
-_ID = re.compile(
     rf"#|index|idx|row|no|nr|row ?(index|names?)|(.+ )?id|id .+|(.+ )?({_RECORD}) ?({_NUMBER}|#)"
 )
 # These may name a quantity too, so the numbers must also lie close together.
