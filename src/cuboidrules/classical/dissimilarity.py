@@ -19,7 +19,7 @@ from cuboidrules.tables.naming import chosen_positions, column_names
 from cuboidrules.tables.reading import read_table
 from cuboidrules.tables.schema import Field, Kind
 
-INTERVAL, NOMINAL, ASYMMETRIC, LOOKUP = range(4)
+INTERVAL, NOMINAL, ASYMMETRIC, LOOKUP = range(4)  # How the kernel compares a column's values.
 
 
 class _Scaled(NamedTuple):

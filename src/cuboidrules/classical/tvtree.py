@@ -9,7 +9,6 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from sklearn import cluster
 
 from cuboidrules.classical.base import (
@@ -76,8 +75,7 @@ class TVTree(Clusterer):
         self._store_labels(_gather(points, leaf_of, n_clusters) if gathers else leaf_of)
         self._label_of_part = np.full(2 * len(self.cuts_) + 1, -1)
         self._label_of_part[leaves[leaf_of]] = self.labels_
-        clusters = pd.DataFrame(points, copy=False).groupby(self.labels_)
-        self.active_ = (clusters.max() - clusters.min()).to_numpy() <= self.tol_
+        self.active_ = self._spans(points) <= self.tol_
 
     def predict(self, X: Any) -> np.ndarray:
         """The cluster of the leaf that each row reaches by following the cuts.
@@ -113,6 +111,12 @@ class TVTree(Clusterer):
             goes_right = points[rows, self.cuts_["column"][cuts]] > self.cuts_["value"][cuts]
             parts[rows] = 2 * cuts + 1 + goes_right
         return parts
+
+    def _spans(self, points: np.ndarray) -> np.ndarray:
+        by_label = np.argsort(self.labels_)
+        starts = self.labels_[by_label].searchsorted(np.arange(self.n_clusters_))
+        points = points[by_label]
+        return np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts)
 
 
 def _gather(points: np.ndarray, leaf_of: np.ndarray, n_clusters: int | None) -> np.ndarray:
