@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import cuboidrules
+from cuboidrules.cli.advice import PARAMETERS, REMEDIES, in_flags
 
 
 @pytest.mark.parametrize(
@@ -77,3 +78,14 @@ def test_a_process_loads_only_what_its_command_needs(model, line, unloaded):
     loaded = {entry.rpartition("|")[2].strip() for entry in process.stderr.splitlines()}
     assert "typer" in loaded
     assert not loaded & unloaded
+
+
+@pytest.mark.parametrize("words", [*REMEDIES, *PARAMETERS])
+def test_the_library_still_says_what_the_command_turns_into_flags(words):
+    files = Path(cuboidrules.__file__).parent.rglob("*.py")
+    assert any(words in path.read_text("utf-8") for path in files if path.parent.name != "cli")
+
+
+def test_advice_leaves_the_names_of_columns_alone():
+    advice = "monotonic_cst names 'min_rows', which is beside max_rows and old_max_rules."
+    assert in_flags(advice) == advice.replace("monotonic_cst", "--monotone")

@@ -1,18 +1,27 @@
-"""The library's advice names Python keywords, which a user of the command knows as flags."""
+"""The library's advice names Python, which a user of the command knows as flags."""
 
 import re
 
-_FLAGS = {
-    r"include_rows=True": "--include-rows",
-    r"class_weight=.balanced.": "--balanced",
-    r"decide with a threshold, costs or a budget": "--threshold, --costs or --budget",
-    r": \w+ = \w+\.recount\(X, y\)": ", with evaluate --recount",
-    r"\bmonotonic_cst\b": "--monotone",
-    r"\b(pos|min|max|fixed|linear)_(label|rows|rules|conditions|terms)\b(?!')": r"--\1-\2",
+# Exactly as the library spells them. A test finds each in its source.
+REMEDIES = {
+    "include_rows=True": "--include-rows",
+    "decide with a threshold, costs or a budget": "--threshold, --costs or --budget",
+    ": rules = rules.recount(X, y)": ", with evaluate --recount",
+    ": card = card.recount(X, y)": ", with evaluate --recount",
+}
+PARAMETERS = {
+    "pos_label": "--pos-label",
+    "min_rows": "--min-rows",
+    "max_rules": "--max-rules",
+    "max_conditions": "--max-conditions",
+    "fixed_rules": "--fixed-rules",
+    "linear_terms": "--linear-terms",
+    "monotonic_cst": "--monotone",
 }
 
 
 def in_flags(advice: str) -> str:
-    for keyword, flag in _FLAGS.items():
-        advice = re.sub(keyword, flag, advice)
-    return advice
+    for remedy, flags in REMEDIES.items():
+        advice = advice.replace(remedy, flags)
+    # A word before a quote is the user's own, such as a column's name.
+    return re.sub(r"\w++(?!')", lambda word: PARAMETERS.get(word[0], word[0]), advice)

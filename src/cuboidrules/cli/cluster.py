@@ -1,35 +1,47 @@
 """`cuboidrules cluster`."""
 
-import json
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
+lazy import json
 
-import numpy as np
-import pyarrow as pa
+lazy import numpy as np
+lazy import pyarrow as pa
 
-from cuboidrules.classical import Clustering, cluster_table
-from cuboidrules.cli.display import note, note_list, progress
-from cuboidrules.cli.inputs import note_reading, opened, require_rows, usable_inputs
-from cuboidrules.cli.learners import clusterer
-from cuboidrules.cli.outputs import Added, check_table_output, save_table
+from cuboidrules.cli import flags
+from cuboidrules.cli.flags import option, table_flags, with_flags
 from cuboidrules.files.options import ReadOptions
-from cuboidrules.files.source import Cells
-from cuboidrules.tables.words import counted, listed
+lazy from cuboidrules.classical import Clustering, cluster_table
+lazy from cuboidrules.cli.display import note, note_list, progress
+lazy from cuboidrules.cli.inputs import note_reading, opened, require_rows, usable_inputs
+lazy from cuboidrules.cli.learners import clusterer
+lazy from cuboidrules.cli.outputs import Added, check_table_output, note_written, save_table
+lazy from cuboidrules.files.source import Cells
+lazy from cuboidrules.tables.words import counted, listed
 
 _MOST_LISTED = 30
 
 
-def run(
-    data: str,
+@with_flags(options=table_flags)
+def cluster(
+    data: flags.Data,
+    method: Annotated[
+        str,
+        option("NAME", "kmeans, kmedoids, dbscan, agglomerative, divisive, zahn, cure or tvtree."),
+    ],
+    clusters: Annotated[
+        int | None, option("N", "How many to find.", "--clusters", "-k", min=1)
+    ] = None,
+    settings: Annotated[
+        list[str] | None, option("NAME=VALUE", "A setting of the method: eps=0.4.", "--set")
+    ] = None,
+    out: flags.TableOut = None,
+    *,
     options: ReadOptions,
-    method: str,
-    n_clusters: int | None,
-    settings: list[str],
-    out: str | None,
 ) -> None:
+    """Group a table's rows by a classical method, and add each row's cluster."""
     check_table_output(out, data)
-    estimator = clusterer(method, n_clusters, **dict(map(_setting, settings)))
-    if n_clusters and "n_clusters" not in estimator.get_params():
+    estimator = clusterer(method, clusters, **dict(map(_setting, settings or ())))
+    if clusters and "n_clusters" not in estimator.get_params():
         raise ValueError(f"{method} finds the number of clusters itself. Try --set eps=VALUE.")
     with opened(data, options) as file:
         with progress("Reading"):
@@ -48,8 +60,7 @@ def run(
 
         _summarize(found)
         save_table(file, labelled(), out)
-    if out not in (None, "-"):
-        note(f"Wrote {out}.")
+    note_written(out)
 
 
 def _setting(entry: str) -> tuple[str, Any]:

@@ -5,27 +5,31 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from sklearn import ensemble, linear_model, tree
-from threadpoolctl import threadpool_limits
+lazy import numpy as np
+lazy import pandas as pd
+lazy from sklearn import ensemble, linear_model, tree
+lazy from threadpoolctl import threadpool_limits
 
-from cuboidrules.classical import METHODS, ClusterClassifier
-from cuboidrules.cli import scoring
-from cuboidrules.cli.display import fixed, note, progress, table_text
-from cuboidrules.cli.examples import Examples, read_examples
-from cuboidrules.cli.flags import Learning
-from cuboidrules.cli.learners import CUBOID_MODELS, clusterer, cuboid_learner
-from cuboidrules.cli.score_table import score_rows
-from cuboidrules.estimators.folds import Fold, Part, fit_on, quietly
+from cuboidrules.cli import flags
+from cuboidrules.cli.flags import Learning, table_flags, with_flags
 from cuboidrules.files.options import ReadOptions
+lazy from cuboidrules.classical import METHODS, ClusterClassifier
+lazy from cuboidrules.cli import scoring
+lazy from cuboidrules.cli.display import fixed, note, progress, table_text
+lazy from cuboidrules.cli.inputs import Examples, read_examples
+lazy from cuboidrules.cli.learners import CUBOID_MODELS, clusterer, cuboid_learner
+lazy from cuboidrules.estimators.folds import Fold, Part, fit_on, quietly
 
 _MOST_SYMBOLS = 100  # In the trees' one-hot columns. Ids would give one for each row.
 _WARM_UP_ROWS = 200
 _SMALL_TREE = 16  # Leaves.
 
 
-def run(data: str, options: ReadOptions, learning: Learning, cv: int | None) -> None:
+@with_flags(learning=Learning, options=table_flags)
+def compare(
+    data: flags.Data, *, learning: Learning, cv: flags.Folds = None, options: ReadOptions
+) -> None:
+    """Table the cuboid learners and their rivals by score, size and time."""
     if cv == 0:
         raise ValueError("compare scores on unseen rows, so --cv must be 2 or more.")
     examples, _ = read_examples(data, options, learning)
@@ -39,7 +43,7 @@ def run(data: str, options: ReadOptions, learning: Learning, cv: int | None) -> 
     outcomes = {name: own for name, (own, _) in results.items()}
     if not any(outcomes.values()):
         raise ValueError("No learner could be fitted.")
-    headings, rows = score_rows(outcomes, examples, learning.pos_label is not None)
+    headings, rows = scoring.score_rows(outcomes, examples, learning.pos_label is not None)
     for row in rows:
         row += results[row[0]][1] if row[0] in results else [""] * 3
     print(table_text([method, *headings, "conditions", "clusters", "seconds to fit"], rows))

@@ -1,39 +1,49 @@
-"""`cuboidrules evaluate`."""
+"""`cuboidrules evaluate` and `monitor`, which judge a saved model on later rows."""
 
-from typing import Any
+from typing import Annotated, Any, Literal
 
-import pandas as pd
+lazy import pandas as pd
 
-from cuboidrules.cli.display import (
+from cuboidrules.cli import flags
+from cuboidrules.cli.flags import file_flags, option, with_flags
+from cuboidrules.files.options import ReadOptions
+lazy from cuboidrules.cli.display import (
     figure,
     fixed,
     frame_text,
     note,
     percent,
+    printable,
     progress,
     table_text,
     whole,
 )
-from cuboidrules.cli.examples import Examples, with_targets
-from cuboidrules.cli.models import is_printed, load_model, model_json, require_printed
-from cuboidrules.cli.new_rows import NewRows, read_new_rows
-from cuboidrules.cli.outputs import check_outputs, save_text
-from cuboidrules.cli.score_table import score_rows
-from cuboidrules.files.options import ReadOptions
-from cuboidrules.tables.words import counted, listed
-from cuboidrules.views.scores import outcome_of
-from cuboidrules.views.summary import Summary, summarize
+lazy from cuboidrules.cli.inputs import Examples, with_targets
+lazy from cuboidrules.cli.models import load_model, model_json, require_printed
+lazy from cuboidrules.cli.new_rows import NewRows, read_new_rows
+lazy from cuboidrules.cli.outputs import check_outputs, check_table_output, save_frame, save_text
+lazy from cuboidrules.cli.scoring import score_rows
+lazy from cuboidrules.models.printed import PrintedModel
+lazy from cuboidrules.tables.schema import Field, Kind
+lazy from cuboidrules.tables.words import counted, listed
+lazy from cuboidrules.views.scores import outcome_of
+lazy from cuboidrules.views.summary import Summary, shift_text, summarize
 
 
-def run(
-    model: str,
-    data: str,
+@with_flags(options=file_flags)
+def evaluate(
+    model: flags.Model,
+    data: flags.Data,
+    target: flags.Target = None,
+    weight: flags.Weight = None,
+    report: flags.Report = None,
+    recount: Annotated[
+        str | None, option("FILE", "Save the rules as JSON, with this table's counts.")
+    ] = None,
+    *,
     options: ReadOptions,
-    target: str | None,
-    weight: str | None,
-    report: str | None,
-    recount: str | None,
 ) -> None:
+    """Score a model, and each of its rules, on a table with known answers."""
     check_outputs([report, recount], [model, data], ["HTML", "JSON"])
     rules, options = load_model(model, options)
     if report or recount:
@@ -43,15 +53,14 @@ def run(
     examples = _labelled(rules, read_new_rows(rules, data, options, target or rules.target, weight))
     X, y, weights = examples.X, examples.y, examples.weights
 
-    if is_printed(rules):
+    if isinstance(rules, PrintedModel):
         summary = summarize(rules, X, y, weights)
         assert summary.shown
         _print_scores("rules", summary.shown.outcome, examples, rules.event is not None)
         print(f"\n{_rule_table(summary, summary.shown.figures)}")
     else:
-        classes = rules.classes and tuple(
-            dict.fromkeys([*rules.classes, *(examples.classes or ())])
-        )
+        labels = [*(rules.classes or ()), *(examples.classes or ())]
+        classes = tuple(dict.fromkeys(labels)) or None
         _print_scores("model", outcome_of(rules, X, y, weights, classes), examples, False)
     if recount:
         save_text(model_json(rules.recount(X, y, weights), options.habits), recount)
@@ -93,6 +102,7 @@ def _rule_table(summary: Summary, frame: pd.DataFrame) -> str:
     for name in {"precision", "rate"} & set(frame):
         ends = zip(frame[f"{name}_low"], frame[f"{name}_high"], strict=True)
         frame[f"{name}_ends"] = [_interval(low, high) for low, high in ends]
+    alone = [("rows alone", "rows_alone", whole), ("rate alone", "rate_alone", percent)]
     columns: Any = [
         ("rule", "rule", "{}".format),
         ("then", "then", str),
@@ -109,10 +119,7 @@ def _rule_table(summary: Summary, frame: pd.DataFrame) -> str:
         ("mean absolute error", "mae", figure),
         (f"{earlier} rate", "training_rate", percent),
         (f"{earlier} mean", "training_mean", figure),
-        *(
-            [("rows alone", "rows_alone", whole), ("rate alone", "rate_alone", percent)]
-            * ("then" in frame)
-        ),
+        *(alone if "then" in frame else []),
         ("conditions", "conditions", str),
     ]
     return frame_text(frame, columns)
@@ -121,3 +128,63 @@ def _rule_table(summary: Summary, frame: pd.DataFrame) -> str:
 def _interval(low: float, high: float) -> str:
     decimals = int(high < 0.1)
     return f"{low:.{decimals}%} to {high:.{decimals}%}" if high >= 0 else "-"
+
+
+@with_flags(options=file_flags)
+def monitor(
+    model: flags.Model,
+    data: flags.Data,
+    target: flags.Target = None,
+    weight: flags.Weight = None,
+    by: Annotated[str | None, option("COLUMN", "Take each value of it apart.")] = None,
+    period: Annotated[
+        Literal["day", "week", "month", "quarter", "year"] | None,
+        option("UNIT", "Group the dates of --by: day, week, month, quarter or year."),
+    ] = None,
+    out: flags.TableOut = None,
+    *,
+    options: ReadOptions,
+) -> None:
+    """Compare new rows with training: who comes and, if known, how they turn out."""
+    if period and not by:
+        raise ValueError("--period groups the dates of a column. Name it with --by.")
+    check_table_output(out, data, model)
+    rules, options = load_model(model, options)
+    require_printed(rules, "monitor")
+    field = Field(by, Kind.TIME if period else Kind.NOMINAL) if by else None
+    rows = read_new_rows(rules, data, options, target, weight, field)
+    if period and rows.by is not None:
+        if rows.by.dtype.kind != "M":
+            raise ValueError(f"--period needs dates, but the rules do not read {by!r} as such.")
+        periods = rows.by.dt.tz_localize(None).dt.to_period(period[0].upper()).astype("category")
+        rows = rows._replace(by=periods.cat.rename_categories(str))
+    y = rows.y if rows.y is not None and rows.y.count() else None
+    frame = rules.monitor(rows.X, y, rows.by, rows.weights).reset_index()
+    if out:
+        save_frame(frame, out)
+    if out != "-":
+        print(_monitor_text(frame, has_groups=bool(by)))
+
+
+def _monitor_text(frame: pd.DataFrame, has_groups: bool) -> str:
+    line, group = frame.columns[:2]
+    columns: Any = [
+        (line, line, "{}".format),
+        ("rows", "rows", whole),
+        ("training share", "training_share", percent),
+        ("share", "share", percent),
+        ("PSI", "psi", fixed),
+        ("training rate", "training_rate", percent),
+        ("rate", "rate", percent),
+        ("training mean", "training_mean", figure),
+        ("mean", "mean", figure),
+        ("drifted", "drifted", lambda drifted: "yes" if drifted else ""),
+        ("conditions", "conditions", str),
+    ]
+    if not has_groups:
+        return f"{shift_text(frame)}\n{frame_text(frame, columns)}"
+    texts = []
+    for value, part in frame.groupby(group, sort=False, dropna=False):
+        heading = f"{group} {'missing' if pd.isna(value) else printable(str(value))}. "
+        texts.append(f"{heading}{shift_text(part)}\n{frame_text(part, columns)}")
+    return "\n\n".join(texts)

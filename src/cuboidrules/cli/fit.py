@@ -4,45 +4,53 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Annotated, Any, Literal
 
-import pandas as pd
+import typer
+lazy import pandas as pd
 
 import cuboidrules
-from cuboidrules.cli import scoring
-from cuboidrules.cli.deciding import decided
-from cuboidrules.cli.display import fixed, frame_text, note, percent, progress, table_text
-from cuboidrules.cli.examples import Examples, read_examples
-from cuboidrules.cli.flags import Decision, Learning
-from cuboidrules.cli.learners import cuboid_learner, fixed_rules_file
-from cuboidrules.cli.models import model_json, model_text
-from cuboidrules.cli.outputs import check_outputs, save_text
-from cuboidrules.cli.score_table import score_rows
-from cuboidrules.estimators.folds import Fold, fit_on, quietly
+from cuboidrules.cli import flags
+from cuboidrules.cli.flags import Decision, Learning, option, table_flags, with_flags
 from cuboidrules.files.options import ReadOptions
-from cuboidrules.tables.words import counted
-from cuboidrules.views.plots import named_importances
-from cuboidrules.views.scores import Validation
+lazy from cuboidrules.cli import scoring
+lazy from cuboidrules.cli.display import fixed, frame_text, note, percent, progress, table_text
+lazy from cuboidrules.cli.inputs import Examples, read_examples
+lazy from cuboidrules.cli.learners import cuboid_learner, fixed_rules_file
+lazy from cuboidrules.cli.models import decided, model_json, model_text
+lazy from cuboidrules.cli.outputs import check_outputs, save_text
+lazy from cuboidrules.estimators.folds import Fold, fit_on, quietly
+lazy from cuboidrules.tables.words import counted
+lazy from cuboidrules.views.plots import named_importances
 lazy from cuboidrules.views.report import report_html
+lazy from cuboidrules.views.scores import Outcome, Validation
 
 
 @dataclass(frozen=True)
-class Wanted:
+class Request:
     """The model to fit, and what to make of it."""
 
-    model: str
-    lists: int | None
-    cv: int | None
-    size_path: bool
-    importances: bool
-    stability: bool
-    out: str | None
-    report: str | None
-    include_rows: bool
-    decision: Decision
+    out: flags.ModelOut = None
+    report: flags.Report = None
+    cv: flags.Folds = None
+    model: Annotated[
+        Literal["list", "scorecard", "nearest", "forest"],
+        option("KIND", "list (of rules), scorecard, nearest or forest."),
+    ] = "list"
+    lists: Annotated[int | None, option("N", "The number of lists in a forest.", min=1)] = None
+    size_path: Annotated[
+        bool, typer.Option("--size-path", help="Also score shorter and longer models.")
+    ] = False
+    importances: Annotated[
+        bool, typer.Option("--importances", help="Also print each column's importance.")
+    ] = False
+    stability: Annotated[
+        bool, typer.Option("--stability", help="Also tell how often each rule recurs in refits.")
+    ] = False
+    include_rows: flags.IncludeRows = False
 
-    def check(self) -> None:
-        of_printed = {"report": self.report, "stability": self.stability, **self.decision.given}
+    def check(self, decision: Decision) -> None:
+        of_printed = {"report": self.report, "stability": self.stability, **decision.given}
         for flag, value in of_printed.items():
             if value is not None and value is not False and self.model not in ("list", "scorecard"):
                 raise ValueError(f"--{flag} needs --model list or scorecard.")
@@ -55,45 +63,55 @@ class Wanted:
             raise ValueError("fit prints its rules, so --out and --report need a file name.")
 
 
-def run(data: str, options: ReadOptions, learning: Learning, wanted: Wanted) -> None:
-    wanted.check()
-    check_outputs(
-        [wanted.out, wanted.report],
-        [data, *filter(None, [fixed_rules_file(learning)])],
-        ["JSON", "HTML"],
-    )
+@with_flags(learning=Learning, request=Request, decision=Decision, options=table_flags)
+def fit(
+    data: flags.Data,
+    *,
+    learning: Learning,
+    request: Request,
+    decision: Decision,
+    options: ReadOptions,
+) -> None:
+    """Learn rules, and print them with their scores on unseen rows."""
+    request.check(decision)
+    inputs = [data, *filter(None, [fixed_rules_file(learning)])]
+    check_outputs([request.out, request.report], inputs, ["JSON", "HTML"])
     examples, habits = read_examples(data, options, learning)
-    estimator, unused = cuboid_learner(wanted.model, examples, learning, wanted.lists)
+    estimator, unused = cuboid_learner(request.model, examples, learning, request.lists)
     if unused:
         raise ValueError(f"{unused[0]} does not apply to {type(estimator).__name__}.")
 
     start = time.perf_counter()
     with progress("Fitting"):
         fitted = fit_on(estimator, examples.X, examples.y, examples.weights, examples.groups)
-    rules = decided(fitted.rules_, wanted.decision)
-    note(
-        f"Fitted {counted(rules.n_conditions, 'condition')} in {time.perf_counter() - start:.1f} s."
-    )
-    saved = wanted.out and model_json(rules, habits, wanted.include_rows)
-    print(model_text(rules, wanted.include_rows), flush=True)
+    rules = decided(fitted.rules_, decision)
+    seconds = time.perf_counter() - start
+    note(f"Fitted {counted(rules.n_conditions, 'condition')} in {seconds:.1f} s.")
+    saved = request.out and model_json(rules, habits, request.include_rows)
+    print(model_text(rules, request.include_rows), flush=True)
     if saved:
-        save_text(saved, wanted.out)
+        save_text(saved, request.out)
 
     found: dict[str, Any] = {}
-    if wanted.cv != 0 and len(examples.y) > 1:
-        folds, method = scoring.choose_folds(examples, wanted.cv, learning.seed)
-        found["validation"] = _validate(estimator, examples, folds, method, wanted)
-        if wanted.size_path:
+    if request.cv != 0 and len(examples.y) > 1:
+        folds, method = scoring.choose_folds(examples, request.cv, learning.seed)
+        if outcomes := _fold_outcomes(estimator, examples, folds, decision):
+            name = "rules" if request.model == "list" else request.model
+            has_event = bool(learning.pos_label)
+            headings, rows = scoring.score_rows({name: outcomes}, examples, has_event)
+            _print_comment(table_text([method, *headings], rows))
+            found["validation"] = Validation(method, outcomes)
+        if request.size_path:
             found["size_path"] = _size_path(estimator, examples, folds)
-            if wanted.decision.given:
+            if decision.given:
                 print("# These accuracies are without the cut-off.")
-    if wanted.importances:
+    if request.importances:
         shares = named_importances(fitted).sort_values(ascending=False, kind="stable")
-        rows = [(str(name), percent(share)) for name, share in shares.items()]
+        rows = [[str(name), percent(share)] for name, share in shares.items()]
         _print_comment(table_text(["column", "importance"], rows))
-    if wanted.stability:
-        found["stability"] = _stability(fitted, examples, learning)
-    if wanted.report:
+    if request.stability:
+        found["stability"] = _stability(fitted, examples, learning.seed)
+    if request.report:
         with progress("Drawing the report"):
             page = report_html(
                 rules,
@@ -104,7 +122,7 @@ def run(data: str, options: ReadOptions, learning: Learning, wanted: Wanted) -> 
                 settings=list(_settings(learning)),
                 **found,
             )
-        save_text(page, wanted.report)
+        save_text(page, request.report)
 
 
 def _print_comment(text: str) -> None:
@@ -112,24 +130,19 @@ def _print_comment(text: str) -> None:
     print("", *(f"# {line}" for line in text.splitlines()), sep="\n", flush=True)
 
 
-def _validate(
-    estimator: Any, examples: Examples, folds: list[Fold], method: str, wanted: Wanted
-) -> Validation | None:
+def _fold_outcomes(
+    estimator: Any, examples: Examples, folds: list[Fold], decision: Decision
+) -> list[Outcome]:
     """Each fold chooses its cut-off afresh, from its own training rows."""
     try:
         with progress("Scoring", len(folds)) as advance:
             trials = scoring.trials(
-                estimator, examples, folds, advance, lambda f: decided(f.rules_, wanted.decision)
+                estimator, examples, folds, advance, lambda f: decided(f.rules_, decision)
             )
-            outcomes = [trial.outcome for trial in trials]
+            return [trial.outcome for trial in trials]
     except ValueError as error:  # Settings that suit the table may not suit a part of it.
         note(f"No scores, as a fold could not be fitted: {error}")
-        return None
-    name = "rules" if wanted.model == "list" else wanted.model
-    has_event = getattr(estimator, "pos_label", None) is not None
-    headings, rows = score_rows({name: outcomes}, examples, has_event)
-    _print_comment(table_text([method, *headings], rows))
-    return Validation(method, outcomes)
+        return []
 
 
 def _size_path(estimator: Any, examples: Examples, folds: list[Fold]) -> pd.DataFrame:
@@ -148,15 +161,13 @@ def _size_path(estimator: Any, examples: Examples, folds: list[Fold]) -> pd.Data
     return path
 
 
-def _stability(fitted: Any, examples: Examples, learning: Learning) -> pd.DataFrame:
+def _stability(fitted: Any, examples: Examples, seed: int) -> pd.DataFrame:
+    X, y, weights, groups = examples.X, examples.y, examples.weights, examples.groups
     refit = partial(
-        cuboidrules.rule_stability,
-        sample_weight=examples.weights,
-        groups=examples.groups,
-        random_state=learning.seed,
+        cuboidrules.rule_stability, sample_weight=weights, groups=groups, random_state=seed
     )
     with progress("Refitting on resamples"):
-        frame = quietly(refit, fitted, examples.X, examples.y)
+        frame = quietly(refit, fitted, X, y)
     columns: Any = [
         ("rule", "rule", str),
         ("recurs", "stability", percent),
@@ -170,10 +181,10 @@ def _settings(learning: Learning) -> Iterator[str]:
     """What the command knows, and the model does not."""
     if learning.weight:
         yield f"The sample weights are the column {learning.weight}."
-    limits: dict[str, Any] = {
+    limits = {
         "max-rules": learning.max_rules,
         "max-conditions": learning.max_conditions,
+        "penalty": learning.penalty,
     }
-    limits |= {"penalty": learning.penalty}
     if given := [f"--{flag} {value:g}" for flag, value in limits.items() if value is not None]:
         yield f"The size was set by {' '.join(given)}."

@@ -1,15 +1,26 @@
 """The arguments and groups of flags that several commands share."""
 
-import functools
 import inspect
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial, wraps
 from typing import Annotated, Any, Literal
 
 import typer
 
 from cuboidrules.files.options import ReadOptions
+
+
+def option(metavar: str | None, text: str, *names: str, **settings: Any) -> Any:
+    """A flag, with what its help shows. Without `names`, it is called after its parameter."""
+    return typer.Option(*names, metavar=metavar, help=text, **settings)
+
+
+_reading = partial(option, rich_help_panel="Reading the file")
+_columns = partial(option, rich_help_panel="Columns (as a,b or repeated)")
+_learning = partial(option, rich_help_panel="Learning")
+_deciding = partial(option, rich_help_panel="Cut-off (one of)")
 
 
 def _check_folds(cv: int | None) -> int | None:
@@ -30,32 +41,26 @@ Model = Annotated[
 ]
 Folds = Annotated[
     int | None,
-    typer.Option(
+    option(
+        "N",
+        "Folds to score on; 0 for none. By default 5, or one hold-out above 50,000 rows.",
         "--cv",
-        metavar="N",
         min=0,
         callback=_check_folds,
-        help="Folds to score on; 0 for none. By default 5, or one hold-out above 50,000 rows.",
     ),
 ]
 TableOut = Annotated[
-    str | None,
-    typer.Option("--out", "-o", metavar="FILE", help="A .csv, .tsv, .xlsx or .parquet to write."),
+    str | None, option("FILE", "A .csv, .tsv, .xlsx or .parquet to write.", "--out", "-o")
 ]
-ModelOut = Annotated[
-    str | None, typer.Option("--out", "-o", metavar="FILE", help="Save the model as JSON.")
-]
+ModelOut = Annotated[str | None, option("FILE", "Save the model as JSON.", "--out", "-o")]
 IncludeRows = Annotated[
     bool, typer.Option("--include-rows", help="Let a nearest model give away training rows.")
 ]
 Target = Annotated[
-    str | None,
-    typer.Option(
-        "--target", "-t", metavar="COLUMN", help="The true values; by default, as in training."
-    ),
+    str | None, option("COLUMN", "The true values; by default, as in training.", "--target", "-t")
 ]
-Weight = Annotated[str | None, typer.Option(metavar="COLUMN", help="Weigh rows by this column.")]
-Report = Annotated[str | None, typer.Option(metavar="FILE", help="Write an HTML report.")]
+Weight = Annotated[str | None, option("COLUMN", "Weigh rows by this column.")]
+Report = Annotated[str | None, option("FILE", "Write an HTML report.")]
 
 
 def pairs(entries: Iterable[str], flag: str, example: str) -> Iterator[tuple[str, str]]:
@@ -68,20 +73,18 @@ def pairs(entries: Iterable[str], flag: str, example: str) -> Iterator[tuple[str
             yield name.strip(), value.strip()
 
 
-def with_flags(
-    **groups: Callable[..., Any],
-) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def with_flags(**groups: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Replace each named parameter by a group's flags, and pass what the group makes of them."""
     flags = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        @functools.wraps(command)
-        def expanded(**given: Any) -> None:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(command)
+        def expanded(**given: Any) -> Any:
             made = {
                 name: group(**{flag: given.pop(flag) for flag in flags[name]})
                 for name, group in groups.items()
             }
-            command(**given, **made)
+            return command(**given, **made)
 
         parameters = [
             flag.replace(kind=inspect.Parameter.KEYWORD_ONLY)
@@ -93,10 +96,6 @@ def with_flags(
         return expanded
 
     return decorate
-
-
-def _reading(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, rich_help_panel="Reading the file")
 
 
 def file_flags(
@@ -121,19 +120,19 @@ def file_flags(
     )
 
 
-def _columns(text: str, metavar: str = "COLUMNS") -> Any:
-    return typer.Option(metavar=metavar, help=text, rich_help_panel="Columns (as a,b or repeated)")
-
-
-def column_flags(
-    ignore: Annotated[list[str] | None, _columns("Leave these out.")] = None,
-    text: Annotated[list[str] | None, _columns("Read these as symbols.")] = None,
-    number: Annotated[list[str] | None, _columns("Read these as numbers.")] = None,
-    date: Annotated[list[str] | None, _columns("Read these as dates.")] = None,
+@with_flags(options=file_flags)
+def table_flags(
+    ignore: Annotated[list[str] | None, _columns("COLUMNS", "Leave these out.")] = None,
+    text: Annotated[list[str] | None, _columns("COLUMNS", "Read these as symbols.")] = None,
+    number: Annotated[list[str] | None, _columns("COLUMNS", "Read these as numbers.")] = None,
+    date: Annotated[list[str] | None, _columns("COLUMNS", "Read these as dates.")] = None,
     ordered: Annotated[
-        list[str] | None, _columns("Give levels, lowest first: size=S,M,L.", "COLUMN=LEVELS")
+        list[str] | None, _columns("COLUMN=LEVELS", "Give levels, lowest first: size=S,M,L.")
     ] = None,
-) -> dict[str, Any]:
+    *,
+    options: ReadOptions,
+) -> ReadOptions:
+    """The flags of a file, and those for columns that no model has described yet."""
     levels = {}
     for entry in ordered or ():
         name, equals, listed = entry.partition("=")
@@ -141,74 +140,68 @@ def column_flags(
             raise typer.BadParameter(f"--ordered takes a form like size=S,M,L, not {entry!r}.")
         levels[name] = [level.strip() for level in listed.split(",")]
     kinds = {"ignore": ignore, "text": text, "number": number, "date": date}
-    return {flag: names or () for flag, names in kinds.items()} | {"ordered": levels}
-
-
-def _learning(text: str, *names: str, **settings: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel="Learning", **settings)
+    given: dict[str, Any] = {kind: names for kind, names in kinds.items() if names}
+    return replace(options, ordered=levels, **given)
 
 
 @dataclass(frozen=True)
 class Learning:
     """What to learn, and within which limits."""
 
-    target: Annotated[
-        str, typer.Option("--target", "-t", metavar="COLUMN", help="The column to predict.")
-    ]
+    target: Annotated[str, option("COLUMN", "The column to predict.", "--target", "-t")]
     task: Annotated[
         Literal["classification", "regression"] | None,
-        _learning("classification or regression; by default, as the target looks.", metavar="TASK"),
+        _learning("TASK", "classification or regression; by default, as the target looks."),
     ] = None
     pos_label: Annotated[
-        str | None, _learning("The event, of two classes, that rules describe.", metavar="CLASS")
+        str | None, _learning("CLASS", "The event, of two classes, that rules describe.")
     ] = None
     min_rows: Annotated[
-        str | None, _learning("Least rows for a rule, or their share if below 1.", metavar="N")
+        str | None, _learning("N", "Least rows for a rule, or their share if below 1.")
     ] = None
     monotone: Annotated[
         list[str] | None,
         _learning(
+            "COLUMN=1|-1",
             "How the event moves with a column: income=-1,debt=1.",
             "--monotone",
             "--monotonic-cst",
-            metavar="COLUMN=1|-1",
         ),
     ] = None
     fixed_rules: Annotated[
-        str | None, _learning("Rules that stay first: a file, or their text.", metavar="RULES")
+        str | None, _learning("RULES", "Rules that stay first: a file, or their text.")
     ] = None
     linear_terms: Annotated[
         bool | None,
         _learning(
+            None,
             "Whether a scorecard may have FOR EACH terms.",
             "--linear-terms/--no-linear-terms",
             show_default=False,
         ),
     ] = None
-    max_rules: Annotated[int | None, _learning("Most IF rules.", metavar="N", min=1)] = None
-    max_conditions: Annotated[
-        int | None, _learning("Most conditions in one rule.", metavar="N", min=1)
-    ] = None
+    max_rules: Annotated[int | None, _learning("N", "Most IF rules.", min=1)] = None
+    max_conditions: Annotated[int | None, _learning("N", "Most conditions in one rule.", min=1)] = (
+        None
+    )
     penalty: Annotated[
-        float | None, _learning("Above 1 for fewer conditions, below for more.", metavar="X", min=0)
+        float | None, _learning("X", "Above 1 for fewer conditions, below for more.", min=0)
     ] = None
     purity: Annotated[
-        str | None, _learning("For nearest: auto, or 1 for pure clusters.", metavar="auto|X")
+        str | None, _learning("auto|X", "For nearest: auto, or 1 for pure clusters.")
     ] = None
-    balanced: Annotated[bool, _learning("Give rare classes equal weight.", "--balanced")] = False
-    weight: Annotated[str | None, _learning("Weigh rows by this column.", metavar="COLUMN")] = None
+    balanced: Annotated[bool, _learning(None, "Give rare classes equal weight.", "--balanced")] = (
+        False
+    )
+    weight: Annotated[str | None, _learning("COLUMN", "Weigh rows by this column.")] = None
     group: Annotated[
-        str | None, _learning("Keep rows of one customer in one fold. No input.", metavar="COLUMN")
+        str | None, _learning("COLUMN", "Keep rows of one customer in one fold. No input.")
     ] = None
     pregrouping: Annotated[
-        str | None, _learning("Group rows first, by one of cluster's methods.", metavar="METHOD")
+        str | None, _learning("METHOD", "Group rows first, by one of cluster's methods.")
     ] = None
-    jobs: Annotated[int | None, _learning("Threads; -1 for all cores.", metavar="N")] = None
-    seed: Annotated[int, _learning("Seeds the folds and the search.", metavar="N", min=0)] = 0
-
-
-def _deciding(text: str, metavar: str, **settings: Any) -> Any:
-    return typer.Option(metavar=metavar, help=text, rich_help_panel="Cut-off (one of)", **settings)
+    jobs: Annotated[int | None, _learning("N", "Threads; -1 for all cores.")] = None
+    seed: Annotated[int, _learning("N", "Seeds the folds and the search.", min=0)] = 0
 
 
 @dataclass(frozen=True)
@@ -216,16 +209,16 @@ class Decision:
     """Which rows get the event."""
 
     threshold: Annotated[
-        float | None, _deciding("Flag rows of at least this probability.", "P", min=0, max=1)
+        float | None, _deciding("P", "Flag rows of at least this probability.", min=0, max=1)
     ] = None
     costs: Annotated[
         list[str] | None,
         _deciding(
-            "The cost of misjudging a class: bad=5,good=1, or TRUE:PREDICTED=5.", "CLASS=COST"
+            "CLASS=COST", "The cost of misjudging a class: bad=5,good=1, or TRUE:PREDICTED=5."
         ),
     ] = None
     budget: Annotated[
-        float | None, _deciding("Flag at most this share of the rows.", "SHARE", min=0, max=1)
+        float | None, _deciding("SHARE", "Flag at most this share of the rows.", min=0, max=1)
     ] = None
 
     def __post_init__(self) -> None:

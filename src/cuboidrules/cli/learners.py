@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import cuboidrules
-from cuboidrules.cli.examples import Examples
 from cuboidrules.cli.flags import Learning, pairs
-from cuboidrules.cli.inputs import require_file
+from cuboidrules.cli.inputs import Examples, require_file
 from cuboidrules.cli.models import find_label
 from cuboidrules.files.decoding import read_text
 from cuboidrules.models.literals import read_number

@@ -56,6 +56,5 @@ def _cause(error: Exception) -> str:
 
 
 def _say(level: str, message: object) -> None:
-    print(
-        f"{level}: {' '.join(line.strip() for line in str(message).splitlines())}", file=sys.stderr
-    )
+    text = " ".join(line.strip() for line in str(message).splitlines())
+    print(f"{level}: {text}", file=sys.stderr)

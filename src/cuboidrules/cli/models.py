@@ -1,31 +1,43 @@
-"""Saved models: the rules, and the habits of the file that they were learned from."""
+"""Saved models, and `cuboidrules decide` and `export`, which need no table.
 
-import json
+A saved model is the rules, and the habits of the file that they were learned from.
+"""
+
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
+lazy import json
 
-import numpy as np
+import typer
 
-import cuboidrules
+from cuboidrules.cli import flags
 from cuboidrules.cli.advice import in_flags
-from cuboidrules.cli.inputs import require_file
-from cuboidrules.export.loading import from_json, from_text
-from cuboidrules.files.decoding import read_text
+from cuboidrules.cli.flags import Decision, option, pairs, with_flags
+from cuboidrules.export.dialects import DIALECTS
 from cuboidrules.files.options import Habits, ReadOptions
-from cuboidrules.models.figures import own_counts
-from cuboidrules.models.printed import PrintedModel
-from cuboidrules.tables.schema import Field
-from cuboidrules.tables.words import find_name
+lazy from cuboidrules.cli.inputs import require_file
+lazy from cuboidrules.cli.outputs import check_outputs, save_text
+lazy from cuboidrules.export.grammar import is_scorecard
+lazy from cuboidrules.export.loading import from_json
+lazy from cuboidrules.export.outputs import needs_label
+lazy from cuboidrules.files.decoding import read_text
+lazy from cuboidrules.models.literals import read_number
+lazy from cuboidrules.models.nearest import ClusterRules
+lazy from cuboidrules.models.printed import PrintedModel
+lazy from cuboidrules.models.rule_list import RuleList
+lazy from cuboidrules.models.scorecard import Scorecard
+lazy from cuboidrules.tables.schema import Field
+lazy from cuboidrules.tables.words import find_name, listed
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".arff", ".dta", ".sas7bdat", ".xpt")
+_SETTINGS = {"sql": ("dialect", "output", "label", "quote"), "python": ("output", "label")}
 
 
 def model_json(rules: Any, habits: Habits, include_rows: bool = False) -> str:
     document = json.loads(rules.to_json(**_row_setting(rules, include_rows)))
     if noted := {name: value for name, value in asdict(habits).items() if value}:
         document["file"] = noted
-    return json.dumps(document, indent=1 if is_printed(rules) else None)
+    return json.dumps(document, indent=1 if isinstance(rules, PrintedModel) else None)
 
 
 def model_text(rules: Any, include_rows: bool = False) -> str:
@@ -34,7 +46,7 @@ def model_text(rules: Any, include_rows: bool = False) -> str:
 
 
 def _row_setting(rules: Any, include_rows: bool) -> dict[str, bool]:
-    return {"include_rows": include_rows} if is_nearest(rules) else {}
+    return {"include_rows": include_rows} if isinstance(rules, ClusterRules) else {}
 
 
 def load_model(path: str, options: ReadOptions | None = None) -> tuple[Any, ReadOptions]:
@@ -51,27 +63,15 @@ def load_model(path: str, options: ReadOptions | None = None) -> tuple[Any, Read
         raise ValueError(f"{path} is no model: that is JSON or rules, as Unicode text.") from None
     try:
         if not (text.lstrip().startswith("{") or path.lower().endswith(".json")):
-            return from_text(text), options
+            return (Scorecard if is_scorecard(text) else RuleList).from_text(text), options
         rules = from_json(text)
     except ValueError as error:
         raise ValueError(f"{path}: {str(error).splitlines()[0]}") from error
     return rules, replace(options, habits=Habits(**json.loads(text).get("file", {})))
 
 
-def is_list(rules: Any) -> bool:
-    return isinstance(rules, cuboidrules.RuleList)
-
-
-def is_printed(rules: Any) -> bool:
-    return isinstance(rules, PrintedModel)
-
-
-def is_nearest(rules: Any) -> bool:
-    return isinstance(rules, cuboidrules.ClusterRules)
-
-
 def require_printed(rules: Any, feature: str) -> None:
-    if not is_printed(rules):
+    if not isinstance(rules, PrintedModel):
         raise ValueError(f"{feature} needs a single list or a scorecard, not a forest or clusters.")
 
 
@@ -91,21 +91,84 @@ def find_label(text: str, classes: tuple[Any, ...] | None, flag: str) -> Any:
         raise ValueError(f"{flag}: {error}") from None
 
 
-def event_position(rules: Any) -> int | None:
-    """Of two classes, that of the event, or else of the rarer."""
-    if len(rules.classes or ()) != 2:
-        return None
-    if is_nearest(rules):
-        shares = np.eye(2)[rules.targets] if rules.shares is None else rules.shares
-        totals = rules.n_rows @ shares
-        return int(totals[1] <= totals[0])
-    if not is_printed(rules):
-        return event_position(rules[0])
-    return rules.reported_class(own_counts(rules).sum(axis=0) if is_list(rules) else None)
+@with_flags(decision=Decision)
+def decide(model: flags.Model, out: flags.ModelOut = None, *, decision: Decision) -> None:
+    """Choose a model's cut-off, by a threshold, by costs or by a budget."""
+    if not decision.given:
+        raise ValueError("Pass one of --threshold, --costs and --budget.")
+    check_outputs([out], [model], ["JSON"])
+    rules, options = load_model(model)
+    require_printed(rules, "decide")
+    rules = decided(rules, decision)
+    if out != "-":
+        print(model_text(rules))
+    if out:
+        save_text(model_json(rules, options.habits), out)
 
 
-def has_shares(rules: Any) -> bool:
-    """Regression has none, and neither have rules from text until they are counted."""
-    if rules.classes is None:
-        return False
-    return not is_list(rules) or all(rule.tally for rule in rules.all_rules)
+def decided(rules: Any, decision: Decision) -> Any:
+    """The model with the cut-off that the flags choose, if they choose one."""
+    given = decision.given
+    if "costs" in given:
+        entries = pairs(given["costs"], "--costs", "bad=5,good=1")
+        given["costs"] = {_mistake(key, rules.classes): _cost(cost) for key, cost in entries}
+    return rules.decide(**given) if given else rules
+
+
+def _mistake(text: str, classes: tuple[Any, ...] | None) -> Any:
+    """A true class, or `TRUE:PREDICTED`."""
+    true, colon, predicted = text.partition(":")
+    if not colon or text in (classes or ()):
+        return find_label(text, classes, "--costs")
+    return find_label(true, classes, "--costs"), find_label(predicted, classes, "--costs")
+
+
+def _cost(text: str) -> float:
+    if (cost := read_number(text)) is None:
+        raise ValueError(f"--costs takes numbers, as in bad=5,good=1, not {text!r}.")
+    return cost
+
+
+def export(
+    model: flags.Model,
+    to: Annotated[
+        Literal["text", "sql", "python", "pmml"], typer.Option(help="The form.")
+    ] = "text",
+    dialect: Annotated[
+        str | None, option("NAME", f"For SQL: {', '.join(DIALECTS)}. By default sqlite.")
+    ] = None,
+    output: Annotated[
+        Literal["label", "proba", "rule", "points"] | None,
+        typer.Option(help="For SQL and Python: what to compute; label by default."),
+    ] = None,
+    label: Annotated[str | None, option("CLASS", "The class whose share proba gives.")] = None,
+    quote: Annotated[
+        bool | None,
+        typer.Option(
+            "--quote/--no-quote",
+            help="For SQL: quote all names (the default), or only those that need it.",
+            show_default=False,
+        ),
+    ] = None,
+    out: Annotated[str | None, option("FILE", "Write to a file.", "--out", "-o")] = None,
+    include_rows: flags.IncludeRows = False,
+) -> None:
+    """Print a model as text, SQL, Python or PMML."""
+    given = {"dialect": dialect, "output": output, "label": label, "quote": quote}
+    settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    for name in settings:
+        if name not in _SETTINGS.get(to, ()):
+            raise ValueError(f"--{name} does not apply to --to {to}.")
+    check_outputs([out], [model])
+    rules, _ = load_model(model)
+    if to == "text":
+        save_text(model_text(rules, include_rows), out)
+        return
+    require_printed(rules, f"--to {to}")
+    classes = rules.classes or ()
+    if label is not None and classes:
+        settings["label"] = find_label(label, classes, "--label")
+        settings.setdefault("output", "proba")
+    elif needs_label(rules) and (output == "proba" or (output == "points" and len(classes) > 2)):
+        raise ValueError(f"--output {output} needs --label CLASS, one of {listed(classes)}.")
+    save_text(getattr(rules, f"to_{to}")(**settings), out)

@@ -25,6 +25,7 @@ _OTHERS = (
     *(".gz", ".bz2", ".zst", ".zip", ".xz", ".7z"),
 )
 _SUFFIXES = {"text": _TEXTS, "a table": _TABLES, "JSON": (".json",), "HTML": (".html", ".htm")}
+_STANDARD_INPUT, _STANDARD_OUTPUT = 0, 1  # File descriptors.
 
 Added = Mapping[str, pa.Array]
 
@@ -36,6 +37,7 @@ def check_outputs(
     paths = [Path(output) for output in outputs if output not in (None, "-") and output]
     if len({path.resolve() for path in paths}) < len(paths):
         raise ValueError("Two outputs have the same path. Give each its own.")
+    sources = [_STANDARD_INPUT if given == "-" else given for given in inputs]
     for path in paths:
         if path.is_dir():
             raise ValueError(f"{path} is a folder. Name a file to write.")
@@ -43,7 +45,7 @@ def check_outputs(
             raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
         if not os.access(path if path.exists() else path.resolve().parent, os.W_OK):
             raise ValueError(f"Cannot write {path}: permission is denied.")
-        if path.is_file() and any(_is_same(path, given) for given in inputs):
+        if path.is_file() and any(_is_same(path, source) for source in sources):
             raise ValueError(f"{path} is an input, and is never overwritten. Choose another name.")
     for output, form in zip(outputs, forms, strict=True):
         suffix, fitting = Path(output or "").suffix.lower(), _SUFFIXES[form]
@@ -56,24 +58,21 @@ def check_outputs(
 
 def check_table_output(out: str | None, data: str, *others: str) -> None:
     check_outputs([out], [data, *others], ["a table"])
-    _check_redirection(data)
-
-
-def _check_redirection(data: str) -> None:
-    """With `>> data.csv`, a command that streams would read its own output without end."""
-    try:
-        same = Path(data).is_file() and os.path.samestat(os.fstat(1), os.stat(data))
-    except OSError:
-        return
-    if same:
+    # With `>> data.csv`, a command that streams would read its own output without end.
+    if Path(data).is_file() and _is_same(_STANDARD_OUTPUT, data):
         raise ValueError(f"Standard output goes to the input, {data}. Send it elsewhere.")
 
 
-def _is_same(path: Path, given: str) -> bool:
+def _is_same(output: Path | int, source: str | int) -> bool:
     try:
-        return os.path.samestat(path.stat(), os.fstat(0) if given == "-" else os.stat(given))
+        return os.path.samefile(output, source)
     except OSError:
         return False
+
+
+def note_written(out: str | None) -> None:
+    if out not in (None, "-"):
+        note(f"Wrote {out}.")
 
 
 def save_text(text: str, out: str | None) -> None:
@@ -83,7 +82,7 @@ def save_text(text: str, out: str | None) -> None:
         return
     with writing.whole_file(Path(str(out))) as file:
         file.write(f"{text}\n".encode())
-    note(f"Wrote {out}.")
+    note_written(out)
 
 
 def save_table(file: DataFile, batches: Iterable[tuple[Cells, Added]], out: str | None) -> None:
@@ -112,8 +111,7 @@ def save_frame(frame: Any, out: str) -> None:
     plain = frame.astype(dict.fromkeys(frame.select_dtypes("category"), object))
     columns = [pa.array(column, from_pandas=True) for _, column in plain.items()]
     _write(out, list(frame), [columns], "\t" if out.lower().endswith(".tsv") else ",", "utf-8")
-    if out != "-":
-        note(f"Wrote {out}.")
+    note_written(out)
 
 
 def _write(out: str | None, header: list[str], batches: Any, delimiter: str, encoding: str) -> None:

@@ -1,50 +1,88 @@
-"""`cuboidrules predict`. One batch of the file is in memory at a time."""
+"""`cuboidrules predict` and `what-if`, which add columns to a table, a batch at a time."""
 
 import sys
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Annotated, Any
 
-import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
+import typer
+lazy import numpy as np
+lazy import pandas as pd
+lazy import pyarrow as pa
+lazy import pyarrow.compute as pc
 
-from cuboidrules.cli.display import note, progress
-from cuboidrules.cli.inputs import note_reading, opened
-from cuboidrules.cli.models import (
-    event_position,
-    has_shares,
-    is_list,
-    is_nearest,
-    load_model,
-    require_printed,
-    used_fields,
-)
-from cuboidrules.cli.outputs import Added, check_table_output, save_table
+from cuboidrules.cli import flags
+from cuboidrules.cli.flags import file_flags, option, with_flags
 from cuboidrules.files.options import ReadOptions
-from cuboidrules.files.source import Cells
-from cuboidrules.models.explanation import can_tell_unseen
-from cuboidrules.models.score_frames import N_REASONS
-from cuboidrules.tables.schema import Kind
-from cuboidrules.tables.symbols import refuse_all_new
-from cuboidrules.tables.words import counted, listed
-
-_EXAMPLES = 3
+lazy from cuboidrules.cli.display import progress
+lazy from cuboidrules.cli.inputs import note_reading, opened
+lazy from cuboidrules.cli.models import find_label, load_model, require_printed, used_fields
+lazy from cuboidrules.cli.new_rows import Novelties
+lazy from cuboidrules.cli.outputs import Added, check_table_output, note_written, save_table
+lazy from cuboidrules.files.source import Cells
+lazy from cuboidrules.models.figures import own_counts
+lazy from cuboidrules.models.nearest import ClusterRules
+lazy from cuboidrules.models.rule_list import RuleList
+lazy from cuboidrules.models.score_frames import N_REASONS
+lazy from cuboidrules.models.scorecard import Scorecard
+lazy from cuboidrules.tables.words import find_name
 
 # Each row's place among the values, if not its own; the values by name; and class shares.
-_Results = tuple[pa.Array | None, dict[str, np.ndarray], np.ndarray | None]
+type _Results = tuple[pa.Array | None, dict[str, np.ndarray], np.ndarray | None]
 
 
-def run(model: str, data: str, options: ReadOptions, out: str | None, explain: bool) -> None:
+@with_flags(options=file_flags)
+def predict(
+    model: flags.Model,
+    data: flags.Data,
+    out: flags.TableOut = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", "--reasons", help="Add each row's reasons, in words.")
+    ] = False,
+    *,
+    options: ReadOptions,
+) -> None:
+    """Add each row's prediction, probability, and rule or points to a table."""
     check_table_output(out, data, model)
     rules, options = load_model(model, options)
     if explain:
         require_printed(rules, "--explain")
-    add_columns(rules, data, options, out, lambda frame: _results(rules, frame, explain))
+    _add_columns(rules, data, options, out, lambda frame: _results(rules, frame, explain))
 
 
-def add_columns(
+@with_flags(options=file_flags)
+def what_if(
+    model: flags.Model,
+    data: flags.Data,
+    to: Annotated[str | None, option("CLASS", "The class to get; by default any other.")] = None,
+    fixed: Annotated[
+        list[str] | None, option("COLUMNS", "Columns that cannot change: a,b.")
+    ] = None,
+    out: flags.TableOut = None,
+    *,
+    options: ReadOptions,
+) -> None:
+    """Add the least change that would give each row another class."""
+    check_table_output(out, data, model)
+    rules, options = load_model(model, options)
+    require_printed(rules, "what-if")
+    label = None if to is None else find_label(to, rules.classes, "--to")
+    known = list(rules.fields)
+    entries = ([entry] if entry in known else entry.split(",") for entry in fixed or ())
+    kept = [find_name(name, known) for names in entries for name in names]
+
+    def results(frame: pd.DataFrame) -> Added:
+        found, predictions = rules.what_if(frame, label, kept), pa.array(rules.predict(frame))
+        return {
+            "prediction": predictions,
+            "to": pa.array(found["to"], predictions.type, from_pandas=True),
+            "changes": pa.array(found["description"].astype(object), pa.string(), from_pandas=True),
+            "distance": pa.array(found["distance"], from_pandas=True),
+        }
+
+    _add_columns(rules, data, options, out, results)
+
+
+def _add_columns(
     rules: Any,
     data: str,
     options: ReadOptions,
@@ -68,12 +106,12 @@ def add_columns(
         save_table(file, scored(), out)
         note_reading(file, data, novelties.n_rows)
     novelties.report()
-    if out not in (None, "-"):
-        note(f"Wrote {out}.")
+    note_written(out)
 
 
 def _results(rules: Any, frame: pd.DataFrame, explain: bool) -> Added:
-    places, results, shares = (_by_rule if is_list(rules) else _by_row)(rules, frame)
+    is_list = isinstance(rules, RuleList)
+    places, results, shares = (_by_rule if is_list else _by_row)(rules, frame)
 
     def cells(values: Any) -> pa.Array:
         array = pa.array(values, from_pandas=True)
@@ -87,9 +125,9 @@ def _results(rules: Any, frame: pd.DataFrame, explain: bool) -> Added:
     added |= {name: cells(values) for name, values in results.items()}
     if explain:
         explained = rules.explain(frame)
-        names = ["reason"] if is_list(rules) else [f"reason_{n + 1}" for n in range(N_REASONS)]
+        names = ["reason"] if is_list else [f"reason_{n + 1}" for n in range(N_REASONS)]
         added |= {n: pc.cast(pa.array(explained[n]), pa.string()) for n in (*names, "flags")}
-    if shares is not None and (event := event_position(rules)) is not None:
+    if shares is not None and (event := _event_position(rules)) is not None:
         added[f"probability_{rules.classes[event]}"] = cells(shares[:, event])
     return added
 
@@ -98,13 +136,15 @@ def _by_rule(rules: Any, frame: pd.DataFrame) -> _Results:
     """Each rule's cells are made once. Rows only point to them."""
     results = {"prediction": rules.outputs, "rule": np.arange(len(rules) + 1)}
     deciding = pa.array(rules.apply(frame).astype(np.int32))
-    return deciding, results, rules.shares if has_shares(rules) else None
+    # Rules from text have no shares until they are counted.
+    has_shares = rules.classes and all(rule.tally for rule in rules.all_rules)
+    return deciding, results, rules.shares if has_shares else None
 
 
 def _by_row(rules: Any, frame: pd.DataFrame) -> _Results:
     """A scorecard has points, a nearest-cuboid model a cluster, and a forest neither."""
     table = rules.read(frame)
-    if is_nearest(rules):
+    if isinstance(rules, ClusterRules):
         explained = rules.explain(frame)
         results = {n: explained[n].to_numpy() for n in ("prediction", "cluster", "distance")}
     else:
@@ -114,55 +154,17 @@ def _by_row(rules: Any, frame: pd.DataFrame) -> _Results:
     elif hasattr(rules, "points") and rules.classes:
         by_class = zip(rules.classes, rules.points(table).T, strict=True)
         results |= {f"points_{label}": points for label, points in by_class}
-    return None, results, rules.predict_proba(table) if has_shares(rules) else None
+    return None, results, rules.predict_proba(table) if rules.classes else None
 
 
-class Novelties:
-    """Counts the missing values and the symbols that training never had, in tested columns."""
-
-    def __init__(self, rules: Any) -> None:
-        self.fields = used_fields(rules)
-        self.knows_training = rules.provenance.learned
-        self.n_rows = 0
-        self.missing, self.unseen = Counter[str](), Counter[str]()
-        self.examples: dict[str, dict[str, None]] = defaultdict(dict)
-
-    def count(self, frame: pd.DataFrame) -> None:
-        self.n_rows += len(frame)
-        for field in self.fields:
-            column = frame[field.name]
-            self.missing[field.name] += int(column.isna().sum())
-            if field.kind in (Kind.NOMINAL, Kind.ORDINAL):
-                self.unseen[field.name] += int((column.cat.codes >= len(field.symbols)).sum())
-                if len(self.examples[field.name]) <= _EXAMPLES:
-                    others = column.cat.categories[len(field.symbols) :][: _EXAMPLES + 1]
-                    self.examples[field.name] |= dict.fromkeys(others)
-
-    def check(self) -> None:
-        """Judged on the whole file, as one batch of a sorted file may be all new."""
-        for field in self.fields:
-            n_new = self.unseen[field.name]
-            if n_new == self.n_rows - self.missing[field.name]:
-                try:
-                    refuse_all_new(field, list(self.examples[field.name]), n_new)
-                except ValueError as error:
-                    raise ValueError(f"Column {field.name!r} {error}") from None
-
-    def report(self) -> None:
-        for field in self.fields:
-            name = field.name
-            if self.missing[name] and not field.had_missing:
-                never = ", which training never had" if self.knows_training else ""
-                note(f"Column {name!r} is missing in {counted(self.missing[name], 'row')}{never}.")
-            if self.unseen[name] and can_tell_unseen(field, self.knows_training):
-                examples = list(self.examples[name])
-                never = (
-                    "were rare or unseen in training"
-                    if field.has_unlisted
-                    else "training never had"
-                )
-                note(
-                    f"Column {name!r} has symbols that {never} in "
-                    f"{counted(self.unseen[name], 'row')}: {listed(examples[:_EXAMPLES])}"
-                    f"{' and others' if examples[_EXAMPLES:] else ''}."
-                )
+def _event_position(rules: Any) -> int | None:
+    """Of two classes, that of the event, or else of the rarer."""
+    if len(rules.classes or ()) != 2:
+        return None
+    if isinstance(rules, ClusterRules):
+        shares = np.eye(2)[rules.targets] if rules.shares is None else rules.shares
+        totals = rules.n_rows @ shares
+        return int(totals[1] <= totals[0])
+    if isinstance(rules, RuleList):
+        return rules.reported_class(own_counts(rules).sum(axis=0))
+    return rules.reported_class() if isinstance(rules, Scorecard) else _event_position(rules[0])

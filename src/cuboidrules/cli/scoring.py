@@ -1,16 +1,23 @@
-"""Fits and tries a learner on folds."""
+"""Tries a learner on folds, and words its scores beside those of always guessing the same."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from cuboidrules.cli.display import note
-from cuboidrules.cli.examples import Examples
-from cuboidrules.estimators.folds import Fold, fit_on, make_folds, quietly
-from cuboidrules.views.scores import Outcome, outcome_of
+import numpy as np
+
+from cuboidrules.cli.display import figure, fixed, note, percent
+from cuboidrules.cli.inputs import Examples
+from cuboidrules.views.scores import ClassOutcome, Outcome, ValueOutcome, outcome_of, pooled, scores
+lazy from cuboidrules.estimators.folds import Fold, fit_on, make_folds, quietly
 
 _LARGE_ROWS = 50_000
 _FOLDS = 5
+_FORMS: dict[str, Callable[[float], str]] = {
+    "accuracy": percent,
+    "balanced accuracy": percent,
+    "MAE": figure,
+}
 
 
 class Trial(NamedTuple):
@@ -52,3 +59,24 @@ def trials(
         outcome = outcome_of(finish(fitted), *test.of(examples.X, examples.y), classes)
         yield Trial(fitted, outcome, seconds)
         advance(1)
+
+
+def score_rows(
+    outcomes: Mapping[str, Sequence[Outcome]], examples: Examples, has_event: bool
+) -> tuple[list[str], list[list[str]]]:
+    """Headings, and a row for each model and last for the baseline. No outcomes give dashes."""
+    names = ["accuracy", "balanced accuracy", "AUC"] if examples.classifying else ["R²", "MAE"]
+    names += ["KS", "skill"] if has_event else []
+    whole: Any = pooled(max(outcomes.values(), key=len))
+    baseline: dict[str, Sequence[Outcome]]
+    if isinstance(whole, ClassOutcome):
+        baseline = {"majority baseline": [whole.baseline()]}
+    else:
+        values = examples.y.to_numpy(float)
+        mean = np.average(values, weights=examples.weights)
+        baseline = {"mean baseline": [ValueOutcome.of(values, mean, examples.weights)]}
+    rows = []
+    for label, own in {**outcomes, **baseline}.items():
+        found = scores(own) if own else dict.fromkeys(names, np.nan)
+        rows.append([label, *(_FORMS.get(name, fixed)(found[name]) for name in names)])
+    return [name.replace("MAE", "mean absolute error") for name in names], rows

@@ -46,17 +46,10 @@ class Check:
 
 
 def tested_fields(model: PrintedModel) -> dict[str, Field]:
-    """The columns that an export reads, by name and in training order."""
+    """The columns that an export reads, by name. Each lists every symbol that a rule names."""
     if model.unordered_fields:
         raise unknown_order_error(model.unordered_fields[0])
-    fields = {name: model.fields[name] for name in model.columns}
-    # A column's symbols show its type, and a rule typed by hand may name some that it lacks.
-    for test in (test for conditions in model.antecedents for test in conditions):
-        field = fields[test.column]
-        if isinstance(test, SymbolSet) and field.kind is Kind.NOMINAL:
-            symbols = tuple(dict.fromkeys(field.symbols + test.symbols))
-            fields[test.column] = replace(field, symbols=symbols)
-    return fields
+    return {field.name: field for field in model.tested_fields}
 
 
 def line_checks(model: PrintedModel) -> list[tuple[Check, ...]]:

@@ -1,5 +1,6 @@
-"""What the readers of text and JSON raise."""
+"""What the readers of text and JSON raise, and the writers for text that they cannot hold."""
 
+import re
 from collections.abc import Iterable
 
 from cuboidrules.tables.naming import suggestion
@@ -36,3 +37,13 @@ def nearest(word: str, valid: Iterable[str]) -> str:
     valid = list(map(excerpt, valid))
     listed = ", ".join(map(repr, valid[:8])) + (" and more" if valid[8:] else "")
     return suggestion(excerpt(word), valid) or f" The choices are: {listed or 'none'}."
+
+
+def require_writable(text: str, forbidden: re.Pattern[str], format_name: str) -> str:
+    """The text, unless it holds something that the format has no way to write."""
+    if found := forbidden.search(text):
+        raise ValueError(
+            f"{format_name} cannot hold {found[0]!r} in {text!r}. "
+            "Remove it from the table and fit again, or use to_python()."
+        )
+    return text

@@ -54,16 +54,3 @@ class Total:
 
 
 Formula = Constant | Cell | Call | Cases | Best | Total
-
-
-def totals_in(formula: Formula) -> list[Total]:
-    """The distinct totals that the formula uses, in order."""
-    parts: tuple[Formula, ...] = ()
-    match formula:
-        case Total():
-            return [formula]
-        case Call(_, parts) | Best(parts, _):
-            pass
-        case Cases(branches, _):
-            parts = tuple(test for test, _ in branches if isinstance(test, Call))
-    return list(dict.fromkeys(total for part in parts for total in totals_in(part)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
-from lark import Lark, Token, Transformer, UnexpectedInput, v_args
+from lark import Lark, Token, Transformer, Tree, UnexpectedInput, v_args
 from lark.lexer import PatternRE, TerminalDef
 
 from cuboidrules.export.errors import RuleTextError, excerpt
@@ -36,7 +36,7 @@ number: NUMBER
 all{item}: item (_AND item)*
 ?grouped{item}: clause | "(" all{item} ")"
 
-clause: test | test _OR _MISSING -> clause_or_missing
+?clause: test | test _OR _MISSING -> clause_or_missing
 test: word COMPARE word                 -> comparison
     | word COMPARE word COMPARE word    -> chain
     | word _BETWEEN word _AND word      -> between
@@ -54,7 +54,7 @@ declaration: _LEVELS word ":" word (COMPARE word)*  -> levels
     | CLASSES ":" word ("," word)*                  -> classes
     | EVENT ":" word                                -> event
     | DECISION ":" word                             -> decision
-    | NUMERIC                                       -> numeric
+    | NUMERIC                                       -> classes
 
 COMPARE: /[<>=!]=|<>|[<>=≠≤≥]/
 _LEVELS: /levels\s+of\b/i
@@ -109,6 +109,7 @@ _DESCRIPTIONS = {
 }
 _SYNONYMS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_Line: Any = Tree  # Its annotations say that children are tokens or trees. Here they are not.
 
 
 class Word(NamedTuple):
@@ -187,11 +188,23 @@ class Script:
     verdict: Verdict | None = None
     costs: list[tuple[Word, tuple[Word, ...]]] = field(default_factory=list)
     weights: list[tuple[Word, Word]] = field(default_factory=list)
+    declared: set[tuple[str, str]] = field(default_factory=set)
 
-    def declare(self, what: str, subject: Word, words: tuple[Word, ...]) -> None:
+    def declare(self, what: str, subject: Word, *words: Any) -> None:
+        """Take in a USING line. `subject` is its column or class, and blank if it has none."""
+        key = (what.replace("symbols", "levels"), subject.text)
+        if key in self.declared:
+            raise subject.error("this is declared twice. Keep one USING line for it.")
+        self.declared.add(key)
         match what:
-            case "levels" | "symbols":
-                getattr(self, what)[subject.text] = words
+            case "levels" if any(sign != "<" for sign in words[1::2]):
+                raise subject.error(
+                    "list the levels from lowest to highest, as in low < mid < high."
+                )
+            case "levels":
+                self.levels[subject.text] = words[::2]
+            case "symbols":
+                self.symbols[subject.text] = words
             case "unit" | "notation" | "century":
                 self.reading[what, subject.text] = words[0]
             case "costs":
@@ -245,49 +258,39 @@ def _parser(kind: str) -> Lark:
 
 @v_args(inline=True)
 class _ScriptBuilder(Transformer):
-    """One method for each rule of the grammar. Conditions come out as flat lists of tests."""
+    """Conditions come out as flat lists of tests. A rule with no method here stays a `Tree`."""
 
-    def rule_list(self, *parts: Any) -> Script:
+    def rule_list(self, *lines: Any) -> Script:
         script = Script()
-        declared = set()
-        for part in parts:
-            match part:
+        for line in lines:
+            match line:
                 case Word():
-                    script.outputs.append(part)
+                    script.outputs.append(line)
                 case Verdict():
-                    script.verdict = part
-                case (Range() as typed, points):
-                    script.ranges[len(script.antecedents)] = typed
-                    script.antecedents.append([Test(typed.column, ">=", (typed.lower,))])
-                    script.points.append(points)
-                case (list() as tests, (Part(), *_) as points):
-                    script.antecedents.append(tests)
-                    script.points.append(points)
-                case (list() as tests, output):
+                    script.verdict = line
+                case _Line("rule", [tests, output]):
                     script.antecedents.append(tests)
                     script.outputs.append(output)
-                case (what, subject, words):
-                    is_once = what in ("output", "event", "decision")
-                    key = (what.replace("symbols", "levels"), None if is_once else subject.text)
-                    if key in declared:
-                        raise subject.error("this is declared twice. Keep one USING line for it.")
-                    declared.add(key)
-                    script.declare(what, subject, words)
+                case _Line("points_rule", [tests, points]):
+                    script.antecedents.append(tests)
+                    script.points.append(points)
+                case _Line("linear_term", [step, name, lower, upper, points, missing_as]):
+                    typed = Range(step, name, lower, upper, missing_as)
+                    script.ranges[len(script.antecedents)] = typed
+                    script.antecedents.append([Test(name, ">=", (lower,))])
+                    script.points.append(points)
+                case _Line("reading", [keyword, name, value]):
+                    script.declare(keyword.split()[0].lower(), name, value)
+                case _Line("classes" | "event" | "decision", [keyword, *words]):
+                    script.declare(line.data, self.word(keyword)._replace(text=""), *words)
+                case _Line(what, [subject, *words]):
+                    script.declare(what, subject, *words)
         return script
 
-    def rule(self, tests: list[Test], output: Word) -> tuple[list[Test], Word]:
-        return tests, output
-
-    def scorecard(self, start: Points, *parts: Any) -> Script:
-        script = self.rule_list(*parts)
+    def scorecard(self, start: Points, *lines: Any) -> Script:
+        script = self.rule_list(*lines)
         script.points.insert(0, start)
         return script
-
-    points_rule = rule
-
-    def linear_term(self, *parts: Any) -> tuple[Range, Points]:
-        step, column, lower, upper, points, missing_as = parts
-        return Range(step, column, lower, upper, missing_as), points
 
     def part(self, number: Word, label: Word | None) -> Part:
         return Part(number, label)
@@ -297,17 +300,8 @@ class _ScriptBuilder(Transformer):
             raise number.error("write the cut-off as in points >= 0.")
         return Verdict(chosen, _operator(sign), number, other)
 
-    def costs(self, label: Word, *costs: Word) -> tuple[str, Word, tuple[Word, ...]]:
-        return "costs", label, costs
-
-    def weight(self, label: Word, weight: Word) -> tuple[str, Word, tuple[Word, ...]]:
-        return "weight", label, (weight,)
-
     def all(self, *groups: list[Test]) -> list[Test]:
         return [test for group in groups for test in group]
-
-    def clause(self, tests: list[Test]) -> list[Test]:
-        return tests
 
     def clause_or_missing(self, tests: list[Test]) -> list[Test]:
         if not tests[0].values:
@@ -350,28 +344,6 @@ class _ScriptBuilder(Transformer):
         return Word(text, quoted, token.line or 1, token.column or 1)
 
     points, number = words, word
-
-    def levels(self, name: Word, *chain: Any) -> tuple[str, Word, tuple[Word, ...]]:
-        if any(sign != "<" for sign in chain[1::2]):
-            raise name.error("list the levels from lowest to highest, as in low < mid < high.")
-        return "levels", name, chain[::2]
-
-    def symbols(self, name: Word, *symbols: Word) -> tuple[str, Word, tuple[Word, ...]]:
-        return "symbols", name, symbols
-
-    def reading(self, keyword: Token, name: Word, value: Word) -> tuple[str, Word, tuple[Word]]:
-        return keyword.split()[0].lower(), name, (value,)
-
-    def classes(self, keyword: Token, *labels: Word) -> tuple[str, Word, tuple[Word, ...]]:
-        return "output", self.word(keyword), labels
-
-    numeric = classes
-
-    def event(self, keyword: Token, label: Word) -> tuple[str, Word, tuple[Word, ...]]:
-        return "event", self.word(keyword), (label,)
-
-    def decision(self, keyword: Token, sentence: Word) -> tuple[str, Word, tuple[Word, ...]]:
-        return "decision", self.word(keyword), (sentence,)
 
 
 def _operator(sign: Token) -> str:

@@ -10,8 +10,8 @@ from cuboidrules.cuboids.cuboid import blank_cuboids, conditions_by_column, cubo
 from cuboidrules.cuboids.geometry import Cuboids
 from cuboidrules.cuboids.metric import CuboidMetric
 from cuboidrules.export.errors import excerpt
-from cuboidrules.export.json_document import Document, require, write_document
-from cuboidrules.export.json_lists import RuleReader, encode_condition, read_output, stored_labels
+from cuboidrules.export.json_document import Document, require, stored_labels, write_document
+from cuboidrules.export.json_lists import RuleReader, encode_condition, read_output
 from cuboidrules.models.nearest import MOST_ROWS_IN_RECORD, ClusterRules
 from cuboidrules.models.provenance import Provenance
 from cuboidrules.models.wording import count_text

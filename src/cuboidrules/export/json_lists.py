@@ -11,9 +11,9 @@ from cuboidrules.export.json_document import (
     Document,
     decode_symbols,
     require,
+    stored_labels,
     write_document,
 )
-from cuboidrules.export.json_labels import encode_classes
 from cuboidrules.models.forest import RuleForest
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.provenance import ColumnScale, Provenance
@@ -43,11 +43,6 @@ def read_forest(document: Document) -> RuleForest:
     is_counted = all(rule.tally for member in lists for rule in member.all_rules)
     require(is_counted or document.classes is None, "a rule of the forest has no class shares")
     return RuleForest(lists)
-
-
-def stored_labels(classes: tuple[Any, ...] | None) -> dict[Any, Any]:
-    """From each class to what JSON holds for it."""
-    return dict(zip(classes, encode_classes(classes)["classes"], strict=True)) if classes else {}
 
 
 def encode_fit(model: PrintedModel) -> dict[str, Any]:

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from cuboidrules.export.json_document import Document, require, write_document
-from cuboidrules.export.json_lists import RuleReader, encode_condition, encode_fit, stored_labels
+from cuboidrules.export.json_document import Document, require, stored_labels, write_document
+from cuboidrules.export.json_lists import RuleReader, encode_condition, encode_fit
 from cuboidrules.models.score_counts import Moment, ScoreCounts
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.terms import LinearTerm, PointsRule, Term

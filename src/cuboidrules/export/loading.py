@@ -8,10 +8,6 @@ from cuboidrules.export.json_document import Document, read_document
 from cuboidrules.export.json_lists import read_forest, read_list
 from cuboidrules.export.json_scorecards import read_scorecard
 from cuboidrules.models.model import Model
-from cuboidrules.models.printed import PrintedModel
-from cuboidrules.models.rule_list import RuleList
-from cuboidrules.models.scorecard import Scorecard
-lazy from cuboidrules.export.grammar import is_scorecard
 
 _READERS: dict[str, Callable[[Document], Model]] = {
     "list": read_list,
@@ -19,11 +15,6 @@ _READERS: dict[str, Callable[[Document], Model]] = {
     "forest": read_forest,
     "nearest": read_clusters,
 }
-
-
-def from_text(text: str) -> PrintedModel:
-    """Read the text of a list or of a scorecard, whichever it is."""
-    return (Scorecard if is_scorecard(text) else RuleList).from_text(text)
 
 
 def from_json(text: str | bytes) -> Any:
@@ -46,6 +37,8 @@ def from_json(text: str | bytes) -> Any:
     try:
         document = read_document(text)
         return _READERS[document.kind](document)
+    except RecursionError:
+        problem = "it is nested too deeply"
     except ValueError as error:
         problem = str(error).removesuffix(".")
-        raise ValueError(f"This JSON cannot be loaded as rules: {problem}.") from None
+    raise ValueError(f"This JSON cannot be loaded as rules: {problem}.")

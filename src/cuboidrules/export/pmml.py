@@ -13,11 +13,9 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 from cuboidrules import __version__
 from cuboidrules.export.checks import plain_label, tested_fields
-from cuboidrules.export.exporting import header
 from cuboidrules.export.formulas import Best, Call, Cases, Cell, Constant, Formula, Total
-from cuboidrules.export.outputs import list_formula
+from cuboidrules.export.outputs import ScoreFormulas, header, list_formula
 from cuboidrules.export.pmml_fields import Fields, add, apply, constant, declare, element, spelled
-from cuboidrules.export.score_formulas import ScoreFormulas
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.rule import ClassTally
 from cuboidrules.models.rule_list import RuleList
@@ -69,8 +67,7 @@ class _Writer:
         self.prediction(outputs)
         self.output(outputs, "rule", "string", feature="entityId")
 
-        top = add(tree, "Node", id="root")
-        add(top, "True")
+        top = add(tree, "Node", Element("True"), id="root")
         cases = list_formula(rules, "label")
         for index, (checks, result) in enumerate([*cases.branches, ((), cases.otherwise)]):
             assert isinstance(checks, tuple)
@@ -92,16 +89,16 @@ class _Writer:
         for total in formulas.totals:
             self.totals[total] = self.fields.new_name(f"sum of {total.name}")
             card = element("Scorecard", functionName="regression")
-            add(card, "MiningSchema").extend(_mining_fields(self.fields.inputs))
+            add(card, "MiningSchema", *_mining_fields(self.fields.inputs))
             if not self.fields.inputs:  # There must be at least one.
                 add(card[0], "MiningField", name=self.target, usageType="supplementary")
-            add(card, "Output").append(handed := declare("OutputField", self.totals[total]))
+            add(card, "Output", handed := declare("OutputField", self.totals[total]))
             handed.attrib.update(feature="predictedValue", isFinalResult="false")
             links.append(self.with_terms(card, total))
         chain = self.model("MiningModel", self.fields.inputs)
         segments = add(chain, "Segmentation", multipleModelMethod="modelChain")
         for index, link in enumerate([*links, self.decision_tree(formulas)]):
-            add(segments, "Segment", id=index).extend([Element("True"), link])
+            add(segments, "Segment", Element("True"), link, id=index)
         return chain
 
     def with_terms(self, card: Element, total: Total) -> Element:
@@ -117,10 +114,10 @@ class _Writer:
                 assert isinstance(checks, tuple)
                 attribute.set("partialScore", repr(points.value))
                 attribute.append(self.fields.predicate(checks))
-                add(add(characteristic, "Attribute", partialScore=0), "True")
+                add(characteristic, "Attribute", Element("True"), partialScore=0)
             else:
                 add(attribute, "True")
-                add(attribute, "ComplexPartialScore").append(self.expression(term))
+                add(attribute, "ComplexPartialScore", self.expression(term))
         return card
 
     def decision_tree(self, formulas: ScoreFormulas) -> Element:
@@ -139,15 +136,14 @@ class _Writer:
                 leads = [(Call("-", (s, Call("max", scores))), label) for s, label in pairs]
             case Cases(branches, otherwise):
                 leads = [(Call("-", t.arguments), c) for t, c in branches if isinstance(t, Call)]
-        derived, top = add(tree, "LocalTransformations"), add(tree, "Node")
-        add(top, "True")
+        derived, top = add(tree, "LocalTransformations"), add(tree, "Node", Element("True"))
         for lead, label in leads:
             score = spelled(label.value, self.label_type)
             derived.append(declare("DerivedField", name := self.fields.new_name(f"lead({score})")))
             derived[-1].append(self.expression(lead))
             node = add(top, "Node", score=score)
             add(node, "SimplePredicate", field=name, operator="greaterOrEqual", value=0)
-        add(add(top, "Node", score=spelled(otherwise.value, self.label_type)), "True")
+        add(top, "Node", Element("True"), score=spelled(otherwise.value, self.label_type))
         return tree
 
     def expression(self, formula: Formula) -> Element:
@@ -169,7 +165,7 @@ class _Writer:
     def model(self, tag: str, inputs: Iterable[str], **attributes: object) -> Element:
         """A model that predicts the target."""
         model = element(tag, functionName=self.function, **attributes)
-        add(model, "MiningSchema").extend(_mining_fields(inputs))
+        add(model, "MiningSchema", *_mining_fields(inputs))
         add(model[0], "MiningField", name=self.target, usageType="target")
         return model
 

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 
 from cuboidrules.export import notations
 from cuboidrules.export.checks import Check, half_open
-from cuboidrules.export.exporting import require_writable
+from cuboidrules.export.errors import require_writable
 from cuboidrules.export.readings import (
     code_numbers,
     is_written,
@@ -70,9 +70,8 @@ class Fields:
 
     def _derive(self, name: str, data_type: str, source: str, value: Element) -> str:
         """A new field, which is missing where its source is."""
-        self.derived.append(
-            field := declare("DerivedField", name := self.new_name(name), data_type)
-        )
+        name = self.new_name(name)
+        self.derived.append(field := declare("DerivedField", name, data_type))
         field.append(apply("if", apply("isNotMissing", _reference(source)), value))
         return name
 
@@ -148,7 +147,10 @@ class Fields:
         """A field that is 1 for these symbols, and 0 for others."""
         truths = [float(symbol) for symbol in symbols if symbol_type(field) is bool]
         codes = map(_number_pattern, code_numbers(field, symbols) + truths)
-        text, pattern = self.read_from[field.name], _pattern(text_keys(field, symbols), codes)
+        text, pattern = (
+            self.read_from[field.name],
+            _pattern(text_keys(field, symbols), codes),
+        )
         if (text, pattern) not in self._tests:
             is_among = apply("matches", _reference(text), constant(pattern))
             flag = apply("if", is_among, constant(1), constant(0))
@@ -240,9 +242,7 @@ def _simple(name: str, operator: str, value: float | None = None) -> Element:
 def _joined(operator: str, predicates: list[Element]) -> Element:
     if len(predicates) < 2:
         return predicates[0] if predicates else Element("True")
-    compound = Element("CompoundPredicate", booleanOperator=operator)
-    compound.extend(predicates)
-    return compound
+    return element("CompoundPredicate", *predicates, booleanOperator=operator)
 
 
 def spelled(value: Symbol, data_type: str) -> str:
@@ -262,9 +262,7 @@ def constant(value: str | float) -> Element:
 
 def apply(function: str, *arguments: Element) -> Element:
     """A call of one of PMML's built-in functions."""
-    call = Element("Apply", function=function)
-    call.extend(arguments)
-    return call
+    return element("Apply", *arguments, function=function)
 
 
 def declare(
@@ -276,13 +274,15 @@ def declare(
     return element(tag, name=name, optype=optype, dataType=data_type)
 
 
-def add(parent: Element, tag: str, **attributes: object) -> Element:
+def add(parent: Element, tag: str, *children: Element, **attributes: object) -> Element:
     """A new last child of the parent."""
-    parent.append(child := element(tag, **attributes))
+    parent.append(child := element(tag, *children, **attributes))
     return child
 
 
-def element(tag: str, **attributes: object) -> Element:
+def element(tag: str, *children: Element, **attributes: object) -> Element:
     """An element whose attributes XML can hold."""
     texts = {key: require_writable(str(v), _UNWRITABLE, "PMML") for key, v in attributes.items()}
-    return Element(tag, texts)
+    made = Element(tag, texts)
+    made.extend(children)
+    return made

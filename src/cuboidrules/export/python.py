@@ -13,18 +13,8 @@ from typing import Any
 
 from cuboidrules.export import python_readers
 from cuboidrules.export.checks import Check, line_checks, tested_fields
-from cuboidrules.export.exporting import header
-from cuboidrules.export.formulas import (
-    Best,
-    Call,
-    Cases,
-    Cell,
-    Constant,
-    Formula,
-    Total,
-    totals_in,
-)
-from cuboidrules.export.outputs import output_formula, output_text
+from cuboidrules.export.formulas import Best, Call, Cases, Cell, Constant, Formula, Total
+from cuboidrules.export.outputs import header, output_formula, output_text
 from cuboidrules.export.readings import spellings
 from cuboidrules.models.literals import number_text
 from cuboidrules.models.printed import PrintedModel
@@ -39,7 +29,7 @@ _RESERVED = {
 def model_python(model: PrintedModel, output: str, label: Any) -> str:
     """A module whose one public function takes a row as a dict, by column name."""
     formula = output_formula(model, output, label)
-    fields, totals = tested_fields(model).values(), totals_in(formula)
+    fields, totals = tested_fields(model).values(), _totals_in(formula)
     writer = _Writer([*fields, *totals])
     summary = f"{output_text(model, output, label)} for one row, given as a dict."
     lines = [ascii(f"{summary} None and NaN are missing.")]
@@ -160,3 +150,16 @@ def _literal(value: Any) -> str:
     if isinstance(value, float) and not math.isfinite(value):
         return f"float('{value}')"
     return repr(str(value) if isinstance(value, str) else value)
+
+
+def _totals_in(formula: Formula) -> list[Total]:
+    """The distinct totals that the formula uses, in order."""
+    parts: tuple[Formula, ...] = ()
+    match formula:
+        case Total():
+            return [formula]
+        case Call(_, parts) | Best(parts, _):
+            pass
+        case Cases(branches, _):
+            parts = tuple(test for test, _ in branches if isinstance(test, Call))
+    return list(dict.fromkeys(total for part in parts for total in _totals_in(part)))

@@ -7,9 +7,8 @@ from typing import Any
 
 from cuboidrules.export.checks import Check, half_open
 from cuboidrules.export.dialects import find_dialect
-from cuboidrules.export.exporting import header
 from cuboidrules.export.formulas import Best, Call, Cases, Cell, Constant, Formula, Total
-from cuboidrules.export.outputs import output_formula
+from cuboidrules.export.outputs import header, output_formula
 from cuboidrules.export.sql_columns import Columns
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.tables.schema import Field, Symbol

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from cuboidrules.export import notations, sqlite_times
 from cuboidrules.export.dialects import Dialect, is_short_and_exact
-from cuboidrules.export.exporting import require_writable
+from cuboidrules.export.errors import require_writable
 from cuboidrules.export.readings import (
     code_numbers,
     is_written,

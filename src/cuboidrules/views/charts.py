@@ -12,7 +12,6 @@ from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.terms import LinearTerm, Term
 from cuboidrules.models.wording import conditions_text, figure_text
 from cuboidrules.views.style import (
-    AS_TEXT,
     BLUE,
     GREY,
     INK,
@@ -21,6 +20,7 @@ from cuboidrules.views.style import (
     class_colours,
     clipped,
     label_rows,
+    legend_above,
     tidy,
 )
 from cuboidrules.views.summary import SOURCES, Summary, term_reaches
@@ -196,9 +196,5 @@ def _as_percent(*axes: Any, n_ticks: int = 3) -> None:
 
 def _legend_above(ax: Any, ncols: int) -> None:
     """It ends with the axes, and may reach back over their labels."""
-    spacing = {"borderaxespad": 0, "handletextpad": 0.1, "labelspacing": 0.2, "columnspacing": 0.6}
-    legend = ax.legend(
-        loc="lower right", bbox_to_anchor=(1, 1), ncols=ncols, frameon=False, **spacing
-    )
-    for text in legend.get_texts():
-        text.set(**AS_TEXT)
+    spacing = {"labelspacing": 0.2, "columnspacing": 0.6}
+    legend_above(ax, loc="lower right", bbox_to_anchor=(1, 1), ncols=ncols, **spacing)

@@ -17,7 +17,7 @@ from cuboidrules.views import boxes, charts, scores
 from cuboidrules.views.plane import draw_plane
 from cuboidrules.views.plots import named_importances, named_weights
 from cuboidrules.views.scales import FEWEST_ROWS
-from cuboidrules.views.summary import Rows, Summary
+from cuboidrules.views.summary import Summary
 
 _WIDTH = 4.8  # Inches. The text stays readable when a phone shrinks it.
 _TOP_COLUMNS = 12
@@ -35,16 +35,16 @@ class Picture(NamedTuple):
 def report_pictures(
     summary: Summary,
     outcomes: Mapping[str, Sequence[Any]],
-    rows: Rows | None,
+    rows: tuple[Any, Any, Any] | None,
     feature_weights: Any,
     size_path: Any,
 ) -> list[Picture]:
-    """`outcomes` has the leading ones first, each under the name of its source."""
+    """`outcomes` has the leading ones first, by their source's name. `rows` is X, y and weights."""
     with style.context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         pictures = [*_of_event(summary, outcomes), *_of_model(summary, feature_weights)]
         if rows is not None:
-            pictures += _of_rows(summary, rows)
+            pictures += _of_rows(summary, *rows)
         if size_path is not None:
             has_auc = "auc" in getattr(size_path, "columns", ()) and size_path["auc"].notna().all()
             svg = _svg(3.2, charts.draw_size_path, size_path, "auc" if has_auc else "score")
@@ -109,14 +109,14 @@ def _of_model(summary: Summary, feature_weights: Any) -> Iterator[Picture]:
         yield Picture("Feature weights", caption, svg)
 
 
-def _of_rows(summary: Summary, rows: Rows) -> Iterator[Picture]:
+def _of_rows(summary: Summary, X: Any, y: Any, sample_weight: Any) -> Iterator[Picture]:
     model = summary.model
-    table = model.read(rows.X)
+    table = model.read(X)
     if table.n_rows < FEWEST_ROWS:
         return
-    weights = read_weights(rows.sample_weight, table.n_rows)
+    weights = read_weights(sample_weight, table.n_rows)
     if model.classes is None:
-        residuals = read_values(rows.y, table.n_rows) - model.predict(table)
+        residuals = read_values(y, table.n_rows) - model.predict(table)
         caption = "How far the predictions are off. The outer bars include all beyond them."
         yield Picture("Residuals", caption, _svg(3.4, charts.draw_residuals, residuals, weights))
     # Only tested columns: X need not have the others.
@@ -126,11 +126,11 @@ def _of_rows(summary: Summary, rows: Rows) -> Iterator[Picture]:
         classes = getattr(summary.shown and summary.shown.outcome, "classes", model.classes)
 
         def draw(ax: Any) -> None:
-            columns = boxes.read_columns(rows.X, model.schema, names)
+            columns = boxes.read_columns(X, model.schema, names)
             grouping: dict[str, Any] = {"binned": True, "weights": weights}
             if summary.event is not None:
                 grouping["event"] = summary.event, summary.event_name
-            draw_plane(ax, drawn[:_MOST_BOXES], columns, rows.y, classes, **grouping)
+            draw_plane(ax, drawn[:_MOST_BOXES], columns, y, classes, **grouping)
 
         caption = (
             f"{'The first six rules' if drawn[_MOST_BOXES:] else 'The rules'} that test the main "

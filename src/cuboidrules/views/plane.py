@@ -17,7 +17,16 @@ from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.targets import label_tuple, read_labels, read_values
 from cuboidrules.views.boxes import Box
 from cuboidrules.views.scales import FEWEST_ROWS, NumericScale, Scale, scale_for
-from cuboidrules.views.style import AS_TEXT, GREY, INK, MOST_IN_LEGEND, class_colours, clipped, tidy
+from cuboidrules.views.style import (
+    AS_TEXT,
+    GREY,
+    INK,
+    MOST_IN_LEGEND,
+    class_colours,
+    clipped,
+    legend_above,
+    tidy,
+)
 
 _MOST_POINTS = 5000
 _MOST_GROUPS = 1000
@@ -42,19 +51,9 @@ class _ClassColours:
             return
         marks = [Line2D([], [], marker="o", linestyle="", color=c) for c in self._colours]
         labels = [clipped(value_text(label), 18) for label in self._classes]
-        legend = ax.legend(
-            marks,
-            labels,
-            loc="lower left",
-            bbox_to_anchor=(0, 1),
-            ncols=max(1, 48 // (5 + max(map(len, labels)))),
-            frameon=False,
-            borderaxespad=0,
-            handletextpad=0.1,
-            columnspacing=0.8,
-        )
-        for text in legend.get_texts():
-            text.set(**AS_TEXT)
+        ncols = max(1, 48 // (5 + max(map(len, labels))))
+        layout = {"loc": "lower left", "bbox_to_anchor": (0, 1), "columnspacing": 0.8}
+        legend_above(ax, marks, labels, ncols=ncols, **layout)
 
 
 class _ValueColours:

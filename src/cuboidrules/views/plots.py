@@ -1,7 +1,9 @@
-"""The public plots. Each returns the matplotlib axes that it drew on."""
+"""The public plots. Each returns the matplotlib axes that it drew on.
+
+What needs matplotlib is imported lazily, so that `import *` works without it.
+"""
 
 from collections.abc import Mapping, Sequence
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,8 @@ from cuboidrules.models.printed import PrintedModel
 from cuboidrules.tables.schema import Schema
 from cuboidrules.views import boxes
 from cuboidrules.views.summary import summarize
+lazy from cuboidrules.views import charts
+lazy from cuboidrules.views.plane import draw_plane
 
 
 def plot_cuboids(
@@ -66,9 +70,8 @@ def plot_cuboids(
         names = boxes.chosen_names(telling if columns is None else columns, schema)
         read = boxes.read_columns(X, schema, names)
         drawn = boxes.rule_boxes(rules, names)
-    plane = _drawing("plane")
     ax = _axes(ax, (6.4, 4.8))
-    plane.draw_plane(ax, drawn, read, y, classes)
+    draw_plane(ax, drawn, read, y, classes)
     return ax
 
 
@@ -102,8 +105,8 @@ def plot_rules(
     summary = summarize(_printed(model), X, y, sample_weight, held_out)
     if ax is not None and np.size(ax) != 2:
         raise ValueError("plot_rules draws two panels. Pass a pair of axes, or none.")
-    charts = _drawing("charts")
-    height = 1.1 + 0.3 * min(len(summary.model) + 1, charts.MOST_RULES)
+    with needs_extra("plot", "Plotting"):
+        height = 1.1 + 0.3 * min(len(summary.model) + 1, charts.MOST_RULES)
     ax = _axes(ax, (9.5, height), ncols=2)
     charts.draw_rules(ax, summary, wording=48)
     return ax
@@ -123,7 +126,7 @@ def plot_importances(model: Any, *, top: int = 20, ax: Any = None) -> Any:
     -------
     Axes
     """
-    charts, shares = _drawing("charts"), named_importances(model)
+    shares = named_importances(model)
     if not len(shares):
         raise ValueError("This model has no importances: it has no rules, or was typed or edited.")
     ax = _axes(ax, (6.4, 0.9 + 0.3 * min(top, len(shares))))
@@ -145,7 +148,7 @@ def plot_feature_weights(model: Any, *, top: int = 20, ax: Any = None) -> Any:
     -------
     Axes
     """
-    charts, weights = _drawing("charts"), named_weights(model)
+    weights = named_weights(model)
     ax = _axes(ax, (6.4, 0.9 + 0.3 * min(top, len(weights))))
     charts.draw_weights(ax, weights, top, "Weight in the metric")
     return ax
@@ -166,7 +169,6 @@ def plot_size_path(path: pd.DataFrame, *, score: str = "score", ax: Any = None) 
     -------
     Axes
     """
-    charts = _drawing("charts")
     ax = _axes(ax, (6.4, 4))
     charts.draw_size_path(ax, path, score)
     return ax
@@ -203,14 +205,9 @@ def _printed(model: Any) -> Any:
     return rules
 
 
-def _drawing(name: str) -> Any:
-    """A module that needs matplotlib. It loads late, so that `import *` works without that."""
-    with needs_extra("plot", "Plotting"):
-        return import_module(f"cuboidrules.views.{name}")
-
-
 def _axes(ax: Any, size: tuple[float, float], **grid: Any) -> Any:
     """The given axes, or those of a new pyplot figure, which notebooks will display."""
     if ax is not None:
         return ax
-    return pyplot.subplots(figsize=size, layout="constrained", **grid)[1]
+    with needs_extra("plot", "Plotting"):
+        return pyplot.subplots(figsize=size, layout="constrained", **grid)[1]

@@ -1,9 +1,9 @@
 """One HTML page for the review of a list or scorecard: nothing to fetch, and no rows of data."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,15 +12,22 @@ from cuboidrules.models.literals import value_text
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.wording import figure_text, percent_text
 from cuboidrules.tables.frames import is_dask
-from cuboidrules.views import panels
-from cuboidrules.views.display import render, rule_table
+from cuboidrules.views.display import render, rule_table, shown
 from cuboidrules.views.scores import ClassOutcome, Outcome, Validation, pooled, scores
-from cuboidrules.views.summary import SOURCES, Rows, Summary, summarize
+from cuboidrules.views.summary import (
+    SOURCES,
+    Summary,
+    shift_text,
+    summarize,
+    without_small_lines,
+)
 lazy from cuboidrules.views.pictures import report_pictures
 
 _WIDEST_MATRIX = 12
 _WEIGHTED = "Every score and rate is under the sample weights."
 _SOURCE_NAMES = {"training": "training", "doubtful": "probably training", "held out": "held out"}
+_MOST_MISTAKES = 15
+_BANDS = 10
 
 
 def report_html(
@@ -39,7 +46,7 @@ def report_html(
 ) -> str:
     """The page, as `to_html` describes it. The command line adds the last two arguments."""
     summary = summarize(model, X, y, sample_weight, held_out)
-    model, rows = summary.model, None if X is None else Rows(X, y, sample_weight)
+    model, rows = summary.model, (X, y, sample_weight)
     outcomes, source = _outcomes(summary, validation), SOURCES[summary.source]
     if validation:
         source = (
@@ -48,15 +55,15 @@ def report_html(
             "The figures of single rules come from the training rows, and flatter the rules.",
         )
     leading = pooled(next(iter(outcomes.values()))) if outcomes else None
-    confusion, tables = None, [*panels.score_bands(summary), *panels.stability(summary, rows)]
+    confusion, tables = None, [*_score_bands(summary), *_population(summary, *rows)]
     if isinstance(leading, ClassOutcome) and len(leading.classes) <= _WIDEST_MATRIX:
         confusion = _confusion(leading, summary, next(iter(outcomes)))
     elif isinstance(leading, ClassOutcome):
-        tables.insert(0, panels.mistakes(leading, "Weight" if summary.has_amounts else "Rows"))
+        tables.insert(0, _mistakes(leading, "Weight" if summary.has_amounts else "Rows"))
 
     pictures = None
     if find_spec("matplotlib"):  # The rest of the page works in the plain install.
-        in_memory = None if is_dask(X) else rows
+        in_memory = None if X is None or is_dask(X) else rows
         pictures = report_pictures(summary, outcomes, in_memory, feature_weights, size_path)
     kind = "Scorecard" if isinstance(model, Scorecard) else "Rules"
     return render(
@@ -123,10 +130,8 @@ def _tiles(
 
 def _confusion(outcome: ClassOutcome, summary: Summary, source: str) -> dict[str, Any]:
     names, matrix = [value_text(label) for label in outcome.classes], outcome.confusion()
-    event, (noun, verb) = (
-        summary.event,
-        ("weight", "is") if summary.has_amounts else ("rows", "are"),
-    )
+    event = summary.event
+    noun, verb = ("weight", "is") if summary.has_amounts else ("rows", "are")
     caption = f"{noun.capitalize()} by actual and predicted class ({source})."
     if event is not None and (n_flagged := matrix[:, event].sum()):
         caught = matrix[event, event]
@@ -178,3 +183,75 @@ def _settings(summary: Summary) -> Iterator[str]:
 
 def _fine_percent(share: float) -> str:
     return f"{share:.1%}" if 0.01 <= share <= 0.99 else percent_text(share)
+
+
+class Panel(NamedTuple):
+    """A small table."""
+
+    heading: str
+    caption: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    marked: Collection[int] = ()  # The rows that deserve a look.
+
+
+def _mistakes(outcome: ClassOutcome, unit: str) -> Panel:
+    """In place of a confusion matrix that would be too wide."""
+    names, matrix = [value_text(label) for label in outcome.classes], outcome.confusion()
+    wrong = zip(*np.nonzero(matrix - np.diag(matrix.diagonal())), strict=True)
+    worst = sorted(wrong, key=lambda cell: -matrix[cell])[:_MOST_MISTAKES]
+    rows = [(names[i], names[j], figure_text(matrix[i, j])) for i, j in worst]
+    caption = f"With {len(names)} classes, only the most frequent mistakes are listed."
+    return Panel("Mistakes", caption if rows else "None.", ["Actual", "Predicted", unit], rows)
+
+
+def _score_bands(summary: Summary) -> Iterator[Panel]:
+    """The table from which a two-class scorecard's cut-off is chosen."""
+    card, event = summary.model, summary.event
+    if not (isinstance(card, Scorecard) and len(card) and summary.shown and event is not None):
+        return
+    counts, label = summary.shown.counts, summary.shown.figures["rate_of"].iloc[-1]
+    bands = counts.banded(_BANDS)
+    starts = [f"{start:.0f}" for start in bands.scores[1:]]
+    spans = [f"{low} to {end - 1:.0f}" for low, end in zip(starts, bands.scores[2:], strict=False)]
+    spans = [f"below {starts[0]}", *spans, f"{starts[-1]} or more"] if starts else ["any"]
+    riskiest_first = slice(None, None, -1 if label == card.points_for else 1)
+    sums = bands.by_score[riskiest_first]
+    n_rows, events = bands.score_rows[riskiest_first], sums[:, event]
+    columns = {
+        "Points": spans[riskiest_first],
+        "Rows": map(figure_text, n_rows),
+        "Rate": map(percent_text, events / sums.sum(axis=1)),
+        "Rows so far": map(percent_text, n_rows.cumsum() / n_rows.cumsum()[-1]),
+        "Events so far": map(percent_text, events.cumsum() / (events.cumsum()[-1] or 1)),
+    }
+    source = "training" if summary.source == "training" else "this table's"
+    caption = f"The rate of {summary.event_name} by total, riskiest first, in {source} rows."
+    yield _panel("Score bands", caption, columns)
+
+
+def _population(summary: Summary, X: Any, y: Any, sample_weight: Any) -> Iterator[Panel]:
+    """How a new table differs from the one that the model counted."""
+    if X is None or summary.earlier is None:
+        return
+    frame = without_small_lines(summary.model.monitor(X, y, None, sample_weight))
+    earlier = summary.earlier_name.capitalize()
+    name, spell = ("mean", figure_text) if "mean" in frame else ("rate", percent_text)
+    lines = {"Rule": [*map(str, frame.index[:-1]), "ELSE"]}
+    if isinstance(summary.model, Scorecard):
+        bands = (text.removeprefix("points ") for text in frame["conditions"])
+        lines = {"Band": [band.replace(" <= points <", " to <") for band in bands]}
+    columns = lines | {
+        f"{earlier} share": map(percent_text, frame["training_share"]),
+        "Share": map(percent_text, frame["share"]),
+        "PSI": map("{:.3f}".format, frame["psi"]),
+        f"{earlier} {name}": [shown(value, spell) for value in frame[f"training_{name}"]],
+        name.capitalize(): [shown(value, spell) for value in frame[name]],
+    }
+    drifted = np.flatnonzero(frame["drifted"]).tolist()
+    verdict = " They are in bold." if drifted else f" No {name} has moved by more than chance."
+    yield _panel("Population stability", shift_text(frame) + verdict, columns, drifted)
+
+
+def _panel(heading: str, caption: str, columns: dict[str, Any], marked: Any = ()) -> Panel:
+    return Panel(heading, caption, list(columns), list(zip(*columns.values(), strict=True)), marked)

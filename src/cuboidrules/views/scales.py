@@ -109,10 +109,8 @@ class SlotScale:
         slot_of = np.full(len(field.symbols) + 2, len(kept))
         slot_of[kept], slot_of[MISSING] = np.arange(len(kept)), -1
         slots = slot_of[codes]
-        self._has_missing, self._has_other = (
-            bool((slots < 0).any()),
-            bool((slots == len(kept)).any()),
-        )
+        self._has_missing = bool((slots < 0).any())
+        self._has_other = bool((slots == len(kept)).any())
         self.limits = (-0.55 - self._has_missing, len(kept) + self._has_other - 0.45)
         self.places, self.jitter = slots.astype(np.float64), np.full(len(slots), 0.3)
 

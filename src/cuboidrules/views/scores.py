@@ -1,4 +1,9 @@
-"""Overall scores, for the report, the command line and `size_path` alike."""
+"""Overall scores, for the report, the command line and `size_path` alike.
+
+AUC, KS and the Brier score are worked out here, from counts by group of rows. Importing
+`sklearn.metrics` would add most of a second to the report and to `evaluate`, which need nothing
+else of scikit-learn. Tests hold these scores equal to its own.
+"""
 
 import math
 from collections.abc import Sequence

@@ -1,6 +1,7 @@
 """Reads the question, searches, and words the answers."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -36,9 +37,7 @@ def what_if_frame(model: Any, X: Any, to: Any, fixed: Any) -> pd.DataFrame:
     table, frame = read_in_memory(model, X), open_frame(X)
     positions = find_columns(frame, model.schema, model.columns, model.knows_column_order)
     keys = [frame.labels[at] for at in positions] if frame.labels else model.columns
-    kept = _fixed_columns(
-        model, fixed, frame.labels or [], dict(zip(keys, model.columns, strict=True))
-    )
+    kept = _fixed_columns(model, fixed, frame.labels or [], keys)
     shown = shown_columns(X, model.schema, model.columns, model.knows_column_order)
     slots = cut_into_slots([*model.antecedents, ()], model.schema)
     options = _options(model, slots, table, shown, kept)
@@ -80,9 +79,9 @@ def what_if_frame(model: Any, X: Any, to: Any, fixed: Any) -> pd.DataFrame:
     return pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
 
 
-def _fixed_columns(model: Any, fixed: Any, labels: list[Any], names: dict[Any, str]) -> set[str]:
-    """`names` gives the model's name for the label of each tested column."""
-    kept = set()
+def _fixed_columns(model: Any, fixed: Any, labels: list[Any], keys: Sequence[Any]) -> set[str]:
+    """`keys` are the table's labels of the tested columns. The result has the model's names."""
+    names, kept = dict(zip(keys, model.columns, strict=True)), set()
     for name in fixed if pd.api.types.is_list_like(fixed) else [] if fixed is None else [fixed]:
         if not labels and isinstance(name, int | np.integer) and model.knows_column_order:
             name = dict(enumerate(model.fields)).get(int(name), name)
@@ -134,10 +133,8 @@ def _choose(
     every = np.arange(len(model.classes))
     has_last_resort = any(each.is_last_resort.any() for each in options)
     for code in set(np.unique(own).tolist()) - {goal}:
-        rows, is_wanted = (
-            np.flatnonzero(own == code),
-            every != code if goal is None else every == goal,
-        )
+        rows = np.flatnonzero(own == code)
+        is_wanted = every != code if goal is None else every == goal
         for last_resort in (False, True)[: 1 + has_last_resort]:
             chosen[rows] = search.run(rows, is_wanted, last_resort)
             rows = rows[chosen[rows, 0] < 0]

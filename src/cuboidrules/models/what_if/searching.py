@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,15 @@ from cuboidrules.models.what_if.options import Options
 _BLOCK_CELLS = 2**18
 _HIGHEST_POWER = 20  # Higher ones would underflow, and hardly change which row is nearest.
 _PREFERENCE = 1e-10  # Each later option costs this much more, which only settles ties.
+
+
+class Block(NamedTuple):
+    """Rows that one call of a kernel searches."""
+
+    rows: np.ndarray
+    costs: list[np.ndarray]  # For each column: (n_rows, n_options).
+    own_slots: np.ndarray
+    chosen: np.ndarray  # The kernel fills it in.
 
 
 class Search(ABC):
@@ -40,11 +50,11 @@ class Search(ABC):
         chosen = np.full((len(rows), len(self.columns)), -1)
         n_block = max(_BLOCK_CELLS // int(self.first[-1]), 1)
         for start in range(0, len(rows), n_block):
-            block = rows[start : start + n_block]
-            own_slots = np.column_stack([_slots(c, new.values[block]) for c, new in self.columns])
-            costs = [self._costs(new, block, last_resort) for _, new in self.columns]
-            results = chosen[start : start + n_block]
-            self.n_unsettled = self._solve(block, costs, own_slots, is_wanted, results)
+            part = rows[start : start + n_block]
+            own_slots = np.column_stack([_slots(c, new.values[part]) for c, new in self.columns])
+            costs = [self._costs(new, part, last_resort) for _, new in self.columns]
+            block = Block(part, costs, own_slots, chosen[start : start + n_block])
+            self.n_unsettled = self._solve(block, is_wanted)
         return np.where(chosen < 0, -1, chosen - self.first[:-1])[:, np.argsort(self.sequence)]
 
     def _costs(self, new: Options, rows: np.ndarray, last_resort: bool) -> np.ndarray:
@@ -60,14 +70,7 @@ class Search(ABC):
         return np.arange(len(options))
 
     @abstractmethod
-    def _solve(
-        self,
-        rows: np.ndarray,
-        costs: list[np.ndarray],
-        own_slots: np.ndarray,
-        is_wanted: np.ndarray,
-        chosen: np.ndarray,
-    ) -> int: ...
+    def _solve(self, block: Block, is_wanted: np.ndarray) -> int: ...
 
 
 class ListSearch(Search):
@@ -77,17 +80,10 @@ class ListSearch(Search):
         self.first_slot = np.array([*(column.first for column in slots.columns), slots.size])
         self.tested = _listed(np.pad(self.tests, ((0, 1), (0, 0))))  # ELSE tests nothing.
 
-    def _solve(
-        self,
-        rows: np.ndarray,
-        costs: list[np.ndarray],
-        own_slots: np.ndarray,
-        is_wanted: np.ndarray,
-        chosen: np.ndarray,
-    ) -> int:
+    def _solve(self, block: Block, is_wanted: np.ndarray) -> int:
         return kernels.change_for_list(
-            np.hstack(costs),
-            own_slots,
+            np.hstack(block.costs),
+            block.own_slots,
             self.first,
             self.slots,
             self.first_slot,
@@ -96,8 +92,8 @@ class ListSearch(Search):
             is_wanted[self.codes],
             np.empty_like(self.passes),
             np.empty((len(self.passes), 2), np.int64),
-            np.empty(len(costs), np.int64),
-            chosen,
+            np.empty(len(self.columns), np.int64),
+            block.chosen,
             self.n_unsettled,
         )
 
@@ -130,14 +126,8 @@ class ScorecardSearch(Search):
                 gains += term.points[0] * count_steps(term, values, np.empty(len(values)))
         return gains
 
-    def _solve(
-        self,
-        rows: np.ndarray,
-        costs: list[np.ndarray],
-        own_slots: np.ndarray,
-        is_wanted: np.ndarray,
-        chosen: np.ndarray,
-    ) -> int:
+    def _solve(self, block: Block, is_wanted: np.ndarray) -> int:
+        rows, costs, own_slots, chosen = block
         card, n_options, n_columns = self.card, self.first[-1], len(costs)
         # Points are turned so that more of them lead to the wanted class.
         sign = 1 if is_wanted[(card.classes or ()).index(card.points_for)] else -1
