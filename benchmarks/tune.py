@@ -63,7 +63,9 @@ def main() -> None:
                 with changed(settings):
                     results[label or "defaults"] = measure(learner, datasets, n_folds=options.folds)
             if options.merging:
-                with patch("cuboidrules.search.candidates.bags.merge_groups"):  # Every row stays a cluster.
+                with patch(
+                    "cuboidrules.search.candidates.bags.merge_groups"
+                ):  # Every row stays a cluster.
                     results["no merging"] = measure(learner, datasets, n_folds=options.folds)
             for half, rows in {"all": None, "tuning half": 0, "other half": 1}.items():
                 chosen = slice(None) if rows is None else slice(rows, None, 2)

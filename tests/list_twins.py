@@ -18,7 +18,7 @@ from cuboidrules.jit.threads import Threads
 from cuboidrules.search.conditions import antecedents as costs
 from cuboidrules.search.constraints import Constraints
 from cuboidrules.search.lists.loss import SQUARED
-from cuboidrules.search.lists.moves import Terms
+from cuboidrules.search.lists.rounds import Demand
 from cuboidrules.search.lists.placing import Price
 from cuboidrules.search.lists.plan import plain_objective
 from cuboidrules.search.lists.state import ListState, Snapshot
@@ -109,6 +109,7 @@ def problem_of(training, weights=None, monotonic=None, sample=None, **constraint
     directions = [(monotonic or {}).get(column, 0) for column in range(len(sample.columns))]
     return Problem(
         sample=sample,
+        fields=training.table.fields,
         weights=sample.weights if weights is None else weights,
         n_classes=training.n_classes,
         class_weights=None,
@@ -136,7 +137,7 @@ def awkward_state(seed, n_rules=5, n_classes=3, **settings):
 
 
 def flat_terms(unit=1.0, least_refinement=np.inf):
-    return Terms(Price(unit, 0.0, 0.0), least_refinement)
+    return Demand(Price(unit, 0.0, 0.0), least_refinement)
 
 
 def random_antecedents(bins, rng, count):

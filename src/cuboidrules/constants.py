@@ -35,6 +35,11 @@ class CardEffort(NamedTuple):
     is_thorough: bool = True  # Whether it also merges clusters and tunes its terms.
 
 
+# Gains that agree to so many decimals are tied, as row order shows in the later ones.
+TIE_DECIMALS = 6
+# A printed mean is rounded by at most this share of its rows' deviation.
+ROUNDING_SLACK = 0.02
+
 # Sizes of tables.
 TINY_TABLE = 40  # Fewer cases prove little. The price falls, and the model says so.
 FIRST_SAMPLE = 65_536  # A larger table's list is searched on a sample of this size first.

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 import pytest
 
-from cuboidrules.jit.caching import source_digest
+from cuboidrules.jit.digest import source_digest
 
 pytestmark = pytest.mark.skipif(numba.config.DISABLE_JIT, reason="Nothing is compiled.")
 

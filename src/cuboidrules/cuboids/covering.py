@@ -94,7 +94,7 @@ def merge_within(
     threads.spread(
         lambda first, end: merge_groups(space, None, test, max_failures, merges, first, end),
         len(bounds) - 1,
-        10.0 * len(space.weights) * (np.diff(bounds) ** 2).sum(),
+        8.0 * len(space.weights) * (np.diff(bounds) ** 2).sum(),
     )
     return merges
 

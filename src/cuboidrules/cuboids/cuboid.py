@@ -11,7 +11,7 @@ from bitarray import frozenbitarray
 
 from cuboidrules.cuboids.conditions import Condition, Interval, Missing, SymbolSet
 from cuboidrules.cuboids.geometry import UNBOUNDED, Cuboids, unite_all
-from cuboidrules.jit.bits import pack
+from cuboidrules.jit.bits import pack, unpack
 from cuboidrules.tables.schema import Field, Kind
 
 
@@ -292,6 +292,6 @@ def with_fewer_symbols(
         if kept.symbols != field.symbols:
             wanted = set(kept.symbols)
             bits = np.flatnonzero([*(symbol in wanted for symbol in field.symbols), True])
-            words = pack(words[:, bits >> 6] >> (bits & 63).astype(np.uint64) & 1).view(np.uint64)
+            words = pack(unpack(np.ascontiguousarray(words))[:, bits]).view(np.uint64)
         columns.append(words)
     return cuboids._replace(words=np.ascontiguousarray(np.hstack(columns)))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuboidrules.jit.bits import as_int
+from cuboidrules.jit.bits import as_int, mask_of, word_of
 from cuboidrules.jit.compiling import helper, inlined, kernel
 
 UNBOUNDED = 1.7976931348623157e308  # An open side: finite, so that no difference is NaN.
@@ -47,7 +47,7 @@ def fill_elementary(space: Space, values: np.ndarray, rows: np.ndarray, cuboids:
                 missing = value == -1
                 bit = space.unlisted_bit[column] if value == -2 else int(value)
                 if bit >= 0:
-                    cuboids.words[cuboid, first_word + (bit >> 6)] = np.uint64(1 << (bit & 63))
+                    cuboids.words[cuboid, first_word + word_of(bit)] = np.uint64(mask_of(bit))
             cuboids.missing[cuboid, column] = missing
 
 

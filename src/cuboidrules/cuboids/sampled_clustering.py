@@ -12,7 +12,7 @@ from cuboidrules.tables.memory import check_memory
 from cuboidrules.tables.numeric_encoding import NumericEncoding
 from cuboidrules.tables.table import Table
 
-_BLOCK_CELLS = 1 << 22  # Rows are encoded in blocks of 32 MB.
+_BLOCK_CELLS = 4_194_304  # Rows are encoded in blocks of 32 MB.
 # Parameters by which scikit-learn's clusterers ask for a number of clusters, or for enough rows.
 _CLUSTER_COUNTS = ("n_clusters", "n_components")
 _ROW_COUNTS = ("min_samples", "min_cluster_size", "n_neighbors")

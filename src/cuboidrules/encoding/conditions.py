@@ -9,7 +9,7 @@ first or last bin, and the values from the lower up to, but without, the upper p
 import numpy as np
 
 from cuboidrules.encoding.index import Index
-from cuboidrules.jit.bits import fill, lowest_bit, popcount
+from cuboidrules.jit.bits import fill, lowest_bit, mask_of, popcount, word_of
 from cuboidrules.jit.compiling import helper, lean_kernel
 
 COLUMN, LOWER, UPPER, BITS = range(4)
@@ -25,14 +25,19 @@ def start_condition(condition: np.ndarray, column: int) -> None:
 
 @helper
 def allow(condition: np.ndarray, first_code: int, last_code: int) -> None:
-    for word in range(first_code >> 6, (last_code >> 6) + 1):
+    for word in range(word_of(first_code), word_of(last_code) + 1):
         low, high = max(first_code - word * 64, 0), min(last_code - word * 64, 63)
         condition[BITS + word] |= (np.int64(-1) << low) & ~(np.int64(-2) << high)
 
 
 @helper
 def allows(condition: np.ndarray, code: int) -> bool:
-    return (condition[BITS + (code >> 6)] >> (code & 63)) & 1 != 0
+    return condition[BITS + word_of(code)] & mask_of(code) != 0
+
+
+@helper
+def toggle(condition: np.ndarray, code: int) -> None:
+    condition[BITS + word_of(code)] ^= mask_of(code)
 
 
 @helper

@@ -6,7 +6,7 @@ from cuboidrules.encoding.hashing import mix_in
 from cuboidrules.jit.threads import Threads
 from cuboidrules.tables.table import Table
 
-_CHUNK_CELLS = 250_000
+_CHUNK_CELLS = 262_144
 
 
 def gather(table: Table, rows: np.ndarray | slice, threads: Threads | None = None) -> np.ndarray:
@@ -18,7 +18,7 @@ def gather(table: Table, rows: np.ndarray | slice, threads: Threads | None = Non
         for position in range(first, end):
             values[position] = table.columns[position][rows]
 
-    (threads or Threads()).spread(fill, len(values), 3 * values.size)
+    (threads or Threads()).spread(fill, len(values), 4 * values.size)
     return values
 
 

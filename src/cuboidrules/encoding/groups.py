@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cuboidrules.constants import FEWEST_CASES
+from cuboidrules.constants import FEWEST_CASES, TIE_DECIMALS
 from cuboidrules.encoding.distinct import fingerprints, gather
 from cuboidrules.jit.bits import count_bits, pack
 from cuboidrules.jit.threads import Threads
@@ -159,7 +159,7 @@ class _Probe:
         """The columns whose values have most luck of their own, as a customer's traits must."""
         tried = np.flatnonzero((self.chances > 0) & (self.chances < 0.5))
         errors = np.array([self.likeness([column]).errors for column in tried.tolist()])
-        best = np.lexsort((self.names[tried], -errors.round(6)))[:_N_SEEDS]
+        best = np.lexsort((self.names[tried], -errors.round(TIE_DECIMALS)))[:_N_SEEDS]
         return tried[best[errors[best] > 1]].tolist()
 
     def traits_of(self, seed: int) -> list[int]:

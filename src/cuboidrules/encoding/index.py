@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuboidrules.jit.bits import fill
+from cuboidrules.jit.bits import fill, mask_of, word_of
 from cuboidrules.jit.compiling import lean_kernel, pasted
 
 MISSING_CODE = 0
@@ -119,7 +119,7 @@ def index_rows(
             for row in range(len(sources)):
                 code = by_column[column, sources[row]]
                 codes[np.uint64(block * 64 + row), column] = code
-                scratch[code, row >> 6] |= 1 << (row & 63)
+                scratch[code, word_of(row)] |= mask_of(row)
             for cell in range(end - first):
                 for word in range(n_words):
                     scratch[cell + 1, word] |= scratch[cell, word]

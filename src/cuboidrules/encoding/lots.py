@@ -12,7 +12,7 @@ from cuboidrules.encoding.index import Bins
 
 GOLDEN = (5**0.5 - 1) / 2  # Its multiples spread evenly over the fractions.
 _CELL_COLUMNS = 3
-_MOST_SORTED = 200_000  # Values.
+_MOST_SORTED = 262_144  # Values.
 
 
 def draw_lots(
@@ -49,5 +49,5 @@ def draw_lots(
     ranks = np.arange(len(keys)) - starts.repeat(np.diff(starts, append=len(keys)))
     hashes, lots = np.zeros(len(keys), np.uint64), np.empty(len(keys))
     mix_in(np.array([cells, ranks], np.float64), hashes)
-    lots[order] = (hashes >> 11).view(np.int64) * 2.0**-53
+    lots[order] = hashes / 2.0**64
     return lots

@@ -21,7 +21,7 @@ from cuboidrules.tables.table import Table
 from cuboidrules.tables.targets import read_weights
 
 MOST_CELLS = 24_000_000  # At most so many are binned. Every row still counts in printed figures.
-_CHUNK_ROWS = 1 << 18
+_CHUNK_ROWS = 262_144
 _FEW_COPIES = 4096
 
 
@@ -194,7 +194,7 @@ def rows_by_group(groups: np.ndarray, n_groups: int) -> np.ndarray:
     if n_groups <= 32:
         return pack(groups == np.arange(n_groups, dtype=groups.dtype)[:, np.newaxis])
     rows, bitsets = np.arange(len(groups)), np.zeros((n_groups, -(-len(groups) // 64)), np.int64)
-    np.bitwise_or.at(bitsets, (groups, rows >> 6), 1 << (rows & 63))
+    np.bitwise_or.at(bitsets, (groups, rows // 64), 1 << rows % 64)
     return bitsets
 
 

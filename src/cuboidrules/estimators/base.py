@@ -38,6 +38,8 @@ from cuboidrules.tables.targets import (
     target_name,
 )
 
+_N_SEEDS = 2**31  # What scikit-learn takes.
+
 
 @dataclass(frozen=True)
 class Job:
@@ -213,7 +215,7 @@ class CuboidEstimator(BaseEstimator):
         if self.pregrouping is None:
             return outputs
         table = job.training.table.take(rows)
-        return pregroup(self.pregrouping, table, outputs, int(job.rng.integers(2**31)))
+        return pregroup(self.pregrouping, table, outputs, int(job.rng.integers(_N_SEEDS)))
 
     def _problem(
         self, job: Job, sample: Sample, constraints: Constraints, penalty: float = 1.0
@@ -291,8 +293,8 @@ def _seed(random_state: Any) -> int:
     if isinstance(random_state, Integral) and int(random_state) >= 0:
         return int(random_state)
     if isinstance(random_state, np.random.Generator):
-        return int(random_state.integers(2**31))
-    return int(check_random_state(random_state).randint(2**31))
+        return int(random_state.integers(_N_SEEDS))
+    return int(check_random_state(random_state).randint(_N_SEEDS))
 
 
 def weigh_classes(choice: Any, classes: tuple[Any, ...], sizes: np.ndarray) -> np.ndarray | None:

@@ -36,7 +36,9 @@ class _Forest(SearchingEstimator):
     def _learn(self, job: Job) -> None:
         constraints, sample = self._constraints(job), job.training.draw()
         self._fit_metric(job, sample)
-        problem = replace(self._problem(job, sample, constraints, self.penalty), threads=Threads(), report=None)
+        problem = replace(
+            self._problem(job, sample, constraints, self.penalty), threads=Threads(), report=None
+        )
         labelling, schema = self._labelling(job, constraints, []), job.training.table.schema
         groups = job.training.evidence.groups
         units = np.arange(len(sample)) if groups is None else groups.take(sample.rows).codes

@@ -72,7 +72,9 @@ class _SingleList(SearchingEstimator):
             whole = self._problem(job, training.draw(), constraints, self.penalty)
         return search_list(self._problem(job, sample, constraints, self.penalty), whole)
 
-    def _count(self, job: Job, constraints: Constraints, found: FoundList) -> tuple[RuleList, FoundList]:
+    def _count(
+        self, job: Job, constraints: Constraints, found: FoundList
+    ) -> tuple[RuleList, FoundList]:
         """The finished list, and which of the found rules it has."""
         training, partitions, table = job.training, job.partitions, _table_to_count(job, found)
         weights = training.weights

@@ -57,7 +57,9 @@ class _Nearest(CuboidEstimator):
         if isinstance(self.purity, str):
             unconstrained, least = np.zeros(len(sample.columns), np.int64), constants.FEWEST_CASES
             constraints = Constraints(unconstrained, least_rows=least, least_cases=least)
-            rules = clusters_for_noise(task, self._problem(replace(job, class_weights=None), sample, constraints))
+            rules = clusters_for_noise(
+                task, self._problem(replace(job, class_weights=None), sample, constraints)
+            )
         else:
             rules = whole_clusters(task, float(self.purity))
         provenance = Provenance(notes=(*job.notes, *rules.provenance.notes))

@@ -20,7 +20,7 @@ from cuboidrules.tables.targets import read_labels, read_raw_weights, read_value
 
 DRAWN = 1 - 1 / math.e  # The share of rows in a bootstrap sample, here without its copies.
 SAME_ROWS = 0.8  # Two rules are alike if they share this much of the rows that either has.
-_COMPARED_ROWS = 20_000
+_COMPARED_ROWS = 16_384
 
 
 def rule_stability(

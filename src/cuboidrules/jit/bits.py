@@ -6,7 +6,7 @@ import numpy as np
 from numba import boolean
 from numba.extending import intrinsic
 
-from cuboidrules.jit.compiling import INTERPRETED, helper
+from cuboidrules.jit.compiling import INTERPRETED, helper, inlined
 
 
 def _popcount(_context: Any, word: Any) -> Any:
@@ -27,6 +27,17 @@ if INTERPRETED:
     popcount = lambda word: np.int64((int(word) % 2**64).bit_count())  # noqa: E731
     lowest_bit = lambda word: np.int64((int(word) & -int(word)).bit_length() - 1)  # noqa: E731
 as_int: Any = np.int64  # A constant passed bare would compile its callee once more.
+
+
+@inlined
+def word_of(bit: int) -> int:
+    return bit >> 6
+
+
+@inlined
+def mask_of(bit: int) -> int:
+    """The word in which only this bit is set."""
+    return 1 << (bit & 63)
 
 
 @helper

@@ -2,41 +2,19 @@
 
 import hashlib
 import pickle
-import re
 import sys
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from numba.core import caching, serialize
 
-_IMPORT = re.compile(rb"^from (cuboidrules\.[\w.]+) import", re.MULTILINE)
 
-
-@cache
-def source_digest(module_name: str) -> str:
-    """A hash of what is compiled into a module's kernels: code, constants and imported helpers."""
-    constants = {
-        name: value
-        for name, value in vars(sys.modules[module_name]).items()
-        if name.isupper() and isinstance(value, int | float)
-    }
-    source = _source(module_name)
-    imported = [name.decode() for name in _IMPORT.findall(source)]
-    helpers = [source_digest(name) for name in imported if _has_kernels(name)]
-    return hashlib.sha256(source + repr([constants, helpers]).encode()).hexdigest()[:10]
-
-
-@cache
-def _source(module_name: str) -> bytes:
-    return Path(str(sys.modules[module_name].__file__)).read_bytes()
-
-
-def _has_kernels(module_name: str) -> bool:
-    return module_name in sys.modules and b"\nfrom cuboidrules.jit.compiling" in _source(
-        module_name
-    )
+def cache_for(function: Any) -> Any:
+    try:
+        return _KernelCache(function)
+    except RuntimeError, OSError:  # No cache folder is writable.
+        return _NoCache()
 
 
 class _CheckedEntries(caching.CompileResultCacheImpl):
@@ -53,7 +31,7 @@ class _CheckedEntries(caching.CompileResultCacheImpl):
         return super().rebuild(target_context, pickle.loads(entry))
 
 
-class KernelCache(caching.FunctionCache):
+class _KernelCache(caching.FunctionCache):
     _impl_class = _CheckedEntries
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
@@ -72,7 +50,7 @@ class KernelCache(caching.FunctionCache):
             super().save_overload(signature, compiled)
 
 
-class NoCache(caching.NullCache):
+class _NoCache(caching.NullCache):
     def load_overload(self, signature: Any, target_context: Any) -> None:
         _say_compiling()
 

@@ -1,6 +1,7 @@
 """The decorators that compile kernels."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache, wraps
 from types import FunctionType
 from typing import Any
@@ -8,7 +9,8 @@ from typing import Any
 import numba
 import numpy as np
 
-from cuboidrules.jit.caching import KernelCache, NoCache, source_digest
+from cuboidrules.jit.digest import source_digest
+lazy from cuboidrules.jit.caching import cache_for
 
 _numba: Any = numba  # Its annotations lack the options used here.
 INTERPRETED = bool(_numba.config.DISABLE_JIT)
@@ -51,14 +53,13 @@ def _compiled(function: Any, **options: Any) -> Any:
 
 
 def _cached(function: Any, **options: Any) -> Any:
-    # Numba watches only the function's own file. Naming the cache after its imports also renews
-    # it when a helper or a constant changes.
+    # The cache is named after the function, so it is renewed when a helper or a constant changes.
     function.__qualname__ += "_" + source_digest(function.__module__)
     dispatcher = _compiled(function, **options)
-    try:
-        dispatcher._cache = KernelCache(function)
-    except RuntimeError, OSError:  # No cache folder is writable.
-        dispatcher._cache = NoCache()
+    # Numba's own cache crashes on a damaged file. Ours extends it, and is only an aid: with a
+    # Numba that it does not fit, kernels are compiled in each process.
+    with suppress(ImportError, AttributeError, TypeError):
+        dispatcher._cache = cache_for(function)
     return dispatcher
 
 

@@ -43,7 +43,9 @@ def surprise_of_groups(sample: Sample, groups: np.ndarray, n_classes: int) -> fl
     if not degrees:
         return 0.0
     pooled = counts.sum(axis=0, keepdims=True)
-    nats = _log_likelihood(counts) - _log_likelihood(pooled) - (_SPARSE_BIAS - 1) * (degrees - 1) / 2
+    nats = (
+        _log_likelihood(counts) - _log_likelihood(pooled) - (_SPARSE_BIAS - 1) * (degrees - 1) / 2
+    )
     # With many rare classes the degrees of freedom are far too many, and a Bayes factor serves.
     return max(surprise_of(nats, degrees), _evidence(counts) - _evidence(pooled))
 

@@ -11,7 +11,7 @@ from cuboidrules.encoding.training import Sample
 from cuboidrules.tables.schema import Schema
 
 MOST_RULES = 10_000
-NO_LIMIT = 1 << 40
+NO_LIMIT = int(np.iinfo(np.int32).max)
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ from cuboidrules.search.constraints import Constraints
 from cuboidrules.tables.schema import Field
 
 _FAR = 4.0  # Times the range of the values but the extremes.
-_LEAST_PENALTY = 1e-3  # At no price at all, useless conditions would stay.
+_LEAST_PENALTY = 1e-4  # At no price at all, useless conditions would stay.
 
 
 @dataclass(frozen=True)
@@ -213,7 +213,8 @@ def _damped(offsets: np.ndarray) -> np.ndarray:
     others = ordered[ordered != 0]
     if not len(others):
         return offsets
-    low, high = min(others[len(others) // 20], 0), max(others[-1 - len(others) // 20], 0)
+    n_outer = len(others) // 20
+    low, high = min(others[n_outer], 0), max(others[-1 - n_outer], 0)
     spread = high - low
     inside = offsets.clip(low - constants.FENCE * spread, high + constants.FENCE * spread)
     far = np.flatnonzero(inside != offsets)

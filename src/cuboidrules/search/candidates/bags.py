@@ -50,5 +50,5 @@ def merge_rows(
         binned = BinnedRows(sample.bins, index.at_most, *test[:-1], *scratch)
         merge_groups(space, binned, None, test.max_failures, merges, first, end)
 
-    threads.spread(merge_span, len(of_bags), n_leaves * n_columns * (100 + test.n_words.mean()))
+    threads.spread(merge_span, len(of_bags), n_leaves * n_columns * (128 + test.n_words.mean()))
     return merges

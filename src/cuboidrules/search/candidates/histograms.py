@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cuboidrules.encoding.conditions import BITS, allow, allows, start_condition
+from cuboidrules.encoding.conditions import BITS, allow, allows, start_condition, toggle
 from cuboidrules.encoding.index import FIRST_SYMBOL_CODE, UNLISTED_CODE, Bins, Index
 from cuboidrules.jit.bits import as_int, list_bits
 from cuboidrules.jit.compiling import helper, lean_kernel
@@ -72,7 +72,7 @@ def best_splits(
                     strongest, most = as_int(FIRST_SYMBOL_CODE), -np.inf
                     for code in range(FIRST_SYMBOL_CODE, last + 1):
                         excess = sign * (cells[code].real - mean * cells[code].imag)
-                        strength = excess / (cells[code].imag + 4 * ridge + whole.imag / 50)
+                        strength = excess / (cells[code].imag + 4 * ridge + whole.imag / 64)
                         if strength > most and not allows(condition, code):
                             strongest, most = code, strength
                     allow(condition, strongest, strongest)
@@ -101,39 +101,41 @@ def best_splits(
             leaning = 0.5 - (condition[BITS] & 1)
         if leaning < 0:
             for code in range(0 if missing.imag > 0 else 1, last + 1):
-                condition[BITS + (code >> 6)] ^= 1 << (code & 63)
+                toggle(condition, code)
 
 
 @lean_kernel
 def best_line(
-    cells: np.ndarray, places: np.ndarray, ridge: float, sums: np.ndarray
+    cells: np.ndarray, places: np.ndarray, ridge: float, sums: tuple[np.ndarray, ...]
 ) -> tuple[float, int, int]:
     """The gain, and the first and last bin, of the best clipped straight line in one column.
 
     `places` has each code's mean value, and the first is what a missing one counts as.
     """
     last = len(cells) - 1
-    for code in range(1, last + 1):  # `sums` is (5, n_codes), and starts at 0.
+    # Running sums of the gradient and the curvature, times powers of the place. All start at 0.
+    gradients, moments, curvatures, masses, inertias = sums
+    for code in range(1, last + 1):
         gradient, curvature, place = cells[code].real, cells[code].imag, places[code]
         if place == places[0]:
             gradient, curvature = gradient + cells[0].real, curvature + cells[0].imag
-        sums[0, code] = sums[0, code - 1] + gradient
-        sums[1, code] = sums[1, code - 1] + gradient * place
-        sums[2, code] = sums[2, code - 1] + curvature
-        sums[3, code] = sums[3, code - 1] + curvature * place
-        sums[4, code] = sums[4, code - 1] + curvature * place * place
+        gradients[code] = gradients[code - 1] + gradient
+        moments[code] = moments[code - 1] + gradient * place
+        curvatures[code] = curvatures[code - 1] + curvature
+        masses[code] = masses[code - 1] + curvature * place
+        inertias[code] = inertias[code - 1] + curvature * place * place
     best, best_first, best_last = 0.0, 0, 0
-    gradient, curvature, stride = sums[0, last], sums[2, last] + 1e-12, 1 + last // 24
+    gradient, curvature, stride = gradients[last], curvatures[last] + 1e-12, 1 + last // 24
     for first in range(1, last - 1, stride):
         for end in range(last, first + 1, -stride):
             if first > 1 and end < last and 4 * (end - first) < last:
                 break  # So steep a line is a threshold, blurred by noise.
             low, high = places[first], places[end]
-            under, over = sums[2, first], curvature - sums[2, end]
-            moment = low * sums[0, first] + high * (gradient - sums[0, end])
-            moment += sums[1, end] - sums[1, first]
-            mass = low * under + high * over + sums[3, end] - sums[3, first]
-            squares = low * low * under + high * high * over + sums[4, end] - sums[4, first]
+            under, over = curvatures[first], curvature - curvatures[end]
+            moment = low * gradients[first] + high * (gradient - gradients[end])
+            moment += moments[end] - moments[first]
+            mass = low * under + high * over + masses[end] - masses[first]
+            squares = low * low * under + high * high * over + inertias[end] - inertias[first]
             excess = moment - mass * gradient / curvature
             spread = max(squares - mass * mass / curvature, 0.0) + ridge * (high - low) ** 2
             if excess * excess > 2 * spread * (best + 1e-9) and high - low > 1e-6:

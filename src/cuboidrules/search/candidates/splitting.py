@@ -48,7 +48,7 @@ def split_regions(
     # A split may pay more than it seems to, once it is tuned and the rest is refitted.
     costs = np.array([region.cost or RULE_COST for region in regions])[:, None, None]
     net = (gains - constants.SCREENING * price * (costs + problem.column_costs))[..., columns]
-    best = np.argsort(-net.round(6), axis=None, kind="stable")[:most]
+    best = np.argsort(-net.round(constants.TIE_DECIMALS), axis=None, kind="stable")[:most]
     n_found = 0
     for i, j, rank in np.transpose(np.unravel_index(best[net.flat[best] > 0], net.shape)).tolist():
         condition, candidate = conditions[i, j, columns[rank]], candidates[n_found]

@@ -26,11 +26,10 @@ from cuboidrules.jit.compiling import helper
 
 MAX_COLUMNS = 16
 RULE_COST = 0.5  # A bound or a symbol set costs 1, times its column's cost.
-# These two have no threshold to fit by chance, and "is missing" is the easier to read.
-MISSING_COST = 0.7
-PRESENT_COST = 0.75  # "is not missing"
 EXTRA_COST = 0.75  # Each further symbol, and "or missing".
-NEGATION_COST = 0.001  # So that `=` wins where it is no longer.
+NEGATION_COST = 1e-4  # So that `=` wins where it is no longer.
+# These two have no threshold to fit by chance, and "is missing" is the easier to read.
+MISSING_COST, PRESENT_COST = 0.7, EXTRA_COST
 MIXED = 2  # The direction of an antecedent that rises in one column and falls in another.
 
 
@@ -80,14 +79,15 @@ def measure(
     The direction is 1 if a row can only enter it by moving as `monotonic` says that the prediction
     rises, and -1 if it can only leave. It is 0 if no constrained column matters, else MIXED.
     """
-    size, cost, directions = 0, RULE_COST, 0
+    size, cost, enters, leaves = 0, RULE_COST, False, False
     for position in range(n_columns(antecedent)):
         column = antecedent[position, COLUMN]
         own_size, own_cost, bounds = describe(bins, antecedent[position])
         size, cost = size + own_size, cost + column_costs[column] * own_cost
-        if monotonic[column]:
-            directions |= bounds if monotonic[column] > 0 else (bounds >> 1 | bounds << 1) & 3
-    return size, cost, MIXED if directions == 3 else (directions & 1) - (directions >> 1)
+        for bound, way in ((HAS_LOWER, monotonic[column]), (HAS_UPPER, -monotonic[column])):
+            enters |= bounds & bound != 0 and way > 0
+            leaves |= bounds & bound != 0 and way < 0
+    return size, cost, MIXED if enters and leaves else int(enters) - int(leaves)
 
 
 @helper

@@ -1,6 +1,7 @@
 """Turns codes into printed conditions, with the roundest thresholds that the data allows."""
 
 import math
+import sys
 
 import numpy as np
 
@@ -13,8 +14,8 @@ from cuboidrules.search.problem import Problem
 from cuboidrules.tables.schema import Kind
 
 _TIME_UNITS = ("Y", "M", "D", "h", "m", "s", "ms")
-_WIDE_GAP = 1 / 50  # Of the column's span.
-_SINGLE_PRECISION = 2.0**-22
+_WIDE_GAP = 1 / 64  # Of the column's span.
+_SINGLE_PRECISION = 2 * float(np.finfo(np.float32).eps)
 
 
 class Wording:
@@ -23,7 +24,11 @@ class Wording:
     def __init__(self, problem: Problem, is_closed: bool = False) -> None:
         """`is_closed` asks for inclusive bounds, as a cuboid has."""
         self.is_closed = is_closed
-        self.sample, self.fields, self.histograms = problem.sample, problem.fields, problem.histograms
+        self.sample, self.fields, self.histograms = (
+            problem.sample,
+            problem.fields,
+            problem.histograms,
+        )
         self.monotonic = problem.constraints.monotonic.tolist()
         self.start = self.sample.bins.start.tolist()
         self.gaps = np.empty((MAX_COLUMNS, 2, 3))
@@ -109,7 +114,7 @@ def roundest(low: float, high: float) -> float:
         return low
     middle = low / 2 + high / 2
     # Start from a step wider than the gap: its one multiple there, if any, is the roundest.
-    digits = max(-math.floor(math.log10(high - low)) - 1, -307)
+    digits = max(-math.floor(math.log10(high - low)) - 1, sys.float_info.min_10_exp)
     for finer in range(digits, digits + 3):
         if low <= (cut := round(middle, finer)) <= high:
             return cut

@@ -13,9 +13,10 @@ from cuboidrules.encoding.conditions import (
     allows,
     passing_rows,
     start_condition,
+    toggle,
 )
 from cuboidrules.encoding.index import FIRST_SYMBOL_CODE, MISSING_CODE, UNLISTED_CODE, Bins, Index
-from cuboidrules.jit.bits import as_int, copy, fill, list_bits
+from cuboidrules.jit.bits import as_int, copy, fill, list_bits, mask_of, word_of
 from cuboidrules.jit.compiling import helper, inlined, lean_kernel, pasted
 from cuboidrules.search.conditions.antecedents import (
     EXTRA_COST,
@@ -65,11 +66,11 @@ class Histograms(NamedTuple):
 
 
 def blank_histograms(bins: Bins, n_rows: int, width: int) -> Histograms:
-    bitsets = np.empty((2 * MAX_COLUMNS + 4, -(-n_rows // 64)), np.int64)
+    n_words = -(-n_rows // 64)
     return Histograms(
-        passing=bitsets[:MAX_COLUMNS],
-        counted=bitsets[MAX_COLUMNS:-3],
-        masks=bitsets[-3:],
+        passing=np.empty((MAX_COLUMNS, n_words), np.int64),
+        counted=np.empty((MAX_COLUMNS + 1, n_words), np.int64),
+        masks=np.empty((3, n_words), np.int64),
         rows=np.empty(n_rows, np.uint32),
         gains=np.empty(len(bins.edges)),
         trials=np.empty((3, width), np.int64),
@@ -135,11 +136,11 @@ def _best_symbols(
         for code in range(FIRST_SYMBOL_CODE, len(gains)):
             if allows(condition, code) and sign * gains[code] <= sign * gains[weakest]:
                 weakest = code
-        condition[BITS + (weakest >> 6)] ^= 1 << (weakest & 63)
+        toggle(condition, weakest)
         total -= sign * gains[weakest] - price * EXTRA_COST
     if negated:
         for code in range(UNLISTED_CODE, len(gains)):
-            condition[BITS + (code >> 6)] ^= 1 << (code & 63)
+            toggle(condition, code)
             total += gains[code]
     return total
 
@@ -244,7 +245,7 @@ def tune(
             for found in range(list_bits(chosen, rows)):
                 row = rows[found]
                 gain = row_gain(row_gains, row)
-                sign = 2.0 * ((former[row >> 6] >> (row & 63)) & 1) - 1.0
+                sign = 2.0 * (former[word_of(row)] & mask_of(row) != 0) - 1.0
                 if position < 0:
                     gained += sign * gain
                     harm -= sign * min(gain, 0.0)

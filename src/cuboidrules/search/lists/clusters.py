@@ -8,6 +8,7 @@ import numpy as np
 from cuboidrules.cuboids.cuboid import Cluster, Cuboid, blank_cuboids
 from cuboidrules.cuboids.geometry import Cuboids, Space
 from cuboidrules.encoding.training import Sample
+from cuboidrules.jit.bits import mask_of, word_of
 from cuboidrules.jit.compiling import lean_kernel
 from cuboidrules.tables.schema import Field
 from cuboidrules.tables.table import MISSING
@@ -53,7 +54,7 @@ def _take_in(
                 missing[owner, column] = True
             elif is_nominal:
                 bit = space.unlisted_bit[column] if value < 0 else int(value)
-                words[owner, first_word + (bit >> 6)] |= np.uint64(1 << (bit & 63))
+                words[owner, first_word + word_of(bit)] |= np.uint64(mask_of(bit))
             else:
                 lower[owner, column] = min(lower[owner, column], value)
                 upper[owner, column] = max(upper[owner, column], value)

@@ -1,5 +1,6 @@
 """Turns the conditions that a search found into a finished list, by counting the training rows."""
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from cuboidrules import constants
 from cuboidrules.cuboids.conditions import Condition
 from cuboidrules.models.cases import Weighing
 from cuboidrules.models.matcher import Matcher
@@ -190,8 +192,8 @@ def _short_mean(mean: float, std: float, n_cases: float) -> float:
     """The shortest number within 2% of the rows' deviation and a quarter of the mean's error."""
     if not n_cases:
         return 0.0
-    slack = max(std * min(0.02, 0.25 / math.sqrt(n_cases)), 2 * math.ulp(mean))
+    slack = max(std * min(constants.ROUNDING_SLACK, 0.25 / math.sqrt(n_cases)), 2 * math.ulp(mean))
     if abs(mean) <= slack:
         return 0.0
-    rounded = (float(f"{mean:.{decimals}e}") for decimals in range(17))
+    rounded = (float(f"{mean:.{decimals}e}") for decimals in itertools.count())
     return next(number for number in rounded if abs(number - mean) <= slack)

@@ -44,7 +44,10 @@ def grow_member(bagging: Bagging, seed: int) -> tuple[RuleList, np.ndarray]:
     sample, markups = problem.sample, np.ones(len(problem.fields))
     effort, penalty = constants.VALUE_MEMBER_ROUNDS, problem.penalty * constants.MEMBER_PENALTY
     if problem.n_classes:
-        effort, is_dear = constants.CLASS_MEMBER_ROUNDS, rng.random(len(markups)) < constants.DEAR_SHARE
+        effort, is_dear = (
+            constants.CLASS_MEMBER_ROUNDS,
+            rng.random(len(markups)) < constants.DEAR_SHARE,
+        )
         markups[sample.columns[is_dear]] = constants.DEAR_COST
     if len(sample) > constants.LARGE_MEMBER:
         effort, penalty = effort._replace(n_bags=max(effort.n_bags, 16)), 4 * penalty

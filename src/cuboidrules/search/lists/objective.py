@@ -168,7 +168,9 @@ class LogLoss(Graded):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         n_classes, labels = problem.n_classes, problem.sample.outputs
-        self.guide = (labels[:, np.newaxis] == np.arange(n_classes)) * problem.weights[:, np.newaxis]
+        self.guide = (labels[:, np.newaxis] == np.arange(n_classes)) * problem.weights[
+            :, np.newaxis
+        ]
         self.shares = (self.guide.sum(axis=0) + 1e-9) / (problem.n_rows + 1e-9 * n_classes)
         self.outputs, self.n_outputs, self.n_totals = labels, n_classes, n_classes
         self.loss = Loss(CLASSES, 1.0, np.zeros(n_classes), self.shares)

@@ -4,7 +4,6 @@ A table of classes is *noisy* if neither a first list nor a quick scorecard remo
 loss. That scorecard then teaches the list. Any other table is *plain*: its list follows the target.
 """
 
-
 from cuboidrules import constants
 from cuboidrules.search.chance import beats_chance, surprise_of_groups
 from cuboidrules.search.lists import finishing
@@ -83,7 +82,7 @@ def _hold_against_chance(state: ListState) -> None:
     """Raise the price until the list explains more than a search of its size would in noise."""
     markup = 1.0
     while len(state.learned) and not _beats_chance(state):
-        markup *= 1.5
+        markup *= 2
         sweep(state, markup)
 
 

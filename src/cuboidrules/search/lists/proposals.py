@@ -56,5 +56,7 @@ def split_candidates(state: ListState, most: int, only: int | None, price: Price
         parent = None if slot == ELSE else state.antecedents[slot]
         regions.append(Region(rows, parent, slots.costs[slot], sides))
     for derivatives in state.objective.derivatives(state.standing, state.deciding) if most else ():
-        found.append(split_regions(problem, regions, derivatives, 0.5, price.at(state.cost), most)[0])
+        found.append(
+            split_regions(problem, regions, derivatives, 0.5, price.at(state.cost), most)[0]
+        )
     return np.concatenate(found)

@@ -64,7 +64,9 @@ def insert(
     while patience and not state.is_full and (stale or heap):
         if stale:
             state.score(candidates, np.array(stale), n_words, demand.price, gains)
-        for gain, item in zip(gains[stale].round(8).tolist(), stale, strict=True):
+        for gain, item in zip(
+            gains[stale].round(constants.TIE_DECIMALS).tolist(), stale, strict=True
+        ):
             if gain > -np.inf:
                 heapq.heappush(heap, (-gain, item, n_inserted))
         stale = []
@@ -125,7 +127,7 @@ def _admitted(state: ListState, tuned: np.ndarray, untuned: np.ndarray, price: P
     options = np.array([untuned, *nudged(state.problem.sample.bins, tuned)])
     gains, n_words = np.empty(len(options)), len(state.problem.everyone)
     state.score(options, np.arange(len(options)), n_words, price, gains)
-    return options[gains.round(8).argmax()]
+    return options[gains.round(constants.TIE_DECIMALS).argmax()]
 
 
 def _tune(state: ListState, antecedent: np.ndarray, placement: Placement, demand: Demand) -> bool:

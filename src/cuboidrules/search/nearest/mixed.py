@@ -42,7 +42,9 @@ def mixed_clusters(task: Task, scorecard: CardSearch) -> ClusterRules:
 def _candidates(scorecard: CardSearch) -> list[RuleTerm]:
     """Shortest first, and no two for the same rows."""
     problem = scorecard.problem
-    objective = Taught(problem, scorecard.predictions()) if problem.n_classes else SquaredError(problem)
+    objective = (
+        Taught(problem, scorecard.predictions()) if problem.n_classes else SquaredError(problem)
+    )
     state, effort = ListState(objective), constants.MIXED_ROUND
     found = [
         *(term.antecedent for term in scorecard.terms if isinstance(term, RuleTerm)),
@@ -57,7 +59,10 @@ def _candidates(scorecard: CardSearch) -> list[RuleTerm]:
 def _fit_weights(task: Task, problem: Problem, candidates: list[RuleTerm]) -> np.ndarray:
     """The weight of a cluster without bounds, and then of each candidate."""
     covered = np.array([problem.everyone, *(term.cover for term in candidates)])
-    costs, row_weights = np.array([term.cost for term in candidates]), problem.weights / problem.row_weight
+    costs, row_weights = (
+        np.array([term.cost for term in candidates]),
+        problem.weights / problem.row_weight,
+    )
     labels = problem.sample.outputs * bool(task.classes)
     values = np.ones(len(labels)) if task.classes else problem.standard_target
     prior = np.bincount(labels, row_weights * values, problem.n_classes) / row_weights.sum()

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cuboidrules import constants
 from cuboidrules.cuboids.covering import cover_rows, exact_test
 from cuboidrules.cuboids.cuboid import take_cuboids
 from cuboidrules.cuboids.geometry import Cuboids
@@ -101,4 +102,4 @@ def _slopes(
     ridge = np.diag(products.diagonal() * _RIDGE_ROWS / len(gaps) + 1e-9)
     # Rounded, because the number of BLAS threads shows in the last digits.
     mantissas, exponents = np.frexp(np.linalg.solve(products + ridge, gaps.T @ errors))
-    return np.ldexp(mantissas.round(6), exponents)
+    return np.ldexp(mantissas.round(constants.TIE_DECIMALS), exponents)

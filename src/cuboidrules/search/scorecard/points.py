@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from cuboidrules import constants
 from cuboidrules.jit.bits import count_bits
 from cuboidrules.models.terms import POINTS_TO_DOUBLE, STEP_TOLERANCE, LinearTerm, PointsRule
 from cuboidrules.models.terms import Term as PrintedTerm
@@ -40,7 +41,9 @@ class PrintedPoints:
         if not problem.n_classes:
             errors = search.sums[0].link.target - search.sums[0].own_scores()
             deviation = math.sqrt(problem.weights @ errors**2 / problem.n_rows)
-            self.slack = self.unit * (deviation * min(0.02, problem.n_rows**-0.5) + 1e-6)
+            self.slack = self.unit * (
+                deviation * min(constants.ROUNDING_SLACK, problem.n_rows**-0.5) + 1e-6
+            )
 
         points = {term: np.zeros(len(search.sums)) for term in search.terms}
         for place, additive in enumerate(search.sums):
@@ -93,7 +96,7 @@ class PrintedPoints:
         means = self.search.maker.means[term.column]
         ends = means[[term.first, term.last, 0]].tolist()
         if self.sample.bins.coarse[term.column]:
-            leeway = (ends[1] - ends[0]) / 40
+            leeway = (ends[1] - ends[0]) / 32
             ends = [roundest(end - leeway, end + leeway) for end in ends]
         values = self._raw(term.column, ends[2]).clip(ends[0], ends[1])
         term.values = ((values - ends[0]) / (ends[1] - ends[0])).astype(np.float32)
@@ -111,7 +114,7 @@ class PrintedPoints:
             return max(float(f"1e{power - 2}"), float(is_whole))
         best, least_error = float(f"1e{power}"), math.inf
         for exponent in range(power, power - 4, -1):
-            for digit in (5, 4, 3, 2, 1):
+            for digit in range(5, 0, -1):
                 step = float(f"{digit}e{exponent}")
                 if step <= span and (step >= 1 or not is_whole):
                     tilts = ((slopes * step).round() / step - slopes) * span

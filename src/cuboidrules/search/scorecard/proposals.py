@@ -21,7 +21,7 @@ class Proposer:
     def __init__(self, maker: TermMaker) -> None:
         self.maker, self.problem = maker, maker.problem
         self._zeros = np.zeros(len(self.problem.sample), np.uint32)
-        self._sums = np.zeros((5, most_codes(self.problem.sample.bins)))
+        self._sums = tuple(np.zeros((5, most_codes(self.problem.sample.bins))))
 
     def splits_and_lines(
         self, additive: Additive, parents: list[int], price: float, n_rules: int
@@ -44,7 +44,9 @@ class Proposer:
             if gain > constants.SCREENING * price and self.maker.has_line_support(
                 column, first, last
             ):
-                found.append((-round(gain, 6), len(found), column, first, last))
+                found.append(
+                    (-round(gain, constants.TIE_DECIMALS), len(found), column, first, last)
+                )
         lines = [self.maker.line(*line[2:]) for line in sorted(found)[: n_rules // 2]]
         return [*lines, *self.maker.rules(splits)]
 

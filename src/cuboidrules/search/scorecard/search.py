@@ -136,18 +136,27 @@ class CardSearch:
         turn = self.n_rounds * constants.CARD_PARENTS % max(len(rules), 1)
         parents = (rules[turn:] + rules[:turn])[: constants.CARD_PARENTS]
         price = self._unit_price * self._noise
-        pool = [*proposer.splits_and_lines(additive, parents, price, constants.CARD_SPLITS), *offered]
+        pool = [
+            *proposer.splits_and_lines(additive, parents, price, constants.CARD_SPLITS),
+            *offered,
+        ]
         # Merging finds pockets and interactions. On a noisy table, once is enough.
-        is_worth_merging = self.n_rounds == 0 or (self.n_rounds == 2 and self.unexplained < constants.NOISY_SHARE)
+        is_worth_merging = self.n_rounds == 0 or (
+            self.n_rounds == 2 and self.unexplained < constants.NOISY_SHARE
+        )
         if effort.is_thorough and is_worth_merging:
-            pool += proposer.cuboids(additive, GOLDEN * self.n_rounds % 1, constants.CARD_SPLITS // 2)
+            pool += proposer.cuboids(
+                additive, GOLDEN * self.n_rounds % 1, constants.CARD_SPLITS // 2
+            )
         listed = self._listed
         step = len(listed) // _MOST_SHARED + 1
         if shared := [
             t for t in list(listed.values())[self.n_rounds % step :: step] if t not in own
         ]:
             derivatives = additive.link.derivatives(additive.scores())
-            pool += proposer.most_promising(shared, *derivatives, additive.ridge, constants.CARD_SPLITS)
+            pool += proposer.most_promising(
+                shared, *derivatives, additive.ridge, constants.CARD_SPLITS
+            )
         firsts = {term.key: listed.get(term.key, term) for term in pool[::-1]}
         pool = [
             term for term in dict.fromkeys(firsts[term.key] for term in pool) if term not in own
