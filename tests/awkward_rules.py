@@ -44,7 +44,7 @@ class Example(NamedTuple):
 
     @property
     def outputs(self):
-        return [self.ordered.all_rules[index].output for index in self.deciding]
+        return [self.ordered._all_rules[index].output for index in self.deciding]
 
 
 @st.composite

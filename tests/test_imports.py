@@ -17,6 +17,7 @@ LAYERS = [
     ["__main__", "cli"],
     ["estimators", "classical", "distributed", "files"],
     ["export", "views", "search"],
+    ["analysis"],
     ["models"],
     ["cuboids", "encoding"],
     ["tables", "jit", "constants", "extras", "__init__"],
@@ -32,7 +33,10 @@ NEIGHBOURS = {
     ("tables", "extras"),
 }
 # `to_sql` and the like are methods of a model, which import their function lazily.
-LAZY = {("models", "export"), ("models", "views"), ("models", "distributed")}
+LAZY = {
+    *(("models", other) for other in ("analysis", "export", "views", "distributed")),
+    ("analysis", "distributed"),
+}
 
 
 def imported_by(path):

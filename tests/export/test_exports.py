@@ -371,7 +371,7 @@ def test_the_other_decimal_mark_is_read_or_an_error_but_never_dropped(engine, ce
     lakhs, cell = (text.translate(str.maketrans(".,", marks)) for text in ("$1,20,000.5", cell))
     training, frame = pd.DataFrame({"x": [lakhs]}), pd.DataFrame({"x": [f"${cell}"]})
     for rows in (training, frame):
-        [[number]] = listing(training, Missing("x")).read(rows).columns
+        [[number]] = listing(training, Missing("x"))._read(rows).columns
         rules = listing(training, Interval("x", number, number, True, True))
         if rows is training or engine == "python":
             assert values(engine, rules, rows) == ["yes"]

@@ -73,7 +73,7 @@ def test_version_2_files_keep_their_fit():
     assert rules.provenance == Provenance(True, (note,), 10, (("age", 1),), 1, is_falling=True)
     assert card.points(ROWS).tolist() == [15, -10, -30, -30]
     assert card.predict(ROWS).tolist() == ["churn", "churn", "stay", "stay"]
-    assert card.counts.by_score.tolist() == [[0, 6], [0, 3], [3, 0]]
+    assert card.counts.bands.sums.weights.tolist() == [[0, 6], [0, 3], [3, 0]]
 
 
 def test_typed_rules_of_version_1_stay_typed_and_large_numbers_become_portable():

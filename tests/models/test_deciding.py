@@ -52,7 +52,7 @@ def test_class_weights_are_not_paid_twice_or_hidden():
     plain = counted("list")
     weighted = replace(RuleList.from_text(LIST), class_weights=(5.0, 1.0)).recount(*loans(4000))
     costs = {"bad": 5, "good": 1}
-    assert list(weighted.decide(costs=costs).outputs) == list(plain.decide(costs=costs).outputs)
+    assert list(weighted.decide(costs=costs)._outputs) == list(plain.decide(costs=costs)._outputs)
     assert "so it is a rate of 17%" in str(weighted.decide(threshold=0.5))
 
 
@@ -73,9 +73,9 @@ def test_fixed_rules_keep_their_thens_and_use_up_budget():
     model = RuleList.from_text("IF seniority > 17 THEN bad" + LIST).recount(*loans(4000))
     model = replace(model, provenance=replace(model.provenance, n_fixed_rules=1))
     decided = model.decide(threshold=0.9)
-    assert list(decided.outputs) == ["bad"] + ["good"] * 5
+    assert list(decided._outputs) == ["bad"] + ["good"] * 5
     assert "Kept as written, being fixed or without rows: rule 0." in decided.notes()[-1]
-    assert list(model.decide(budget=0.2).outputs) == ["bad"] * 2 + ["good"] * 4
+    assert list(model.decide(budget=0.2)._outputs) == ["bad"] * 2 + ["good"] * 4
     with pytest.raises(ValueError, match=r"budget is 0\.05, but the fixed_rules"):
         model.decide(budget=0.05)
 

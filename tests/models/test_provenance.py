@@ -41,9 +41,9 @@ def test_only_the_training_table_keeps_learned_shares():
     rules = RuleList.from_text(TEXT).recount(X, Y)
     shrunk = replace(rules.default, tally=ClassTally((10.0, 20.0), (0.4, 0.6)))
     rules = replace(rules, default=shrunk, recounted=False)
-    assert from_json(rules.to_json()).recount(X, Y).shares[1].tolist() == [0.4, 0.6]
+    assert from_json(rules.to_json()).recount(X, Y)._shares[1].tolist() == [0.4, 0.6]
     usual = (np.sum(np.asarray(Y[1:]) == rules.classes[0]) + 0.5) / len(Y)
-    assert rules.recount(X[1:], Y[1:]).shares[1, 0] == pytest.approx((10 + usual) / 30)
+    assert rules.recount(X[1:], Y[1:])._shares[1, 0] == pytest.approx((10 + usual) / 30)
 
 
 def test_or_missing_is_in_brackets_among_other_conditions():

@@ -52,7 +52,7 @@ def test_recount_keeps_a_list_monotone_and_its_mean_probability_true(event, seed
 def test_recount_keeps_a_list_falling(seed):
     rules = CuboidClassifier(pos_label="bad").fit(*loans(4000)).rules_
     recounted = rules.recount(*loans(80, seed + 1)).recount(*loans(80, seed + 2))
-    assert np.diff(recounted.shares[:, 0]).max() <= 0
+    assert np.diff(recounted._shares[:, 0]).max() <= 0
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -68,8 +68,8 @@ def test_a_small_rule_without_events_is_not_given_a_high_risk(amount):
     weights, text = amount and np.full(2000, amount), "IF a < 6 THEN False"
     typed = RuleList.from_text(f"{text} ELSE False\nUSING classes: False, True")
     fixed = CuboidClassifier(fixed_rules=text).fit(X, y, weights).rules_
-    assert typed.recount(X, y, weights).shares[0, 1] == pytest.approx(5.5 / 2001 / 7)
-    assert fixed.shares[0, 1] == pytest.approx(5 / 2000 / 7)
+    assert typed.recount(X, y, weights)._shares[0, 1] == pytest.approx(5.5 / 2001 / 7)
+    assert fixed._shares[0, 1] == pytest.approx(5 / 2000 / 7)
 
 
 @pytest.mark.parametrize("choice", [{"budget": 0.1}, {"threshold": 0.4}, {"costs": {"bad": 3}}])

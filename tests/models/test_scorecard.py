@@ -2,6 +2,7 @@ import json
 import math
 import pickle
 import random
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,19 +12,14 @@ from awkward_rules import examples, seeded
 from hypothesis import given
 
 from cuboidrules import (
-    Interval,
+    CuboidScorecardClassifier,
     LinearTerm,
     PointsRule,
     RuleList,
     RuleTextError,
     Scorecard,
-    SymbolSet,
     from_json,
 )
-from cuboidrules.models.cases import Weighing
-from cuboidrules.models.provenance import Provenance
-from cuboidrules.models.scorecard import learned_scorecard
-from cuboidrules.tables.reading import read_table
 
 CREDIT = """\
 START at -31 points for bad
@@ -177,12 +173,12 @@ def test_figures_are_those_of_the_covered_rows():
     assert frame.rate_low[0] < frame.rate[0] < frame.rate_high[0]
     assert frame.conditions[4] == "START"
 
-    counts = card.count(X, y, weights)
+    counts = card.recount(X, y, weights).counts
     by_score = pd.crosstab(card.points(X), y, weights, aggfunc="sum").fillna(0)
     by_score = by_score[by_score.sum(axis=1) > 0]
-    assert counts.scores.tolist() == by_score.index.tolist()
-    assert counts.by_score.tolist() == by_score.to_numpy().tolist()
-    np.testing.assert_allclose(counts.typical, np.average(card.apply(X), 0, weights))
+    assert counts.bands.scores.tolist() == by_score.index.tolist()
+    assert counts.bands.sums.weights.tolist() == by_score.to_numpy().tolist()
+    np.testing.assert_allclose(counts.by_line.line_weights[:-1], weights @ card.apply(X))
 
 
 def test_regression_figures_and_bands():
@@ -192,9 +188,10 @@ def test_regression_figures_and_bands():
     expected = [y[owns].mean(), errors[owns].mean(), errors[owns].abs().mean()]
     assert frame.loc[0, ["mean", "bias", "mae"]].tolist() == pytest.approx(expected)
     assert frame.rmse[2] == pytest.approx((errors**2).mean() ** 0.5)
-    bands = card.counts.band_of(card.scores(X))
-    assert np.bincount(bands).tolist() == card.counts.rows(card.counts.by_score).tolist()
-    assert 10 < len(card.counts.scores) <= 20
+    bands = card.counts.bands
+    of_rows = bands.scores[1:].searchsorted(card._scores(X), side="right")
+    assert np.bincount(of_rows).tolist() == bands.sums.n_rows.tolist()
+    assert 10 < len(bands.scores) <= 20
 
 
 def test_reasons_are_measured_from_the_typical_row():
@@ -221,43 +218,30 @@ def test_partitions_add_up_to_the_whole(text):
     card, X = Scorecard.from_text(text), applicants()
     table = X.assign(y=outcomes(card, X), w=np.linspace(0, 1, len(X))).sort_values("y")
     lazy = dd.from_pandas(table, npartitions=4, sort=False)
-    whole, parts = (card.count(each, each.y, each.w) for each in (table, lazy))
+    whole, parts = (json.loads(card.recount(t, t.y, t.w).to_json()) for t in (table, lazy))
     for name in ("by_term", "scores", "by_score"):
-        np.testing.assert_allclose(getattr(parts, name), getattr(whole, name), atol=1e-9)
+        own, joined = (np.array(each["model"]["counts"][name], float) for each in (whole, parts))
+        np.testing.assert_allclose(joined, own, atol=1e-6)
     assert (card.points(lazy).compute().to_numpy() == card.points(table)).all()
 
 
 def test_a_learned_scorecard_states_its_fit_and_carries_no_unused_symbols():
-    X = applicants().assign(client=[f"client {number % 100}" for number in range(600)])
-    terms = [
-        PointsRule((SymbolSet("client", ("client 7",)),), (np.float64(12),), 0),
-        PointsRule((Interval("income", 200.0),), (-25.0,), 1),
-    ]
-    y, classes = (X.records == "yes").to_numpy().astype(np.int32), np.array(["no", "yes"])
-    provenance = Provenance(min_rows=np.int64(5), monotonic=(("income", -1),))
-    card = learned_scorecard(
-        terms,
-        (-3.0,),
-        read_table(X),
-        y,
-        Weighing(),
-        classes,
-        [0.5, 3],
-        "y",
-        "yes",
-        "yes",
-        provenance,
-    )
-    assert card.to_json().count("client ") == 2
-    assert from_json(card.to_json()).provenance == provenance
+    X = applicants(3000).assign(shop=[f"shop {number % 100}" for number in range(3000)])
+    y = np.where((X.shop == "shop 7") | (X.income < 100), "yes", "no")
+    settings = {"min_rows": np.int64(5), "monotonic_cst": {"income": -1}, "pos_label": "yes"}
+    card = CuboidScorecardClassifier(class_weight="balanced", **settings).fit(X, y).rules_
+    assert set(re.findall(r"shop \d+", card.to_json())) == {"shop 7"}
+    assert from_json(card.to_json()).provenance == card.provenance
+    of_no, of_yes = (f"{0.5 / np.mean(y == label):.3g}" for label in ("no", "yes"))
     assert card.notes() == [
-        "Class weights: 0.5 for no, 3 for yes. Probabilities include them; printed rates do not.",
+        f"Class weights: {of_no} for no, {of_yes} for yes. "
+        "Probabilities include them; printed rates do not.",
         "Every learned rule had at least 5 rows in training.",
         "The probability of yes never rises with a higher income.",
     ]
     assert (card.points(X.to_numpy()) == card.points(X)).all()
-    assert card.recount(X, classes[y]) is card
-    assert card.recount(X[:99], classes[y][:99]).recounted
+    assert card.recount(X, y) is card
+    assert card.recount(X[:99], y[:99]).recounted
 
 
 @pytest.mark.parametrize(
@@ -321,7 +305,7 @@ def test_class_weights_outlive_the_text_and_do_not_count_twice_in_costs():
     assert read.class_weights == (2.667, 0.6667)
     assert Scorecard.from_text(card.to_text(), like=card) == card
     # The weights of 4 to 1 are in the points, so costs of 8 to 1 only halve the odds again.
-    assert read.decide(costs={"bad": 8.1, "good": 1}).least_total == -20
+    assert read.decide(costs={"bad": 8.1, "good": 1})._least_total == -20
     with pytest.raises(RuleTextError, match="cannot be negative"):
         Scorecard.from_text(f"{CREDIT}\nUSING weight of bad: -1")
 

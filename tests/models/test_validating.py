@@ -160,7 +160,7 @@ def test_a_regressions_means_are_compared(model):
 @pytest.mark.slow
 @pytest.mark.parametrize("fetched", [0, 10_000])
 def test_partitions_give_the_same_frames(kind, fetched, monkeypatch):
-    monkeypatch.setattr("cuboidrules.models.measuring._FETCHED_ROWS", fetched)
+    monkeypatch.setattr("cuboidrules.analysis.counting._FETCHED_ROWS", fetched)
     dask = pytest.importorskip("dask.dataframe")
     model, (X, y) = counted(kind), loans(3000, seed=1, shift=20)
     X = X.assign(month=np.arange(3000) // 700)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from cuboid_twins import mixed_table
+from cuboidrules.search.nearest.candidates import antecedents_of, find_candidates
 from scipy.optimize import minimize_scalar
 
 from cuboidrules import CuboidMetric
@@ -8,7 +9,6 @@ from cuboidrules.cuboids.cuboid import Cuboid, cuboids_of
 from cuboidrules.encoding.training import Training
 from cuboidrules.jit.bits import pack, unpack
 from cuboidrules.jit.threads import Threads
-from cuboidrules.search.nearest.candidates import antecedents_of, find_candidates
 from cuboidrules.search.nearest.task import Task
 from cuboidrules.search.nearest.weighing import Tallies, sweep
 from cuboidrules.tables.reading import read_table

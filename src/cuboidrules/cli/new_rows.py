@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from cuboidrules.analysis.explanation import can_tell_unseen
 from cuboidrules.cli.display import note, progress
 from cuboidrules.cli.inputs import checked_weights, note_reading, opened, require_rows
 from cuboidrules.cli.models import used_fields
 from cuboidrules.files.options import ReadOptions
-from cuboidrules.models.explanation import can_tell_unseen
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.symbols import refuse_all_new

@@ -13,14 +13,15 @@ lazy import pyarrow.compute as pc
 from cuboidrules.cli import flags
 from cuboidrules.cli.flags import file_flags, option, with_flags
 from cuboidrules.files.options import ReadOptions
+lazy from cuboidrules.analysis.carrying import reported_class
 lazy from cuboidrules.cli.display import progress
 lazy from cuboidrules.cli.inputs import note_reading, opened
 lazy from cuboidrules.cli.models import find_label, load_model, require_printed, used_fields
 lazy from cuboidrules.cli.new_rows import Novelties
 lazy from cuboidrules.cli.outputs import Added, check_table_output, note_written, save_table
 lazy from cuboidrules.files.source import Cells
-lazy from cuboidrules.models.figures import own_counts
 lazy from cuboidrules.models.nearest import ClusterRules
+lazy from cuboidrules.models.ordering import rarer_class
 lazy from cuboidrules.models.rule_list import RuleList
 lazy from cuboidrules.models.score_frames import N_REASONS
 lazy from cuboidrules.models.scorecard import Scorecard
@@ -66,7 +67,7 @@ def what_if(
     rules, options = load_model(model, options)
     require_printed(rules, "what-if")
     label = None if to is None else find_label(to, rules.classes, "--to")
-    known = list(rules.fields)
+    known = list(rules._fields)
     entries = ([entry] if entry in known else entry.split(",") for entry in fixed or ())
     kept = [find_name(name, known) for names in entries for name in names]
 
@@ -134,16 +135,16 @@ def _results(rules: Any, frame: pd.DataFrame, explain: bool) -> Added:
 
 def _by_rule(rules: Any, frame: pd.DataFrame) -> _Results:
     """Each rule's cells are made once. Rows only point to them."""
-    results = {"prediction": rules.outputs, "rule": np.arange(len(rules) + 1)}
+    results = {"prediction": rules._outputs, "rule": np.arange(len(rules) + 1)}
     deciding = pa.array(rules.apply(frame).astype(np.int32))
     # Rules from text have no shares until they are counted.
-    has_shares = rules.classes and all(rule.tally for rule in rules.all_rules)
+    has_shares = rules.classes and all(rule.tally for rule in rules._all_rules)
     return deciding, results, rules.shares if has_shares else None
 
 
 def _by_row(rules: Any, frame: pd.DataFrame) -> _Results:
     """A scorecard has points, a nearest-cuboid model a cluster, and a forest neither."""
-    table = rules.read(frame)
+    table = rules._read(frame)
     if isinstance(rules, ClusterRules):
         explained = rules.explain(frame)
         results = {n: explained[n].to_numpy() for n in ("prediction", "cluster", "distance")}
@@ -163,8 +164,5 @@ def _event_position(rules: Any) -> int | None:
         return None
     if isinstance(rules, ClusterRules):
         shares = np.eye(2)[rules.targets] if rules.shares is None else rules.shares
-        totals = rules.n_rows @ shares
-        return int(totals[1] <= totals[0])
-    if isinstance(rules, RuleList):
-        return rules.reported_class(own_counts(rules).sum(axis=0))
-    return rules.reported_class() if isinstance(rules, Scorecard) else _event_position(rules[0])
+        return rarer_class(rules.n_rows @ shares)
+    return reported_class(rules if isinstance(rules, RuleList | Scorecard) else rules[0])

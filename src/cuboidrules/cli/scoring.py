@@ -8,7 +8,14 @@ import numpy as np
 
 from cuboidrules.cli.display import figure, fixed, note, percent
 from cuboidrules.cli.inputs import Examples
-from cuboidrules.views.scores import ClassOutcome, Outcome, ValueOutcome, outcome_of, pooled, scores
+from cuboidrules.views.scores import (
+    ClassOutcome,
+    Outcome,
+    outcome_of,
+    pooled,
+    scores,
+    value_outcome,
+)
 lazy from cuboidrules.estimators.folds import Fold, fit_on, make_folds, quietly
 
 _LARGE_ROWS = 50_000
@@ -74,7 +81,7 @@ def score_rows(
     else:
         values = examples.y.to_numpy(float)
         mean = np.average(values, weights=examples.weights)
-        baseline = {"mean baseline": [ValueOutcome.of(values, mean, examples.weights)]}
+        baseline = {"mean baseline": [value_outcome(values, mean, examples.weights)]}
     rows = []
     for label, own in {**outcomes, **baseline}.items():
         found = scores(own) if own else dict.fromkeys(names, np.nan)

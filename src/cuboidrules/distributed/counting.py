@@ -4,12 +4,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
+from cuboidrules.analysis.counting import count_table
 from cuboidrules.distributed.partitions import narrowed, summarize
 from cuboidrules.models.model import Model
 from cuboidrules.models.provenance import Provenance
 from cuboidrules.models.rule import Rule
 from cuboidrules.models.rule_list import RuleList
-from cuboidrules.models.sums import ClassSums, Sums
+from cuboidrules.models.sums import Sums
 from cuboidrules.search.lists.counting import Antecedents
 from cuboidrules.tables.schema import Kind, Schema
 from cuboidrules.tables.table import UNLISTED, missing_in
@@ -31,15 +32,9 @@ class Partitions(NamedTuple):
     ) -> Sums:
         """What the rows of each rule of a list add up to."""
         *rules, default = (Rule(each, classes[0] if classes else 0.0) for each in antecedents)
-        sums = RuleList(tuple(rules), default, schema, classes, provenance=provenance)._sums(*self)[
-            1
-        ]
-        if isinstance(sums, ClassSums) and classes is not None:
-            # A label that only rows of weight zero have is no class.
-            return ClassSums(
-                classes, sums.counts[:, list(map(sums.classes.index, classes))], sums.rows
-            )
-        return sums
+        model = RuleList(tuple(rules), default, schema, classes, provenance=provenance)
+        # A label that only rows of weight zero have is no class.
+        return count_table(model, *self, in_full=False)[1].by_line.over(classes)
 
     def schema_of(self, model: Model) -> Schema:
         """What the sample missed was still in training, and `explain` must not call it new."""
@@ -58,7 +53,7 @@ class Partitions(NamedTuple):
 
 
 def _oddities(model: Model, number: int, X: Any, *_: Any) -> tuple[set[str], set[str]]:
-    table = model.read(X)
+    table = model._read(X)
     columns = list(zip(table.fields, table.columns, strict=True))
     return (
         {field.name for field, values in columns if missing_in(field, values).any()},

@@ -12,6 +12,7 @@ from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 from sklearn.utils import Tags, check_random_state
 
+from cuboidrules.analysis.cases import Weighing
 from cuboidrules.cuboids.metric import CuboidMetric
 from cuboidrules.cuboids.pregrouping import pregroup
 from cuboidrules.distributed.counting import Partitions
@@ -21,7 +22,6 @@ from cuboidrules.encoding.symbols import drop_absent
 from cuboidrules.encoding.training import Sample, Training
 from cuboidrules.estimators.columns import check_columns, declared_inputs, remember_columns
 from cuboidrules.jit.threads import Threads
-from cuboidrules.models.cases import Weighing
 from cuboidrules.models.literals import value_text
 from cuboidrules.models.wording import groups_text
 from cuboidrules.search.constraints import Constraints

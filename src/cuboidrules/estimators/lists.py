@@ -8,15 +8,15 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from cuboidrules import constants
+from cuboidrules.analysis.summing import Observed
+from cuboidrules.analysis.training_facts import with_training_facts
 from cuboidrules.cuboids.conditions import SymbolSet
 from cuboidrules.estimators.base import Classifier, Job, weigh_classes
 from cuboidrules.estimators.searching import SearchingEstimator
 from cuboidrules.models.rule_list import RuleList
-from cuboidrules.models.sums import ClassSums
-from cuboidrules.models.training_facts import with_training_facts
 from cuboidrules.search.constraints import Constraints
 from cuboidrules.search.lists.clusters import clusters_of
-from cuboidrules.search.lists.counting import FoundList, count_table, counted, finished_list
+from cuboidrules.search.lists.counting import FoundList, counted, finished_list, sums_by_rule
 from cuboidrules.search.lists.plan import search_list
 from cuboidrules.search.lists.state import ListState
 from cuboidrules.tables.cells import in_order
@@ -46,7 +46,7 @@ class _SingleList(SearchingEstimator):
             return super().predict(X)
         # Converting a million labels to NumPy text would take longer than finding them.
         deciding = self.apply(X)
-        return self.classes_.take(self.rules_.output_codes).take(deciding)
+        return self.classes_.take(self.rules_._output_codes).take(deciding)
 
     def _learn(self, job: Job) -> None:
         constraints = self._constraints(job, may_fall=True)
@@ -57,7 +57,7 @@ class _SingleList(SearchingEstimator):
 
         n_fixed = len(found.constraints.fixed_rules)
         outputs = [rule.output for rule in self.rules_.rules[n_fixed:]]
-        codes = self.rules_.output_codes[n_fixed:-1] if job.classes else None
+        codes = self.rules_._output_codes[n_fixed:-1] if job.classes else None
         numbers = np.full(len(state) + 1, len(outputs))
         numbers[found.places[n_fixed:-1]] = np.arange(len(outputs))
         space, sample = state.problem.space, state.problem.sample
@@ -78,14 +78,14 @@ class _SingleList(SearchingEstimator):
         """The finished list, and which of the found rules it has."""
         training, partitions, table = job.training, job.partitions, _table_to_count(job, found)
         weights = training.weights
-        count = partial(count_table, table, job.classes, training.target, job.weighing)
+        count = partial(sums_by_rule, table, Observed(job.classes, training.target, job.weighing))
         if partitions is not None:
             weights = partitions.sample_weight
             provenance = self._labelling(job, constraints, []).provenance
             count = partial(partitions.sums, table.schema, job.classes, provenance)
         found, sums = counted(found, count, counts_rows=weights is None)
-        if partitions is not None and isinstance(sums, ClassSums):
-            factors = weigh_classes(self.class_weight, sums.classes, sums.counts.sum(axis=0))
+        if partitions is not None and sums.classes:
+            factors = weigh_classes(self.class_weight, sums.classes, sums.weights.sum(axis=0))
             job = replace(job, class_weights=factors)
         learned = found.antecedents[len(found.constraints.fixed_rules) : -1]
         sizes = [sum(condition.n_conditions for condition in each) for each in learned]

@@ -7,11 +7,16 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from cuboidrules import constants
+from cuboidrules.analysis.carrying import with_counts
+from cuboidrules.analysis.counting import count_rows, count_table
+from cuboidrules.analysis.summing import Observed
+from cuboidrules.analysis.training_facts import with_training_facts
 from cuboidrules.estimators.base import Classifier, Job
 from cuboidrules.estimators.searching import SearchingEstimator
 from cuboidrules.models.ordering import rarer_class
-from cuboidrules.models.scorecard import Scorecard, learned_scorecard
-from cuboidrules.models.training_facts import with_training_facts
+from cuboidrules.models.privacy import without_unused_symbols
+from cuboidrules.models.scorecard import Scorecard
+from cuboidrules.search.lists.counting import Labelling
 from cuboidrules.search.scorecard.points import PrintedPoints
 from cuboidrules.search.scorecard.search import CardSearch, one_blas_thread
 
@@ -41,17 +46,32 @@ class _Scorecard(SearchingEstimator):
             points = PrintedPoints(search, points_for)
         self._set_importances(points.column_gains)
         labelling = self._labelling(job, constraints, [term.n_conditions for term in points.terms])
-        card = learned_scorecard(
-            points.terms, points.start, training.table, training.target, job.weighing,
-            classes, job.class_weights, job.target_name,
-            classes[points_for] if classes and len(classes) == 2 else None,
-            labelling.event, labelling.provenance,
-        )  # fmt: skip
-        if job.partitions is not None:
-            counted = card.with_counts(card.count(*job.partitions))
-            card = replace(counted, schema=job.partitions.schema_of(card))
+        card, target = _scorecard(job, points, points_for, labelling), training.target
+        if job.partitions is None:
+            observed = Observed(classes, target, job.weighing)
+            counts = count_rows(card, card._read(training.table), observed, in_full=False)
+        else:
+            counts = count_table(card, *job.partitions, in_full=False)[1]
+            card = replace(card, schema=job.partitions.schema_of(card))
+        card = with_counts(card, counts)
         self.rules_ = with_training_facts(card, self.metric_, training)
         self._carry_importances()
+
+
+def _scorecard(job: Job, points: PrintedPoints, points_for: int, labelling: Labelling) -> Scorecard:
+    classes, class_weights = job.classes, job.class_weights
+    number = float if classes is None else round
+    return Scorecard(
+        tuple(replace(term, points=tuple(map(number, term.points))) for term in points.terms),
+        tuple(map(number, points.start)),
+        without_unused_symbols(job.training.table.schema, [t.conditions for t in points.terms]),
+        classes,
+        job.target_name,
+        None if class_weights is None else tuple(map(float, class_weights)),
+        classes[points_for] if classes and len(classes) == 2 else None,
+        labelling.event,
+        labelling.provenance,
+    )
 
 
 class CuboidScorecardClassifier(Classifier, _Scorecard):

@@ -9,9 +9,9 @@ import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.base import clone, is_classifier
 
+from cuboidrules.analysis.intervals import ratio
 from cuboidrules.estimators.base import _seed, require_number
 from cuboidrules.estimators.folds import Cases, fit_on
-from cuboidrules.models.intervals import ratio
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.terms import LinearTerm
@@ -69,7 +69,7 @@ def rule_stability(
     require_number("n_resamples", n_resamples, 1, whole=True)
     if not hasattr(estimator, "rules_"):
         estimator = fit_on(estimator, X, y, sample_weight, groups)
-    estimator.rules_.read(X)  # For its error, if a column is absent.
+    estimator.rules_._read(X)  # For its error, if a column is absent.
     rng = np.random.default_rng(_seed(random_state))
     cases = _Resampler.of(estimator, X, y, sample_weight, groups)
     table = cases.table
@@ -145,7 +145,7 @@ def _overlaps(model: Any, other: Any, table: Table, weights: np.ndarray) -> np.n
 
 def _row_sets(model: RuleList | Scorecard, table: Table) -> list[np.ndarray]:
     """By rule and row: what each rule covers, and in a list what each decides."""
-    table = model.read(table)
+    table = model._read(table)
     covers = np.hstack([holds[:-1] > 0 for _, _, holds in model._matcher.match_all(table)])
     if isinstance(model, Scorecard):
         return [covers]

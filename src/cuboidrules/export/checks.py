@@ -47,9 +47,9 @@ class Check:
 
 def tested_fields(model: PrintedModel) -> dict[str, Field]:
     """The columns that an export reads, by name. Each lists every symbol that a rule names."""
-    if model.unordered_fields:
-        raise unknown_order_error(model.unordered_fields[0])
-    return {field.name: field for field in model.tested_fields}
+    if model._unordered_fields:
+        raise unknown_order_error(model._unordered_fields[0])
+    return {field.name: field for field in model._tested_fields}
 
 
 def line_checks(model: PrintedModel) -> list[tuple[Check, ...]]:
@@ -57,7 +57,7 @@ def line_checks(model: PrintedModel) -> list[tuple[Check, ...]]:
     fields = tested_fields(model)
     return [
         tuple(as_check(test, fields[test.column]) for test in conditions)
-        for conditions in model.antecedents
+        for conditions in model._antecedents
     ]
 
 

@@ -40,7 +40,7 @@ def read_list(document: Document) -> RuleList:
 
 def read_forest(document: Document) -> RuleForest:
     lists = tuple(map(RuleReader(document).read, document.model["lists"]))
-    is_counted = all(rule.tally for member in lists for rule in member.all_rules)
+    is_counted = all(rule.tally for member in lists for rule in member._all_rules)
     require(is_counted or document.classes is None, "a rule of the forest has no class shares")
     return RuleForest(lists)
 
@@ -65,7 +65,7 @@ def _encode_list(model: RuleList) -> dict[str, Any]:
     labels = stored_labels(model.classes)
     *rules, default = (
         _encode_rule(rule, labels[rule.output] if labels else float(rule.output))
-        for rule in model.all_rules
+        for rule in model._all_rules
     )
     return {"rules": rules, "else": default, **encode_fit(model)}
 

@@ -6,9 +6,11 @@ import numpy as np
 
 from cuboidrules.export.json_document import Document, require, stored_labels, write_document
 from cuboidrules.export.json_lists import RuleReader, encode_condition, encode_fit
-from cuboidrules.models.score_counts import Moment, ScoreCounts
 from cuboidrules.models.scorecard import Scorecard
+from cuboidrules.models.sums import Bands, Counts, Moment, Sums
 from cuboidrules.models.terms import LinearTerm, PointsRule, Term
+
+_STORED_MOMENTS = Moment.CUBED_ERROR  # All before it.
 
 
 def scorecard_json(card: Scorecard) -> str:
@@ -65,30 +67,38 @@ def _decode_term(stored: dict[str, Any], reader: RuleReader) -> Term:
     return LinearTerm(stored["column"], lower, upper, step, points, stored.get("missing_as"))
 
 
-def _encode_counts(counts: ScoreCounts) -> dict[str, Any]:
-    arrays = {
-        "by_term": np.where(np.isnan(counts.by_term), np.array(None), counts.by_term),
-        "scores": counts.scores,
-        "by_score": counts.by_score,
-    }
-    if counts.has_amounts:
-        arrays |= {"term_rows": counts.term_rows, "score_rows": counts.score_rows}
+def _encode_counts(counts: Counts) -> dict[str, Any]:
+    """A regression's line has its weight, and then its moments about START."""
+    assert counts.bands
+    by_term, by_score = counts.by_line, counts.bands.sums
+
+    def lines(sums: Sums) -> np.ndarray:
+        numbers = np.hstack([sums.weights, sums.moments[:, :_STORED_MOMENTS]])
+        return np.where(np.isnan(numbers), np.array(None), numbers)
+
+    arrays = {"by_term": lines(by_term), "scores": counts.bands.scores, "by_score": lines(by_score)}
+    if by_term.has_amounts:
+        arrays |= {"term_rows": by_term.rows, "score_rows": by_score.rows}
     return {name: array.tolist() for name, array in arrays.items()}
 
 
-def _decode_counts(document: Document, n_terms: int) -> ScoreCounts:
-    stored, n_sums = document.model["counts"], len(document.classes or Moment)
-    scores = np.array(stored["scores"], dtype=np.float64)
+def _decode_counts(document: Document, n_terms: int) -> Counts:
+    scores = np.array(document.model["counts"]["scores"], dtype=np.float64)
     require((scores[1:] > scores[:-1]).all(), "the counted scores do not rise")
-    sums, sizes = [], []
-    for name, n_lines in (("by_term", n_terms + 1), ("by_score", len(scores))):
-        fits = list(map(len, stored[name])) == [n_sums] * n_lines
-        require(fits, f"{name} must have {n_lines} lines of {n_sums} numbers")
-        sums.append(np.array(stored[name], dtype=np.float64))
-        weights = sums[-1] if document.classes else sums[-1][:, Moment.ROWS]
-        require((weights >= 0).all() and weights[-1].any(), f"{name} does not count rows")
-        rows = stored.get(f"{name[3:]}_rows", weights.reshape(n_lines, -1).sum(axis=1))
-        require(len(rows) == n_lines, f"{name[3:]}_rows must have {n_lines} numbers")
-        sizes.append(np.column_stack([rows, rows]))
-    is_regression, has_amounts = document.classes is None, "term_rows" in stored
-    return ScoreCounts(sums[0], scores, sums[1], is_regression, sizes[0], sizes[1], has_amounts)
+    by_term = _decode_sums(document, "term", n_terms + 1)
+    return Counts(by_term, None, Bands(scores, _decode_sums(document, "score", len(scores))))
+
+
+def _decode_sums(document: Document, line: str, n_lines: int) -> Sums:
+    stored, classes, name = document.model["counts"], document.classes, f"by_{line}"
+    n_numbers = len(classes) if classes else 1 + _STORED_MOMENTS
+    fits = list(map(len, stored[name])) == [n_numbers] * n_lines
+    require(fits, f"{name} must have {n_lines} lines of {n_numbers} numbers")
+    weights, moments = np.hsplit(np.array(stored[name], np.float64), [len(classes or [0])])
+    require((weights >= 0).all() and weights[-1].any(), f"{name} does not count rows")
+    rows = np.array(stored.get(f"{line}_rows", weights.sum(axis=1)), np.float64)
+    require(len(rows) == n_lines, f"{line}_rows must have {n_lines} numbers")
+    if classes is None:
+        moments = np.column_stack([moments, np.full(n_lines, np.nan)])
+    origins = np.full(n_lines, 0.0 if classes else document.model["start"][0])
+    return Sums(classes, weights, weights, rows, rows, moments, origins, "term_rows" in stored)

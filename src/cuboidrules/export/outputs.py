@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from cuboidrules.analysis.carrying import reported_class
 from cuboidrules.export.checks import line_checks, plain_label, tested_fields
 from cuboidrules.export.formulas import Best, Call, Cases, Cell, Constant, Formula, Total
 from cuboidrules.export.readings import expectation
-from cuboidrules.models.figures import own_counts
 from cuboidrules.models.literals import value_text
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.rule_list import RuleList
@@ -52,12 +52,12 @@ def list_formula(rules: RuleList, output: str, label: Any = None) -> Cases:
     results: list[Any]
     if output == "proba":
         position = _shown_class(rules, output, label)
-        results = rules.shares[:, position].tolist()
+        results = rules._shares[:, position].tolist()
     elif output == "rule":
         results = list(range(len(rules) + 1))
     else:
         plain = float if rules.classes is None else plain_label
-        results = [plain(rule.output) for rule in rules.all_rules]
+        results = [plain(rule.output) for rule in rules._all_rules]
     *thens, otherwise = map(Constant, results)
     return Cases(tuple(zip(line_checks(rules), thens, strict=True)), otherwise)
 
@@ -101,10 +101,7 @@ def needs_label(model: PrintedModel) -> bool:
     n_classes = len(model.classes or ())
     if model.event is not None or n_classes != 2:
         return model.event is None and n_classes > 2
-    if isinstance(model, RuleList):
-        return model.reported_class(own_counts(model).sum(axis=0)) != 1
-    assert isinstance(model, Scorecard)
-    return model.reported_class() != 1
+    return reported_class(model) != 1
 
 
 def header(model: PrintedModel, output: str | None = None, label: Any = None) -> list[str]:
@@ -115,7 +112,7 @@ def header(model: PrintedModel, output: str | None = None, label: Any = None) ->
     lines = [f"{output_text(model, output, label)}."] if output else []
     if isinstance(model, Scorecard) and model.points_for is not None:
         winner = value_text(model.points_for)
-        lines.append(f"Points are for {winner}, which is predicted from {model.least_total} up.")
+        lines.append(f"Points are for {winner}, which is predicted from {model._least_total} up.")
     lines += model.notes()
     lines += [f"Expects {what}: {', '.join(names)}." for what, names in columns.items()]
     return ["".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines]
@@ -139,7 +136,7 @@ class ScoreFormulas:
             return Cases((), labels[0])
         if len(labels) == 2:
             winner = card.classes.index(card.points_for)
-            reaches = _call(">=", self.totals[0], card.least_total)
+            reaches = _call(">=", self.totals[0], card._least_total)
             return Cases(((reaches, labels[winner]),), labels[1 - winner])
         return Best(self.totals if card.costs is None else self._savings(card.costs), labels)
 
@@ -152,7 +149,7 @@ class ScoreFormulas:
             odds = self._class_odds()
             return _call("/", odds[position], _call("+", *odds))
         total: Formula = self.totals[0]
-        if card.reach > _SAFE_POINTS:
+        if card._reach > _SAFE_POINTS:
             total = _call("min", _call("max", total, -_SAFE_POINTS), _SAFE_POINTS)
         sign = -1 if card.classes[position] == card.points_for else 1
         return _call("/", 1.0, _call("+", 1.0, _odds(total, sign)))
@@ -172,7 +169,7 @@ class ScoreFormulas:
 
     def _class_odds(self) -> list[Formula]:
         """Each class's probability, times one common factor."""
-        if self.card.reach <= _SAFE_POINTS:
+        if self.card._reach <= _SAFE_POINTS:
             return [*map(_odds, self.totals)]
         # Only here is the highest total taken off, as SQL must repeat it for each class.
         behind = (_call("-", total, Call("max", self.totals)) for total in self.totals)

@@ -59,7 +59,7 @@ class _Writer:
 
     def rule_tree(self, rules: RuleList) -> Element:
         tree = self.model("TreeModel", self.fields.inputs, missingValueStrategy="none")
-        tallies = [rule.tally for rule in rules.all_rules if isinstance(rule.tally, ClassTally)]
+        tallies = [rule.tally for rule in rules._all_rules if isinstance(rule.tally, ClassTally)]
         counted = len(tallies) > len(rules)
         outputs = add(tree, "Output")
         for label in self.labels if counted else ():
@@ -74,7 +74,7 @@ class _Writer:
             node = add(top, "Node", id=index, score=spelled(result.value, self.label_type))
             node.append(self.fields.predicate(checks))
             if counted:
-                figures = zip(self.labels, tallies[index].counts, rules.shares[index], strict=True)
+                figures = zip(self.labels, tallies[index].counts, rules._shares[index], strict=True)
                 for label, count, p in figures:
                     add(node, "ScoreDistribution", value=label, recordCount=count, probability=p)
         return tree

@@ -51,7 +51,7 @@ def parse_scorecard(text: str, like: Any = None) -> Scorecard:
         return card
     sign, number = script.verdict.sign, read_finite(script.verdict.number, "the cut-off")
     least = math.ceil(number) if sign == ">=" else math.floor(number) + 1
-    return card if least == card.least_total else replace(card, cutoff=least)
+    return card if least == card._least_total else replace(card, cutoff=least)
 
 
 def _classes(script: Script, labels: Labels, model: Any) -> tuple[Any, ...] | None:

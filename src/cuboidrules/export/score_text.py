@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from cuboidrules.analysis.carrying import carried
+from cuboidrules.analysis.figures import line_figures
 from cuboidrules.export.text import column_declarations, note_lines, with_comments
 from cuboidrules.models.literals import number_text, value_text
-from cuboidrules.models.score_frames import term_figures
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.terms import POINTS_TO_DOUBLE, LinearTerm, Term
 from cuboidrules.models.wording import count_text, figure_text, percent_text, term_text
@@ -25,7 +26,7 @@ def scorecard_text(card: Scorecard) -> str:
 
 def term_line(card: Scorecard, term: Term) -> str:
     """`IF records = yes THEN +34`, or `FOR EACH 1 of seniority, from 0 to 15, ADD -2`."""
-    text, points = term_text(term, card.fields), points_text(card, term.points)
+    text, points = term_text(term, card._fields), points_text(card, term.points)
     if not isinstance(term, LinearTerm):
         return f"IF {text} THEN {points}"
     missing = "" if term.missing_as is None else f" (missing as {number_text(term.missing_as)})"
@@ -75,7 +76,7 @@ def _endings(card: Scorecard) -> Iterator[str]:
     classes = card.classes or ()
     if card.points_for is not None:
         other = value_text(classes[1 - classes.index(card.points_for)])
-        yield f"PREDICT {value_text(card.points_for)} IF points >= {card.least_total} ELSE {other}"
+        yield f"PREDICT {value_text(card.points_for)} IF points >= {card._least_total} ELSE {other}"
     yield from column_declarations(card)
     if len(classes) == 1 or (len(classes) == 2 and classes != tuple(in_order(classes))):
         yield f"USING classes: {', '.join(map(value_text, classes))}"
@@ -90,7 +91,7 @@ def _endings(card: Scorecard) -> Iterator[str]:
 
 
 def _figures(card: Scorecard) -> Iterator[str]:
-    figures = term_figures(card, card.counts)
+    figures = line_figures(card, carried(card))
     for index, n_rows in enumerate(figures["rows"]):
         if not n_rows > 0:
             yield "0 rows" if n_rows == 0 else ""

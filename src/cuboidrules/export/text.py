@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from cuboidrules.analysis.carrying import carried, reported_class
+from cuboidrules.analysis.figures import doubt
 from cuboidrules.cuboids.conditions import Interval, SymbolSet
-from cuboidrules.models.figures import doubt
 from cuboidrules.models.forest import RuleForest
 from cuboidrules.models.literals import value_text
 from cuboidrules.models.printed import PrintedModel
@@ -26,7 +27,7 @@ _WIDEST_ALIGNED = 88
 
 def list_text(model: RuleList) -> str:
     """One line for each rule, then the declarations that reading it back needs, then notes."""
-    fields = model.fields
+    fields = model._fields
     lines = [
         f"{'ELSE ' if index else ''}{rule_text(rule, fields)}"
         for index, rule in enumerate(model.rules)
@@ -77,7 +78,7 @@ def implied_classes(outputs: Sequence[Any]) -> tuple[Any, ...] | None:
 
 def column_declarations(model: PrintedModel) -> Iterator[str]:
     """The USING lines that say what the conditions do not show about their columns."""
-    tests = [condition for conditions in model.antecedents for condition in conditions]
+    tests = [condition for conditions in model._antecedents for condition in conditions]
     bounded = {test.column for test in tests if isinstance(test, Interval)}
     named: dict[str, set[Symbol]] = {test.column: set() for test in tests}
     for test in tests:
@@ -90,7 +91,7 @@ def column_declarations(model: PrintedModel) -> Iterator[str]:
         elif field.name in named and (others := _other_symbols(field, named[field.name])):
             listed = ", ".join(map(value_text, others))
             yield f"USING other symbols of {value_text(field.name)}: {listed}"
-    for field in model.tested_fields:
+    for field in model._tested_fields:
         # How a training file was spelled must not show in the rules, unless it sets the scale.
         is_typed, name = not model.provenance.learned, value_text(field.name)
         sets_scale = field.unit in ("%", "seconds") or is_measure(field.unit)
@@ -114,7 +115,7 @@ def _other_symbols(field: Field, named: set[Symbol]) -> list[Symbol]:
 
 def _declarations(model: RuleList) -> Iterator[str]:
     yield from column_declarations(model)
-    implied = implied_classes([rule.output for rule in model.all_rules])
+    implied = implied_classes([rule.output for rule in model._all_rules])
     if model.classes is None:
         if implied is not None:
             yield "USING numeric output"
@@ -125,9 +126,9 @@ def _declarations(model: RuleList) -> Iterator[str]:
 
 
 def _figures(model: RuleList) -> Iterator[str]:
-    rules = model.all_rules
-    counts = [rule.tally.counts for rule in rules if isinstance(rule.tally, ClassTally)]
-    totals = np.sum(counts, axis=0)
+    rules = model._all_rules
+    totals = np.nansum(carried(model).by_line.weights, axis=0)
+    reported = reported_class(model) if len(totals) == 2 else None
     for rule in rules:
         tally = rule.tally
         if tally is None:
@@ -138,13 +139,15 @@ def _figures(model: RuleList) -> Iterator[str]:
             spread = f"mean {figure_text(tally.mean)}, std {figure_text(tally.std, digits=3)}"
             yield f"{count_text(tally.n_rows, 'row')}, {spread}"
         else:
-            yield _class_figures(rule, tally, model, totals)
+            yield _class_figures(rule, tally, model, totals, reported)
 
 
-def _class_figures(rule: Rule, tally: ClassTally, model: RuleList, totals: np.ndarray) -> str:
+def _class_figures(
+    rule: Rule, tally: ClassTally, model: RuleList, totals: np.ndarray, reported: int | None
+) -> str:
     classes = model.classes or ()
     own = classes.index(rule.output)
-    shown = model.reported_class(totals) if len(classes) == 2 else own
+    shown = own if reported is None else reported
     rate = tally.counts[shown] / tally.weight
     text = f"{count_text(tally.n_rows, 'row')}, {percent_text(rate)} {value_text(classes[shown])}"
     if len(classes) == 2 and totals[shown]:

@@ -1,4 +1,4 @@
-"""Fits a new rule into a list's schema and classes, and puts fresh counts on a list."""
+"""Fits a new rule into a list's schema and classes."""
 
 import math
 import operator
@@ -6,13 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from cuboidrules.cuboids.conditions import Condition, Interval, SymbolSet
-from cuboidrules.models.intervals import ratio
-from cuboidrules.models.ordering import directions_of, pooled_in_order
-from cuboidrules.models.rule import ClassTally, Rule, ValueTally
-from cuboidrules.models.sums import ClassSums, Sums, ValueSums
+from cuboidrules.models.rule import Rule
 from cuboidrules.tables.cells import as_symbols, in_order, is_number
 from cuboidrules.tables.naming import suggestion
 from cuboidrules.tables.schema import Field, Kind, Schema
@@ -36,7 +31,7 @@ def with_rules(model: RuleList, rules: Sequence[Rule]) -> RuleList:
         default=replace(model.default, tally=None),
         provenance=model.provenance.after_edit(),
     )
-    if model.knows_column_order:
+    if model._knows_column_order:
         return edited
     # A typed list's schema stays what its text would give.
     tested = set(edited.columns)
@@ -55,7 +50,7 @@ def with_rule_first(model: RuleList, rule: Rule | str) -> RuleList:
         raise ValueError("A rule needs at least one condition: only ELSE has none.")
     fields = {field.name: field for field in model.schema.fields}
     for condition in rule.conditions:
-        if condition.column not in fields and model.knows_column_order:
+        if condition.column not in fields and model._knows_column_order:
             raise ValueError(
                 f"The model has no column {condition.column!r}."
                 f"{suggestion(condition.column, fields)}"
@@ -68,7 +63,7 @@ def with_rule_first(model: RuleList, rule: Rule | str) -> RuleList:
 
 def _with_text_first(model: RuleList, text: str) -> RuleList:
     # The whole list is read again, since one more test can settle what kind a typed column is.
-    like = model if model.knows_column_order else None
+    like = model if model._knows_column_order else None
     parsed = model.from_text(f"{text}\n{model}", like)
     if len(parsed.rules) != len(model.rules) + 1:
         raise ValueError("Give one rule at a time, such as 'IF age > 70 THEN stay'.")
@@ -83,63 +78,9 @@ def _with_text_first(model: RuleList, text: str) -> RuleList:
     )
 
 
-def with_counts(model: RuleList, sums: Sums, cases: tuple[float, ...] = ()) -> RuleList:
-    """The same conditions and THENs, with the tallies of these sums. See `Provenance.cases`."""
-    tallies: Sequence[ClassTally | ValueTally]
-    own: list[Any] = [rule.tally for rule in model.all_rules if rule.tally]
-    is_same = len(own) == len(sums.weights)
-    if isinstance(sums, ValueSums):
-        tallies = sums.tallies()
-        old, new = [[(t.weight, t.mean, t.std) for t in each] for each in (own, tallies)]
-        is_same = is_same and np.allclose(old, new, 1e-9, 0, equal_nan=True)
-    else:
-        is_same = is_same and sums.classes == model.classes
-        is_same = is_same and np.allclose([tally.counts for tally in own], sums.counts, 1e-9, 0)
-        if model.class_weights is not None:
-            weight_of = dict(zip(model.classes or (), model.class_weights, strict=True))
-            weights = tuple(weight_of.get(label, 1.0) for label in sums.classes)
-            model = replace(model, class_weights=weights)
-        model = replace(model, classes=sums.classes)
-        # Learned shares hold more than the counts can give back.
-        tallies = sums.tallies(model.shares if is_same else _shares(model, sums, cases))
-    if is_same and np.allclose([tally.n_rows for tally in own], sums.n_rows):
-        return model
-    *rules, default = (replace(r, tally=tallies[i]) for i, r in enumerate(model.all_rules))
-    provenance = replace(model.provenance, has_amounts=sums.rows is not None)
-    return replace(
-        model,
-        rules=tuple(rules),
-        default=default,
-        provenance=provenance if is_same else replace(provenance, cases=cases),
-        recounted=model.recounted or not is_same,
-    )
-
-
-def _shares(model: RuleList, sums: ClassSums, cases: tuple[float, ...]) -> np.ndarray:
-    """Each rule gets one more case, which is like the whole table. Constraints still hold."""
-    totals, provenance = sums.counts.sum(axis=0), model.provenance
-    n_cases = sum(cases) or sums.n_rows.sum()
-    counts = sums.counts * (n_cases / totals.sum())
-    counts += (counts.sum(axis=0) + 1 / len(totals)) / (n_cases + 1)
-    counts *= model.class_weights or 1
-    sizes = counts.sum(axis=1, keepdims=True)
-    shares = counts / sizes
-    if not (provenance.is_falling or provenance.monotonic):
-        return shares
-    directions = [sum(directions_of(c, dict(provenance.monotonic))) for c in model.antecedents]
-    if provenance.is_falling:
-        directions[provenance.n_fixed_rules :] = [1] * (len(model) - provenance.n_fixed_rules)
-    event = -1 if model.event is None else sums.classes.index(model.event)
-    rates = pooled_in_order(shares[:, event], sizes[:, 0], [*directions, 0])
-    shares[:, event] = 0
-    shares *= ratio(1 - rates, shares.sum(axis=1))[:, np.newaxis]
-    shares[:, event] = rates
-    return np.nan_to_num(shares)
-
-
 def as_regression(model: RuleList) -> RuleList | None:
     """Uncounted rules with whole-number THENs may have been meant as a regression."""
-    rules = model.all_rules
+    rules = model._all_rules
     if model.provenance.learned or not all(r.tally is None and is_number(r.output) for r in rules):
         return None
     *numeric, default = (replace(rule, output=float(rule.output)) for rule in rules)

@@ -77,7 +77,7 @@ class RuleForest(Model):
         """The lists' schemas united: each keeps only the symbols of the columns that it tests."""
         tested: dict[str, Field] = {}
         for member in self.lists:
-            for field in member.tested_fields:
+            for field in member._tested_fields:
                 known = tested.setdefault(field.name, field)
                 if known.symbols != field.symbols:
                     symbols = tuple(dict.fromkeys(known.symbols + field.symbols))
@@ -93,18 +93,18 @@ class RuleForest(Model):
 
     def _predict(self, X: Any) -> np.ndarray:
         if self.classes is None:
-            return self._average(X, [member.outputs for member in self.lists])
+            return self._average(X, [member._outputs for member in self.lists])
         return label_array(self.classes).take(self._predict_proba(X).argmax(axis=1))
 
     def _predict_proba(self, X: Any) -> np.ndarray:
-        return self._average(X, [member.shares for member in self.lists])
+        return self._average(X, [member._shares for member in self.lists])
 
     def _apply(self, X: Any) -> np.ndarray:
-        table = self.read(X)
+        table = self._read(X)
         return np.column_stack([member.apply(table) for member in self.lists])
 
     def _average(self, X: Any, by_rule: list[np.ndarray]) -> np.ndarray:
-        table = self.read(X)
+        table = self._read(X)
         totals = np.zeros((table.n_rows, *by_rule[0].shape[1:]))
         for start in range(0, table.n_rows, _BLOCK_ROWS):
             rows = slice(start, start + _BLOCK_ROWS)

@@ -104,18 +104,9 @@ class Model(ABC):
         """
         return self._by_row(X, self._apply, self._applied)
 
-    def read(self, X: Any) -> Any:
-        """Read the columns that the model needs, for several calls on the same rows.
-
-        Parameters
-        ----------
-        X : table
-
-        Returns
-        -------
-        Table, or a narrower Dask DataFrame
-        """
-        schema, by_position = self._reading_schema, self.knows_column_order
+    def _read(self, X: Any) -> Any:
+        """The columns that the model needs: a Table, or a narrower Dask DataFrame."""
+        schema, by_position = self._reading_schema, self._knows_column_order
         try:
             if is_dask(X):
                 return partitions.narrowed(X, schema, self.columns, by_position)
@@ -124,12 +115,12 @@ class Model(ABC):
             raise AbsentColumnError(f"{error}{self._needs(error.column)}", error.column) from None
 
     @property
-    def knows_column_order(self) -> bool:
+    def _knows_column_order(self) -> bool:
         """Whether an array's columns can be matched. Typed rules name only those they test."""
         return self.provenance.learned or not self.schema.named
 
     @property
-    def tested_fields(self) -> list[Field]:
+    def _tested_fields(self) -> list[Field]:
         """The fields of `columns`, each listing every symbol that a rule names."""
         tested = set(self.columns)
         return [field for field in self._reading_schema.fields if field.name in tested]
@@ -161,7 +152,7 @@ class Model(ABC):
 
     def _by_row(self, X: Any, function: Callable[[Any], np.ndarray], labels: Any) -> Any:
         """`function(X)`, or lazily of each partition, under the name or column `labels`."""
-        return partitions.map_rows(self.read(X), function, labels) if is_dask(X) else function(X)
+        return partitions.map_rows(self._read(X), function, labels) if is_dask(X) else function(X)
 
     def __str__(self) -> str:
         return self.to_text()

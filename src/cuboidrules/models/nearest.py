@@ -22,13 +22,13 @@ from cuboidrules.cuboids.cuboid import (
 from cuboidrules.cuboids.geometry import Cuboids, mark_outside
 from cuboidrules.cuboids.metric import CuboidMetric
 from cuboidrules.cuboids.neighbours import build_tree
-from cuboidrules.models.explanation import joined_flags, novelty_flags, read_in_memory
 from cuboidrules.models.model import Model
 from cuboidrules.models.privacy import FEW_SYMBOLS, without_unused_symbols
 from cuboidrules.models.provenance import Provenance
 from cuboidrules.models.voting import blocks, estimate, vote
 from cuboidrules.tables.schema import Schema
 from cuboidrules.tables.targets import label_array
+lazy from cuboidrules.analysis.explanation import joined_flags, novelty_flags, read_in_memory
 lazy from cuboidrules.export.cluster_text import clusters_text
 lazy from cuboidrules.export.json_clusters import clusters_json
 
@@ -193,13 +193,13 @@ class ClusterRules(Model):
         return np.concatenate([self._outputs(vote(self, rows)[0]) for rows in self._read_rows(X)])
 
     def _predict_proba(self, X: Any) -> np.ndarray:
-        return estimate(self, self.read(X))
+        return estimate(self, self._read(X))
 
     def _apply(self, X: Any) -> np.ndarray:
         return np.concatenate([vote(self, rows, traced=True)[1] for rows in self._read_rows(X)])
 
     def _read_rows(self, X: Any) -> Iterator[Cuboids]:
-        return blocks(self, self.read(X))
+        return blocks(self, self._read(X))
 
     def _outputs(self, estimates: np.ndarray) -> np.ndarray:
         if self.classes is None:

@@ -2,25 +2,27 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
 import pandas as pd
 
 from cuboidrules.cuboids.conditions import Condition
 from cuboidrules.models import levels, wording
 from cuboidrules.models.matcher import Matcher
 from cuboidrules.models.model import Model
-from cuboidrules.models.monitoring.baseline import Baseline
-from cuboidrules.models.monitoring.frame import monitoring_frame
-from cuboidrules.models.ordering import rarer_class
 from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.schema import Field, Schema
+lazy from cuboidrules.analysis.carrying import recounted
+lazy from cuboidrules.analysis.counting import count_table
+lazy from cuboidrules.analysis.deciding import restated
+lazy from cuboidrules.analysis.figures import evaluation_frame, printed_frame
+lazy from cuboidrules.analysis.monitoring import monitoring_frame
+lazy from cuboidrules.analysis.what_if.frame import what_if_frame
 lazy from cuboidrules.export.pmml import model_pmml
 lazy from cuboidrules.export.python import model_python
 lazy from cuboidrules.export.sql import model_sql
-lazy from cuboidrules.models.what_if.frame import what_if_frame
 lazy from cuboidrules.views.display import notebook_html
 lazy from cuboidrules.views.report import report_html
 
@@ -51,7 +53,7 @@ class PrintedModel(Model):
 
     @property
     @abstractmethod
-    def antecedents(self) -> Sequence[tuple[Condition, ...]]:
+    def _antecedents(self) -> Sequence[tuple[Condition, ...]]:
         """The conditions of each line but ELSE or START, in printed order."""
 
     @abstractmethod
@@ -60,59 +62,31 @@ class PrintedModel(Model):
     @abstractmethod
     def _decided(self, threshold: Any, costs: Any, budget: Any) -> Any: ...
 
-    @abstractmethod
-    def _baseline(self) -> Baseline: ...
-
     @cached_property
     def columns(self) -> tuple[str, ...]:
         """The names of the columns that the rules test, in training order."""
-        used = {condition.column for conditions in self.antecedents for condition in conditions}
+        used = {condition.column for conditions in self._antecedents for condition in conditions}
         return tuple(field.name for field in self.schema.fields if field.name in used)
 
     @cached_property
-    def fields(self) -> dict[str, Field]:
+    def _fields(self) -> dict[str, Field]:
         """The fields of `schema`, by name."""
         return {field.name: field for field in self.schema.fields}
 
     @cached_property
-    def unordered_fields(self) -> tuple[Field, ...]:
+    def _unordered_fields(self) -> tuple[Field, ...]:
         """The tested columns that typed rules bound by levels, without giving their order."""
-        return tuple(self.fields[name] for name in self.columns if self.fields[name].order_unknown)
+        return tuple(
+            self._fields[name] for name in self.columns if self._fields[name].order_unknown
+        )
 
-    def with_levels_of(self, X: Any) -> Self:
-        """Take the order of any levels that typed rules leave open from a table.
-
-        Parameters
-        ----------
-        X : table
-            It has those columns as ordered categories.
-
-        Returns
-        -------
-        The same model, which is `self` if no order was open.
-        """
-        if not self.unordered_fields:
+    def _with_levels_of(self, X: Any) -> Self:
+        """Take the order of any levels that typed rules leave open from X's ordered categories."""
+        if not self._unordered_fields:
             return self
-        self.read(X)  # For its error, if a column is absent.
+        self._read(X)  # For its error, if a column is absent.
         rows = X._meta if is_dask(X) else X
-        return self._with_antecedents(*levels.reranked(self.antecedents, self.schema, rows))
-
-    def reported_class(self, totals: np.ndarray) -> int:
-        """Choose the class, of two, that rates are about: the event, or else the rarer.
-
-        Parameters
-        ----------
-        totals : ndarray of shape (2,)
-            The rows of each class.
-
-        Returns
-        -------
-        int
-            A position in `classes`.
-        """
-        if self.event is not None and self.classes is not None:
-            return self.classes.index(self.event)
-        return rarer_class(totals)
+        return self._with_antecedents(*levels.reranked(self._antecedents, self.schema, rows))
 
     def notes(self) -> list[str]:
         """State what a reader must know besides the rules: weights, constraints and cut-off.
@@ -123,6 +97,64 @@ class PrintedModel(Model):
             Sentences of one line each, which text, exports and the report show.
         """
         return wording.fit_notes(self.provenance, self.classes, self.class_weights, self.event)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Tabulate the rules and their printed figures.
+
+        Returns
+        -------
+        DataFrame
+            One row for each rule or term, and last for ELSE or START. A list has a `note` where a
+            rule is in doubt.
+        """
+        return printed_frame(self)
+
+    def evaluate(self, X: Any, y: Any, sample_weight: Any = None) -> pd.DataFrame:
+        """Measure each rule on a labelled table.
+
+        The rows of a list's rule are those that it decides. Those of a scorecard's are all that
+        it covers; START covers every row, and a straight line has no figures.
+
+        Parameters
+        ----------
+        X : table
+            With all the inputs, so that copies can be told.
+        y : array-like of shape (n_rows,)
+        sample_weight : array-like of shape (n_rows,), optional
+
+        Returns
+        -------
+        DataFrame
+            One row for each rule: `rows`, `coverage`, and the `rate` and `lift` of the event, or
+            else of the rarer of two classes. A list also has the `precision` and `recall` of the
+            event, or else of the THEN. For regression: `mean`, and the model's `bias`, `mae` and
+            `rmse` on those rows. Columns in `_low` and `_high` are 95% intervals, in which copies
+            and amounts as weights are no evidence. Those in `_alone` are for all rows that meet
+            the rule, as if it stood first. Those in `training_` are what the model carries.
+        """
+        return evaluation_frame(*count_table(self, X, y, sample_weight))
+
+    def recount(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Take the figures from another table. No THEN and no points change.
+
+        A list also takes its class shares from there. If it is monotone, or falls for an event, it
+        stays so: rules whose rates are out of order share a probability.
+
+        Parameters
+        ----------
+        X : table
+        y : array-like of shape (n_rows,)
+            Labels that are new join a list's `classes`.
+        sample_weight : array-like of shape (n_rows,), optional
+
+        Returns
+        -------
+        RuleList or Scorecard
+            A list's text flags a THEN that is not the majority, and a rule that cannot fire.
+        """
+        model, counts = count_table(self, X, y, sample_weight)
+        counted = recounted(model, counts)
+        return model if counted is model else restated(counted)
 
     def decide(
         self, *, threshold: float | None = None, costs: Any = None, budget: float | None = None
@@ -174,7 +206,7 @@ class PrintedModel(Model):
             `description`, and `distance`. A row that has the class already needs no changes, and
             `changes` is None where none would do.
         """
-        return what_if_frame(self.with_levels_of(X), X, to, fixed)
+        return what_if_frame(self._with_levels_of(X), X, to, fixed)
 
     def monitor(
         self, X: Any, y: Any = None, by: Any = None, sample_weight: Any = None
@@ -198,7 +230,7 @@ class PrintedModel(Model):
             With `y` also `training_rate`, `rate` (for regression `training_mean`, `mean`) and
             `drifted`. If nothing has changed, about 1 frame in 20 or fewer has a drifted line.
         """
-        return monitoring_frame(self, self._baseline(), X, y, by, sample_weight)
+        return monitoring_frame(self, X, y, by, sample_weight)
 
     def to_sql(
         self, dialect: str = "sqlite", output: str = "label", label: Any = None, quote: bool = True
@@ -302,12 +334,17 @@ class PrintedModel(Model):
 
     @cached_property
     def _matcher(self) -> Matcher:
-        return Matcher(self.antecedents, self.schema)
+        return Matcher(self._antecedents, self.schema)
 
     @property
     def _reading_schema(self) -> Schema:
         return self._matcher.schema
 
     def _lines_on(self, column: str) -> list[int]:
-        lines = enumerate(self.antecedents)
+        lines = enumerate(self._antecedents)
         return [index for index, conditions in lines if any(c.column == column for c in conditions)]
+
+
+def with_provenance[Printed: PrintedModel](model: Printed, **facts: Any) -> Printed:
+    fields: Any = model  # Every model is a dataclass, though its base is not.
+    return replace(fields, provenance=replace(model.provenance, **facts))

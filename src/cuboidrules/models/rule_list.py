@@ -10,20 +10,15 @@ import pandas as pd
 
 from cuboidrules.cuboids.conditions import Condition
 from cuboidrules.models import editing
-from cuboidrules.models.deciding import decided_list, restated_list
-from cuboidrules.models.explanation import explanation_frame
-from cuboidrules.models.figures import evaluation_frame, rules_frame
-from cuboidrules.models.measuring import cases_in, measure
-from cuboidrules.models.monitoring.baseline import Baseline, list_baseline
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.provenance import Provenance
-from cuboidrules.models.reachability import unreachable_rules
 from cuboidrules.models.rule import ClassTally, Rule
-from cuboidrules.models.scoring import sums_by_rule
-from cuboidrules.models.sums import Sums
 from cuboidrules.models.wording import rule_text, value_text
 from cuboidrules.tables.schema import Schema
-from cuboidrules.tables.targets import ContinuousTargetError, label_array
+from cuboidrules.tables.targets import label_array
+lazy from cuboidrules.analysis.deciding import decided_list
+lazy from cuboidrules.analysis.explanation import explanation_frame
+lazy from cuboidrules.analysis.reachability import unreachable_rules
 lazy from cuboidrules.export.json_lists import list_json
 lazy from cuboidrules.export.parsing import parse_list
 lazy from cuboidrules.export.text import list_text
@@ -84,15 +79,15 @@ class RuleList(PrintedModel):
 
     @cached_property
     def _worded(self) -> tuple[Rule, ...]:
-        return tuple(rule._worded(rule_text(rule, self.fields)) for rule in self.rules)
+        return tuple(rule._worded(rule_text(rule, self._fields)) for rule in self.rules)
 
     @property
-    def all_rules(self) -> tuple[Rule, ...]:
+    def _all_rules(self) -> tuple[Rule, ...]:
         """The IF rules and then ELSE, whose index is therefore `len(self)`."""
         return (*self.rules, self.default)
 
     @property
-    def antecedents(self) -> list[tuple[Condition, ...]]:
+    def _antecedents(self) -> list[tuple[Condition, ...]]:
         """The conditions of each IF rule."""
         return [rule.conditions for rule in self.rules]
 
@@ -108,24 +103,24 @@ class RuleList(PrintedModel):
     # Predicting
 
     @cached_property
-    def outputs(self) -> np.ndarray:
+    def _outputs(self) -> np.ndarray:
         """The THEN of each rule, and last of ELSE."""
         if self.classes is None:
-            return np.array([rule.output for rule in self.all_rules], dtype=np.float64)
-        return label_array(self.classes).take(self.output_codes)
+            return np.array([rule.output for rule in self._all_rules], dtype=np.float64)
+        return label_array(self.classes).take(self._output_codes)
 
     @cached_property
-    def output_codes(self) -> np.ndarray:
+    def _output_codes(self) -> np.ndarray:
         """The position in `classes` of each rule's THEN, and last of ELSE's."""
         code_of = {label: code for code, label in enumerate(self.classes or ())}
-        return np.array([code_of[rule.output] for rule in self.all_rules])
+        return np.array([code_of[rule.output] for rule in self._all_rules])
 
     @cached_property
-    def shares(self) -> np.ndarray:
+    def _shares(self) -> np.ndarray:
         """The class shares of each rule, and last of ELSE."""
         if self.classes is None:
             raise ValueError("These rules predict a number, so they have no class shares.")
-        shares = [r.tally.shares for r in self.all_rules if isinstance(r.tally, ClassTally)]
+        shares = [r.tally.shares for r in self._all_rules if isinstance(r.tally, ClassTally)]
         if len(shares) <= len(self):
             raise ValueError(
                 "These rules have no counts to take class shares from. "
@@ -134,20 +129,17 @@ class RuleList(PrintedModel):
         return np.array(shares)
 
     def _predict(self, X: Any) -> np.ndarray:
-        return self.outputs.take(self._apply(X))
+        return self._outputs.take(self._apply(X))
 
     def _predict_proba(self, X: Any) -> np.ndarray:
-        return self.shares.take(self._apply(X), axis=0)
+        return self._shares.take(self._apply(X), axis=0)
 
     def _apply(self, X: Any) -> np.ndarray:
-        model = self.with_levels_of(X)
-        return model._matcher.match(model.read(X))
+        model = self._with_levels_of(X)
+        return model._matcher.match(model._read(X))
 
     def _decided(self, threshold: Any, costs: Any, budget: Any) -> RuleList:
         return decided_list(self, threshold, costs, budget)
-
-    def _baseline(self) -> Baseline:
-        return list_baseline(self)
 
     def _needs(self, column: str) -> str:
         index = self._lines_on(column)[0]
@@ -170,41 +162,7 @@ class RuleList(PrintedModel):
             value in each tested column. For ELSE, `reason` goes on with up to three facts that
             keep the row out of the nearest rules with another THEN.
         """
-        return explanation_frame(self.with_levels_of(X), X)
-
-    def evaluate(self, X: Any, y: Any, sample_weight: Any = None) -> pd.DataFrame:
-        """Measure each rule on a labelled table.
-
-        Parameters
-        ----------
-        X : table
-        y : array-like of shape (n_rows,)
-        sample_weight : array-like of shape (n_rows,), optional
-
-        Returns
-        -------
-        DataFrame
-            One row for each rule and for ELSE: `rows`, `coverage`, and the `precision` and
-            `recall` of the event, if one is set, or else of the THEN. With two classes, `rate`
-            and `lift` are the event's, or else the rarer class's. For regression: `mean`, `bias`,
-            `mae` and `rmse`. Columns in `_low` and `_high` are 95% intervals, in which copies and
-            amounts as weights are no evidence: pass all the inputs, so that copies can be told.
-            Those in `_alone` are for all rows that meet the rule, as if it stood first. Those in
-            `training_` are the figures that the list carries.
-        """
-        model, sums = self._sums(X, y, sample_weight)
-        measures = measure(model, getattr(sums, "classes", None), True, X, y, sample_weight)
-        return evaluation_frame(model, sums, measures)
-
-    def to_frame(self) -> pd.DataFrame:
-        """Tabulate the rules and their printed figures.
-
-        Returns
-        -------
-        DataFrame
-            One row for each rule and for ELSE, with a `note` where one is in doubt.
-        """
-        return rules_frame(self)
+        return explanation_frame(self._with_levels_of(X), X)
 
     def unreachable(self) -> list[int]:
         """Find the rules that no row could ever reach.
@@ -227,7 +185,7 @@ class RuleList(PrintedModel):
         notes = super().notes()
         if not self.rules:
             return ["No rule was found that beats ELSE.", *notes]
-        outputs = {value_text(rule.output) for rule in self.all_rules}
+        outputs = {value_text(rule.output) for rule in self._all_rules}
         is_counted = isinstance(self.default.tally, ClassTally)
         if len(outputs) > 1 or not is_counted or self.provenance.decision:
             return notes
@@ -237,38 +195,7 @@ class RuleList(PrintedModel):
             *notes,
         ]
 
-    def _sums(self, X: Any, y: Any, sample_weight: Any) -> tuple[RuleList, Sums]:
-        model = self.with_levels_of(X)
-        try:
-            return model, sums_by_rule(model, X, y, sample_weight)
-        except ContinuousTargetError:
-            numeric = editing.as_regression(model)
-            if numeric is None:
-                raise
-            return numeric._sums(X, y, sample_weight)
-
     # Editing. Each method returns a new list, which has no figures until it is recounted.
-
-    def recount(self, X: Any, y: Any, sample_weight: Any = None) -> RuleList:
-        """Take the figures and class shares from another table. No THEN changes.
-
-        A falling or monotone list stays so: rules whose rates are out of order share a probability.
-
-        Parameters
-        ----------
-        X : table
-        y : array-like of shape (n_rows,)
-            Labels that are new join `classes`.
-        sample_weight : array-like of shape (n_rows,), optional
-
-        Returns
-        -------
-        RuleList
-            Its text flags a THEN that is not the majority, and a rule that cannot fire.
-        """
-        model, sums = self._sums(X, y, sample_weight)
-        cases = cases_in(model, getattr(sums, "classes", None), X, y, sample_weight)
-        return restated_list(editing.with_counts(model, sums, cases), model)
 
     def drop(self, index: int, *others: int) -> RuleList:
         """Leave rules out.

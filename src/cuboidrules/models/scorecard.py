@@ -3,32 +3,28 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from cuboidrules.cuboids.conditions import Condition
-from cuboidrules.models import score_frames
-from cuboidrules.models.cases import Weighing
-from cuboidrules.models.deciding import cheapest, decided_scorecard, restated_scorecard
-from cuboidrules.models.measuring import add_up, cases_in, measure, with_provenance
-from cuboidrules.models.monitoring.baseline import Baseline, scorecard_baseline
 from cuboidrules.models.printed import PrintedModel
-from cuboidrules.models.privacy import without_unused_symbols
 from cuboidrules.models.provenance import Provenance
-from cuboidrules.models.score_counts import ScoreCounts, count_labelled, count_rows
+from cuboidrules.models.sums import Counts
 from cuboidrules.models.terms import POINTS_TO_DOUBLE, LinearTerm, PointsRule, Term, count_steps
 from cuboidrules.models.wording import term_text
 from cuboidrules.tables.schema import Kind, Schema
 from cuboidrules.tables.table import Table
-from cuboidrules.tables.targets import label_array, label_tuple
+from cuboidrules.tables.targets import label_array
+lazy from cuboidrules.analysis.deciding import decided_scorecard
+lazy from cuboidrules.analysis.reasons import reasons_frame
 lazy from cuboidrules.export.json_scorecards import scorecard_json
 lazy from cuboidrules.export.score_parsing import parse_scorecard
 lazy from cuboidrules.export.score_text import scorecard_text
 
-_STORED_BANDS = 20  # Of a regression's scores.
+COST_TOLERANCE = 1e-9  # Expected costs this close are tied, however an export rounds them.
 _GRID_CELLS = 2000  # A regression's scores tell at least so many parts of its range apart.
 
 
@@ -64,7 +60,7 @@ class Scorecard(PrintedModel):
         Of two classes, the least total that gets `points_for`. By default the likelier class wins.
     costs : tuple of tuples, or None
         Of more classes, `costs[true][predicted]`: the class of least expected cost is predicted.
-    counts : ScoreCounts or None
+    counts : Counts or None
         The rows by term and by score. None until the scorecard has been counted.
     recounted : bool
         True once the counts are no longer those of the training rows.
@@ -91,7 +87,7 @@ class Scorecard(PrintedModel):
     provenance: Provenance = field(default=Provenance(), compare=False)
     cutoff: int | None = None
     costs: tuple[tuple[float, ...], ...] | None = None
-    counts: ScoreCounts | None = field(default=None, compare=False)
+    counts: Counts | None = field(default=None, compare=False)
     recounted: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -105,12 +101,12 @@ class Scorecard(PrintedModel):
             raise ValueError(f"START and each term of this scorecard need {width} points each.")
         for term in self.terms:
             if isinstance(term, LinearTerm):
-                known = self.fields.get(term.column)
+                known = self._fields.get(term.column)
                 if known is None or known.kind is not Kind.NUMBER:
                     raise ValueError(f"A linear term needs a numeric column, not {term.column!r}.")
-        if not self.reach < (2**53 if classes else 1e150):
+        if not self._reach < (2**53 if classes else 1e150):
             raise ValueError("The points are too large to add up.")
-        if classes and (self.points_matrix % 1).any():
+        if classes and (self._points_matrix % 1).any():
             raise ValueError("The points of classes must be whole numbers.")
         if self.cutoff is not None and not is_binary:
             raise ValueError("Only a scorecard of two classes takes a cut-off.")
@@ -128,7 +124,7 @@ class Scorecard(PrintedModel):
         return self.terms[index]
 
     @property
-    def antecedents(self) -> list[tuple[Condition, ...]]:
+    def _antecedents(self) -> list[tuple[Condition, ...]]:
         """The conditions of each term."""
         return [term.conditions for term in self.terms]
 
@@ -145,30 +141,21 @@ class Scorecard(PrintedModel):
         return sum(term.n_conditions for term in self.terms)
 
     @cached_property
-    def points_matrix(self) -> np.ndarray:
+    def _points_matrix(self) -> np.ndarray:
         """The points of each term, and last of START, as an array (n_terms + 1, len(start))."""
         return np.array([*(term.points for term in self.terms), self.start], dtype=np.float64)
 
     @property
-    def least_total(self) -> int:
+    def _least_total(self) -> int:
         """Of two classes, the least total that gets `points_for`. Even odds go to the first."""
         if self.classes is None or self.points_for is None:
             raise ValueError("Only a scorecard of two classes has a cut-off.")
         return self.classes.index(self.points_for) if self.cutoff is None else self.cutoff
 
-    def reported_class(self, totals: np.ndarray | None = None) -> int:
-        """Choose the class, of two, that rates are about: the event, or else `points_for`.
-
-        Parameters
-        ----------
-        totals : ignored
-
-        Returns
-        -------
-        int
-            A position in `classes`.
-        """
-        return (self.classes or ()).index(self.points_for if self.event is None else self.event)
+    @cached_property
+    def _is_line(self) -> np.ndarray:
+        """Whether each term, and last START, is a straight line."""
+        return np.array([*(isinstance(term, LinearTerm) for term in self), False])
 
     # Predicting
 
@@ -188,30 +175,11 @@ class Scorecard(PrintedModel):
         is_one = self.classes is None or self.points_for is not None
         return self._by_row(X, self._points, "points" if is_one else self.classes)
 
-    def scores(self, X: Any) -> np.ndarray:
-        """Give each row the one number by which `counts` groups rows.
-
-        Parameters
-        ----------
-        X : table
-            As in `predict`.
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-            For two classes, the total. For more, the position of the likeliest class. For
-            regression, the prediction rounded down to a fine grid.
-        """
-        return self._by_row(X, self._row_scores, "score")
-
     def _points(self, X: Any) -> np.ndarray:
         totals = self._all_totals(X)
         if self.classes is None:
             return totals[:, 0]
         return (totals if self.points_for is None else totals[:, 0]).astype(np.int64)
-
-    def _row_scores(self, X: Any) -> np.ndarray:
-        return self._scores(self._all_totals(X))
 
     def _predict(self, X: Any) -> np.ndarray:
         return self._outcomes(self._all_totals(X))
@@ -220,8 +188,8 @@ class Scorecard(PrintedModel):
         return self._shares(self._all_totals(X))
 
     def _apply(self, X: Any) -> np.ndarray:
-        card = self.with_levels_of(X)
-        table = card.read(X)
+        card = self._with_levels_of(X)
+        table = card._read(X)
         applied = np.empty((table.n_rows, len(self)), dtype=np.int64)
         for rows, multiples in card._multiples(table):
             applied[rows] = multiples[:-1].T
@@ -230,12 +198,9 @@ class Scorecard(PrintedModel):
     def _decided(self, threshold: Any, costs: Any, budget: Any) -> Scorecard:
         return decided_scorecard(self, threshold, costs, budget)
 
-    def _baseline(self) -> Baseline:
-        return scorecard_baseline(self)
-
     def _needs(self, column: str) -> str:
         index = self._lines_on(column)[0]
-        return f" Rule {index} needs it: {term_text(self.terms[index], self.fields)}"
+        return f" Rule {index} needs it: {term_text(self.terms[index], self._fields)}"
 
     def _multiples(self, table: Table) -> Iterator[tuple[slice, np.ndarray]]:
         """For each block of rows: how many times each term, and last START, applies to each."""
@@ -247,7 +212,7 @@ class Scorecard(PrintedModel):
 
     def _totals(self, multiples: np.ndarray) -> np.ndarray:
         if self.classes is not None:
-            return multiples.T @ self.points_matrix  # Whole numbers add exactly, in any order.
+            return multiples.T @ self._points_matrix  # Whole numbers add exactly, in any order.
         # In printed order, so that exports round alike.
         totals = np.full(multiples.shape[1], self.start[0], dtype=np.float64)
         for index, term in enumerate(self.terms):
@@ -255,8 +220,8 @@ class Scorecard(PrintedModel):
         return totals[:, np.newaxis]
 
     def _all_totals(self, X: Any) -> np.ndarray:
-        card = self.with_levels_of(X)
-        table = card.read(X)
+        card = self._with_levels_of(X)
+        table = card._read(X)
         totals = np.empty((table.n_rows, len(self.start)))
         for rows, multiples in card._multiples(table):
             totals[rows] = self._totals(multiples)
@@ -274,7 +239,7 @@ class Scorecard(PrintedModel):
     def _codes(self, totals: np.ndarray) -> np.ndarray:
         """The position in `classes` of each row's prediction."""
         if self.classes is not None and self.points_for is not None:
-            is_second = (totals[:, 0] >= self.least_total) == self.classes.index(self.points_for)
+            is_second = (totals[:, 0] >= self._least_total) == self.classes.index(self.points_for)
             return is_second.view(np.uint8)
         if self.costs is None:
             return totals.argmax(axis=1)
@@ -285,21 +250,23 @@ class Scorecard(PrintedModel):
             return totals[:, 0]
         return label_array(self.classes).take(self._codes(totals))
 
-    def _scores(self, totals: np.ndarray) -> np.ndarray:
+    def _scores(self, X: Any) -> np.ndarray:
+        """What rows are banded by: the total, the likeliest of many classes, or a rounded value."""
+        totals = self._all_totals(X)
         if self.classes is not None:
             return totals.argmax(axis=1) * 1.0 if self.points_for is None else totals[:, 0]
         # The grid follows from the terms alone, so that the parts of a table share it.
-        cell = max(self.reach - abs(self.start[0]), self.reach * 1e-9, 1e-280) / _GRID_CELLS
+        cell = max(self._reach - abs(self.start[0]), self._reach * 1e-9, 1e-280) / _GRID_CELLS
         digits = -math.floor(math.log10(cell))
         cells = np.floor(totals[:, 0] * 10.0**digits + 1e-6)
         return cells / 10.0**digits if digits > 0 else cells * 10.0**-digits
 
     @cached_property
-    def reach(self) -> float:
+    def _reach(self) -> float:
         """No total lies further from 0."""
         most = [term.steps(term.upper) if isinstance(term, LinearTerm) else 1 for term in self]
         with np.errstate(over="ignore", invalid="ignore"):
-            return float(([*most, 1.0] @ abs(self.points_matrix)).max())
+            return float(([*most, 1.0] @ abs(self._points_matrix)).max())
 
     # Questioning
 
@@ -321,94 +288,7 @@ class Scorecard(PrintedModel):
             `reason_3` (strongest first, and empty where there is no more), `flags` for the missing
             values and symbols that training never had, and the row's own values.
         """
-        return score_frames.explanation_frame(self.with_levels_of(X), X)
-
-    def evaluate(self, X: Any, y: Any, sample_weight: Any = None) -> pd.DataFrame:
-        """Measure the rows that each rule covers, in a labelled table.
-
-        Parameters
-        ----------
-        X : table
-        y : array-like of shape (n_rows,)
-        sample_weight : array-like of shape (n_rows,), optional
-
-        Returns
-        -------
-        DataFrame
-            One row for each term, and last for START, which covers all rows: rows, coverage, and
-            the event's rate with its lift. For regression: the mean, and the whole scorecard's
-            bias, MAE and RMSE on those rows. Intervals and training figures are as in
-            `RuleList.evaluate`. A linear term has no figures.
-        """
-        card = self.with_levels_of(X)
-        counts = card.count(X, y, sample_weight)
-        measures = measure(card, card.classes, False, X, y, sample_weight)
-        return score_frames.evaluation_frame(card, counts, measures)
-
-    def to_frame(self) -> pd.DataFrame:
-        """Tabulate the terms and their printed figures.
-
-        Returns
-        -------
-        DataFrame
-            One row for each term, and last for START.
-        """
-        return score_frames.terms_frame(self)
-
-    def count(self, X: Any, y: Any, sample_weight: Any = None) -> ScoreCounts:
-        """Add up a labelled table by term and by score.
-
-        Parameters
-        ----------
-        X : table
-            A Dask DataFrame is counted one partition at a time.
-        y : array-like of shape (n_rows,)
-        sample_weight : array-like of shape (n_rows,), optional
-
-        Returns
-        -------
-        ScoreCounts
-        """
-        card = self.with_levels_of(X)
-        return add_up(card, partial(count_labelled, card), X, y, sample_weight)
-
-    def recount(self, X: Any, y: Any, sample_weight: Any = None) -> Scorecard:
-        """Take the figures from another table. No points change, so no probability does.
-
-        Parameters
-        ----------
-        X : table
-        y : array-like of shape (n_rows,)
-        sample_weight : array-like of shape (n_rows,), optional
-
-        Returns
-        -------
-        Scorecard
-        """
-        counts, own = self.count(X, y, sample_weight), self.counts
-        card = self.with_levels_of(X).with_counts(counts)
-        if own is None or not own.is_like(counts):
-            cases = cases_in(card, card.classes, X, y, sample_weight)
-            card = with_provenance(replace(card, recounted=True), cases=cases)
-        elif own.has_amounts == counts.has_amounts:
-            return self
-        return restated_scorecard(card)
-
-    def with_counts(self, counts: ScoreCounts) -> Scorecard:
-        """Carry counts from `count`, as those of the training rows.
-
-        Parameters
-        ----------
-        counts : ScoreCounts
-
-        Returns
-        -------
-        Scorecard
-        """
-        if self.classes is None:
-            is_line = np.array([*(isinstance(term, LinearTerm) for term in self), False])
-            counts = counts.banded(_STORED_BANDS).private(is_line)
-        return with_provenance(replace(self, counts=counts), has_amounts=counts.has_amounts)
+        return reasons_frame(self._with_levels_of(X), X)
 
     # Text and JSON
 
@@ -455,35 +335,7 @@ class Scorecard(PrintedModel):
         return scorecard_json(self)
 
 
-def learned_scorecard(
-    terms: Sequence[Term],
-    start: Sequence[float],
-    table: Table,
-    target: np.ndarray,
-    weighing: Weighing,
-    classes: Any,
-    class_weights: Any,
-    target_name: str | None,
-    points_for: Any,
-    event: Any,
-    provenance: Provenance,
-) -> Scorecard:
-    """Finish what a search found, by counting the training rows.
-
-    `target` holds positions in `classes` or, if that is None, a regression's values. `weighing`
-    has no class weights in it.
-    """
-    number = float if classes is None else round
-    points_for, event = label_tuple([points_for, event])
-    card = Scorecard(
-        tuple(replace(term, points=tuple(map(number, term.points))) for term in terms),
-        tuple(map(number, start)),
-        without_unused_symbols(table.schema, [term.conditions for term in terms]),
-        None if classes is None else label_tuple(classes),
-        target_name,
-        None if class_weights is None else tuple(map(float, class_weights)),
-        points_for,
-        event,
-        provenance,
-    )
-    return card.with_counts(count_rows(card, card.read(table), target, weighing))
+def cheapest(shares: np.ndarray, costs: Any) -> np.ndarray:
+    """The class of least expected cost for each line of probabilities, and of equals the first."""
+    expected = shares @ np.asarray(costs)
+    return (expected <= expected.min(axis=1, keepdims=True) * (1 + COST_TOLERANCE)).argmax(axis=1)

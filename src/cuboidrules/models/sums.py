@@ -1,163 +1,196 @@
-"""What each rule's rows add up to. Sums over parts of a table add up to the whole table's."""
+"""What the rows of each line of a model add up to. Those of a table's parts give the whole's."""
 
-import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from typing import Any
 
 import numpy as np
 
-from cuboidrules.jit.summing import group_sums
-from cuboidrules.models.cases import Weighing
-from cuboidrules.models.privacy import are_too_few
-from cuboidrules.models.rule import ClassTally, ValueTally
 from cuboidrules.tables.cells import in_order
 
-
-@dataclass(frozen=True)
-class ClassSums:
-    """The weight of the rows by deciding rule and class: `counts` is (n_rules, n_classes)."""
-
-    classes: tuple[Any, ...]
-    counts: np.ndarray
-    rows: np.ndarray | None = None  # By rule, if the weights are amounts.
-
-    @classmethod
-    def of(
-        cls,
-        deciding: np.ndarray,
-        n_rules: int,
-        classes: tuple[Any, ...],
-        codes: np.ndarray,
-        weighing: Weighing,
-    ) -> ClassSums:
-        cells = deciding * len(classes)
-        cells += codes
-        counts = _weight_by(cells, weighing.weights, n_rules * len(classes))
-        return cls(classes, counts.reshape(n_rules, -1), _rows_by(deciding, weighing, n_rules))
-
-    @property
-    def weights(self) -> np.ndarray:
-        return self.counts.sum(axis=1)
-
-    @property
-    def n_rows(self) -> np.ndarray:
-        return self.weights if self.rows is None else self.rows
-
-    def over(self, classes: tuple[Any, ...]) -> ClassSums:
-        """The same counts laid out by `classes`, which include the present ones."""
-        position = {label: index for index, label in enumerate(classes)}
-        counts = np.zeros((len(self.counts), len(classes)))
-        counts[:, [position[label] for label in self.classes]] = self.counts
-        return ClassSums(classes, counts, self.rows)
-
-    def __add__(self, other: ClassSums) -> ClassSums:
-        classes = tuple(in_order(dict.fromkeys(self.classes + other.classes)))
-        counts = self.over(classes).counts + other.over(classes).counts
-        return ClassSums(classes, counts, _added_rows(self, other))
-
-    def scaled(self, factor: float) -> ClassSums:
-        return replace(self, counts=self.counts * factor)
-
-    def tallies(self, shares: np.ndarray) -> list[ClassTally]:
-        rows = [None] * len(shares) if self.rows is None else self.rows.tolist()
-        counts, own = (map(tuple, each.tolist()) for each in (self.counts, shares))
-        return list(map(ClassTally, counts, own, rows, strict=True))
+_ARRAYS = ("weights", "squares", "rows", "cases", "moments")
 
 
-@dataclass(frozen=True)
-class ValueSums:
-    """By deciding rule: the rows' weight, their target's mean, and its squares about that mean."""
+class Moment(IntEnum):
+    """The weighted sums of a regression. An error is the prediction minus the target."""
 
-    weights: np.ndarray
-    means: np.ndarray  # 0 where there are no rows.
-    squares: np.ndarray
-    absolute_errors: np.ndarray  # Summed against each rule's THEN; 0 if none was given.
+    TARGET = 0  # Taken from the line's origin, lest squares cancel.
+    SQUARED_TARGET = 1
+    ERROR = 2
+    ABSOLUTE_ERROR = 3
+    SQUARED_ERROR = 4
+    CUBED_ERROR = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Sums:
+    """Arrays with an entry for each line: a rule, a term or a band. What is not known is NaN."""
+
+    classes: tuple[Any, ...] | None
+    weights: np.ndarray  # (n_lines, n_classes), or one column in a regression.
+    squares: np.ndarray  # The same of w² / cases, which tells the evidence: see `intervals`.
+    rows: np.ndarray  # Unweighted.
     cases: np.ndarray
-    rows: np.ndarray | None = None  # If the weights are amounts.
+    moments: np.ndarray  # (n_lines, len(Moment)), or no columns for classes.
+    origins: np.ndarray
+    has_amounts: bool = False  # Whether the weights are amounts, and not counts of rows.
 
-    @classmethod
-    def of(
-        cls,
-        deciding: np.ndarray,
-        n_rules: int,
-        values: np.ndarray,
-        weighing: Weighing,
-        outputs: np.ndarray | None = None,
-    ) -> ValueSums:
-        def total(terms: np.ndarray) -> np.ndarray:
-            weights = weighing.weights
-            return group_sums(deciding, terms if weights is None else terms * weights, n_rules)
+    def __len__(self) -> int:
+        return len(self.weights)
 
-        def about(centres: np.ndarray) -> np.ndarray:
-            offsets = centres.take(deciding)
-            return np.subtract(values, offsets, out=offsets)
-
-        weights = _weight_by(deciding, weighing.weights, n_rules)
-        means = total(values) / np.where(weights > 0, weights, 1)
-        offsets = about(means)
-        squares = total(np.square(offsets, out=offsets))
-        errors = (
-            np.zeros(n_rules) if outputs is None else total(np.abs(about(outputs), out=offsets))
-        )
-        cases = _weight_by(deciding, weighing.cases, n_rules)
-        return cls(weights, means, squares, errors, cases, _rows_by(deciding, weighing, n_rules))
+    @property
+    def line_weights(self) -> np.ndarray:
+        return self.weights.sum(axis=1)
 
     @property
     def n_rows(self) -> np.ndarray:
-        return self.weights if self.rows is None else self.rows
+        """The rows as they are printed."""
+        return self.rows if self.has_amounts else self.line_weights
+
+    def average(self, moment: Moment) -> np.ndarray:
+        return ratio(self.moments[:, moment], self.line_weights)
 
     @property
-    def are_private(self) -> np.ndarray:
-        """Which rules have too few cases for their figures to be kept."""
-        return are_too_few(self.cases, self.cases.sum())
+    def means(self) -> np.ndarray:
+        return self.origins + self.average(Moment.TARGET)
 
     @property
     def stds(self) -> np.ndarray:
-        stds = np.sqrt(self.squares / np.where(self.weights > 0, self.weights, 1))
+        variances = self.average(Moment.SQUARED_TARGET) - self.average(Moment.TARGET) ** 2
+        stds = np.sqrt(variances.clip(0))
         # A spread within the mean's own rounding error is none.
         return np.where(stds <= 4 * np.spacing(np.abs(self.means)), 0, stds)
 
-    def __add__(self, other: ValueSums) -> ValueSums:
-        # Chan, Golub and LeVeque's update: plain sums of squares would cancel for large means.
-        weights = self.weights + other.weights
-        share = other.weights / np.where(weights > 0, weights, 1)
-        shift = other.means - self.means
-        return ValueSums(
-            weights,
-            self.means + shift * share,
-            self.squares + other.squares + shift**2 * self.weights * share,
-            self.absolute_errors + other.absolute_errors,
-            self.cases + other.cases,
-            _added_rows(self, other),
+    def rates(self, shown: Any) -> np.ndarray:
+        """Each line's share of its shown class."""
+        return ratio(self.weights[np.arange(len(self)), shown], self.line_weights)
+
+    def over(self, classes: tuple[Any, ...] | None) -> Sums:
+        """The same sums, laid out by these classes."""
+        if classes is None or classes == self.classes:
+            return self
+        own = {label: code for code, label in enumerate(self.classes or ())}
+        columns = [own.get(label, -1) for label in classes]
+        weights, squares = (np.pad(each, ((0, 0), (0, 1))) for each in (self.weights, self.squares))
+        return replace(
+            self, classes=classes, weights=weights[:, columns], squares=squares[:, columns]
         )
 
-    def scaled(self, factor: float) -> ValueSums:
-        names = "weights", "squares", "absolute_errors"
-        return replace(self, **{name: getattr(self, name) * factor for name in names})
+    def scaled(self, factor: float) -> Sums:
+        weights, moments = self.weights * factor, self.moments * factor
+        return replace(
+            self, weights=weights, squares=self.squares * factor * factor, moments=moments
+        )
 
-    def tallies(self) -> list[ValueTally]:
-        amounts = [None] * len(self.means) if self.rows is None else self.weights.tolist()
-        figures = (each.tolist() for each in (self.n_rows, self.means, self.stds))
-        return [
-            replace(tally, mean=math.nan, std=math.nan) if is_private else tally
-            for tally, is_private in zip(
-                map(ValueTally, *figures, amounts, strict=True), self.are_private, strict=True
-            )
-        ]
+    def take(self, lines: Any) -> Sums:
+        return replace(self._each(lambda array: array[lines]), origins=self.origins[lines])
+
+    def blanked(self, lines: np.ndarray) -> Sums:
+        """With nothing known of these lines."""
+        return self._each(lambda array: np.where(lines, np.nan, array.T).T)
+
+    def grouped(self, groups: np.ndarray, n_groups: int) -> Sums:
+        """Add each line to its group's."""
+
+        def added(array: np.ndarray) -> np.ndarray:
+            totals = np.zeros((n_groups, *array.shape[1:]))
+            np.add.at(totals, groups, array)
+            return totals
+
+        origins, by_weight = np.zeros(n_groups), np.argsort(self.line_weights, kind="stable")
+        origins[groups[by_weight]] = self.origins[by_weight]  # That of the heaviest line stays.
+        return replace(self._about(origins[groups])._each(added), origins=origins)
+
+    def total(self) -> Sums:
+        """One line for all."""
+        return self.grouped(np.zeros(len(self), np.intp), 1)
+
+    def _about(self, origins: np.ndarray) -> Sums:
+        if self.classes is not None:
+            return self
+        moments, shifts = self.moments.copy(), (self.origins - origins) * (self.line_weights > 0)
+        moved = self.line_weights * shifts
+        moments[:, Moment.SQUARED_TARGET] += shifts * (2 * moments[:, Moment.TARGET] + moved)
+        moments[:, Moment.TARGET] += moved
+        return replace(self, moments=moments, origins=origins)
+
+    def _each(self, function: Callable[[np.ndarray], np.ndarray]) -> Sums:
+        changed: dict[str, Any] = {name: function(getattr(self, name)) for name in _ARRAYS}
+        return replace(self, **changed)
 
 
-Sums = ClassSums | ValueSums
+def stacked(parts: Sequence[Sums]) -> Sums:
+    """The lines of all parts, over all their classes."""
+    classes = parts[0].classes
+    if any(part.classes != classes for part in parts):
+        classes = tuple(in_order({label for part in parts for label in part.classes or ()}))
+    parts = [replace(part, rows=part.n_rows).over(classes) for part in parts]
+    arrays = (np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS)
+    weights, squares, rows, cases, moments = arrays
+    origins = np.concatenate([part.origins for part in parts])
+    has_amounts = any(part.has_amounts for part in parts)
+    return Sums(classes, weights, squares, rows, cases, moments, origins, has_amounts)
 
 
-def _weight_by(groups: np.ndarray, weights: np.ndarray | None, n_groups: int) -> np.ndarray:
-    if weights is None:
-        return np.bincount(groups, minlength=n_groups).astype(np.float64)
-    return group_sums(groups, weights, n_groups)
+def added(parts: Sequence[Sums]) -> Sums:
+    """The sums of a table, from those of its parts on the same lines."""
+    n_lines = len(parts[0])
+    return stacked(parts).grouped(np.tile(np.arange(n_lines), len(parts)), n_lines)
 
 
-def _rows_by(groups: np.ndarray, weighing: Weighing, n_groups: int) -> np.ndarray | None:
-    return np.bincount(groups, weighing.rows, n_groups) if weighing.are_amounts else None
+@dataclass(frozen=True, eq=False)
+class Bands:
+    """Rows by a scorecard's score. Each of the rising `scores` starts a band."""
+
+    scores: np.ndarray
+    sums: Sums
+
+    def coarsened(self, n_bands: int) -> Bands:
+        """At most so many bands, of about as many rows each."""
+        if len(self.scores) <= n_bands:
+            return self
+        rows = self.sums.n_rows
+        bands = np.minimum((rows.cumsum() - rows / 2) * n_bands // rows.sum(), n_bands - 1)
+        return self.joined(bands)
+
+    def joined(self, keys: np.ndarray) -> Bands:
+        """One band for those with equal keys, in the order of the keys."""
+        _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+        return Bands(self.scores[firsts], self.sums.grouped(groups, len(firsts)))
 
 
-def _added_rows(first: Sums, second: Sums) -> np.ndarray | None:
-    return None if first.rows is None and second.rows is None else first.n_rows + second.n_rows
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """One table under a list or a scorecard."""
+
+    # The rows that each rule of a list decides. Or those that each term covers, and last all rows;
+    # under a straight line, a row counts once for each of its steps.
+    by_line: Sums
+    alone: Sums | None = None  # The rows that meet each rule, if they have been counted.
+    bands: Bands | None = None  # Of a scorecard.
+
+    @property
+    def whole(self) -> Sums:
+        """One line for all rows."""
+        return self.by_line.total() if self.bands is None else self.by_line.take([-1])
+
+    def each(self, function: Callable[[Sums], Sums]) -> Counts:
+        alone = self.alone and function(self.alone)
+        bands = self.bands and Bands(self.bands.scores, function(self.bands.sums))
+        return Counts(function(self.by_line), alone, bands)
+
+    def is_like(self, other: Counts) -> bool:
+        """Whether both are of one table: equal sums on every line are its fingerprint."""
+        own, others = (
+            np.column_stack([s.weights, *([] if s.classes else [s.means, s.stds])])
+            for s in (self.by_line, other.by_line)
+        )
+        if self.by_line.classes != other.by_line.classes or np.isnan(self.by_line.weights).any():
+            return False
+        # Privacy may have left a gap in either.
+        return not (abs(own - others) > 1e-7 * abs(others).max(axis=1, keepdims=True)).any()
+
+
+def ratio(top: Any, bottom: Any) -> np.ndarray:
+    return top / np.where(bottom > 0, bottom, np.nan)

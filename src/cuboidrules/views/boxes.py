@@ -39,7 +39,7 @@ def rule_boxes(model: Any, names: Sequence[str]) -> list[Box]:
 def _box_outputs(model: Any) -> list[Any]:
     """What each rule speaks for. THENs that are all the same class say nothing."""
     if isinstance(model, RuleList):
-        is_telling = model.classes is None or len(set(model.output_codes)) > 1
+        is_telling = model.classes is None or len(set(model._output_codes)) > 1
         return [rule.output if is_telling else None for rule in model.rules]
     if model.classes is None:
         return [None] * len(model)
@@ -63,7 +63,7 @@ def telling_columns(model: Any) -> list[str]:
     """The two most important columns, or else most used, filled up with untested numbers."""
     rows = Counter(dict(model.provenance.importances))
     if not rows:
-        rows.update(condition.column for own in model.antecedents for condition in own)
+        rows.update(condition.column for own in model._antecedents for condition in own)
     spare = [field.name for field in model.schema.fields if field.kind is not Kind.NOMINAL]
     return list(dict.fromkeys([*(name for name, _ in rows.most_common(2)), *spare]))[:2]
 

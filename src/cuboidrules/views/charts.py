@@ -176,15 +176,15 @@ def _largest(ax: Any, sizes: np.ndarray) -> np.ndarray:
 
 
 def _rule_label(model: Any, index: int, wording: int) -> str:
-    rule = model.all_rules[index]
-    conditions = conditions_text(rule.conditions, model.fields)
+    rule = model._all_rules[index]
+    conditions = conditions_text(rule.conditions, model._fields)
     said = f"{index}: {clipped(conditions, wording)}" if wording else f"rule {index}"
     return f"{said if conditions else 'ELSE'} \u2192 {clipped(value_text(rule.output), 18)}"
 
 
 def _term_label(card: Scorecard, term: Term) -> str:
     if not isinstance(term, LinearTerm):
-        return conditions_text(term.conditions, card.fields)
+        return conditions_text(term.conditions, card._fields)
     return f"{value_text(term.column)}, {number_text(term.lower)} to {number_text(term.upper)}"
 
 

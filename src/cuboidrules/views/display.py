@@ -83,11 +83,11 @@ def _reading(model: Any) -> Iterator[str]:
         yield f"Add up START and every line that holds. {missing}"
         yield from how_to_read(model)
         if model.points_for is not None:
-            least = model.least_total
+            least = model._least_total
             yield f"A total of {least} or more predicts {value_text(model.points_for)}."
     else:
         yield f"Read from the top: the first rule that holds decides. {missing}"
-    bounded = {c.column for own in model.antecedents for c in own if isinstance(c, Interval)}
+    bounded = {c.column for own in model._antecedents for c in own if isinstance(c, Interval)}
     for field in model.schema.fields:
         if field.kind is Kind.ORDINAL and field.name in bounded and not field.order_unknown:
             levels = " < ".join(map(value_text, field.symbols))
@@ -95,19 +95,19 @@ def _reading(model: Any) -> Iterator[str]:
 
 
 def _if_lines(model: Any, conditions: Sequence[Condition], then: str) -> list[Line]:
-    texts = condition_texts(conditions, model.fields)
+    texts = condition_texts(conditions, model._fields)
     lines = [("AND" if index else "IF", text) for index, text in enumerate(texts)]
     return [*lines, ("THEN" if lines else "ELSE", then)]
 
 
 def _list_lines(model: Any) -> Iterator[list[Line]]:
-    return (_if_lines(model, r.conditions, value_text(r.output)) for r in model.all_rules)
+    return (_if_lines(model, r.conditions, value_text(r.output)) for r in model._all_rules)
 
 
 def _scorecard_lines(card: Scorecard) -> Iterator[list[Line]]:
     for term in card:
         if isinstance(term, LinearTerm):
-            text = term_text(term, card.fields)
+            text = term_text(term, card._fields)
             added = term_line(card, term).removeprefix(f"{text}, ADD ")
             yield [("FOR", text.removeprefix("FOR ")), ("ADD", added)]
         else:

@@ -111,7 +111,7 @@ def _of_model(summary: Summary, feature_weights: Any) -> Iterator[Picture]:
 
 def _of_rows(summary: Summary, X: Any, y: Any, sample_weight: Any) -> Iterator[Picture]:
     model = summary.model
-    table = model.read(X)
+    table = model._read(X)
     if table.n_rows < FEWEST_ROWS:
         return
     weights = read_weights(sample_weight, table.n_rows)

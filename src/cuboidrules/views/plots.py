@@ -64,7 +64,7 @@ def plot_cuboids(
         read = boxes.read_columns(X, schema, names)
         drawn = boxes.cluster_boxes(model.clusters_, names)
     else:
-        rules = _printed(model).with_levels_of(X)
+        rules = _printed(model)._with_levels_of(X)
         schema, classes = rules.schema, rules.classes
         telling = boxes.telling_columns(rules) or [field.name for field in schema.fields[:2]]
         names = boxes.chosen_names(telling if columns is None else columns, schema)

@@ -115,7 +115,7 @@ def _tiles(
         if summary.event is not None:
             rows = [f"{summary.event_name} in {percent_text(shares[summary.event])}"]
     else:
-        spread = figure_text(math.sqrt(max(leading.squares, 0) / leading.n_rows))
+        spread = figure_text(leading.stds[0])
         meanings = {
             "R²": (three, "share of variance explained"),
             "RMSE": (figure_text, f"predicting the mean: {spread}"),
@@ -125,7 +125,11 @@ def _tiles(
         if not math.isnan(first[name]):
             beside = [f"{by}: {spell(own[name])}" for by, own in others if np.isfinite(own[name])]
             yield name[0].upper() + name[1:], spell(first[name]), [*beside, meaning]
-    yield "Rows", figure_text(summary.n_rows if summary.has_amounts else leading.n_rows), rows
+    yield (
+        "Rows",
+        figure_text(summary.n_rows if summary.has_amounts else np.sum(leading.n_rows)),
+        rows,
+    )
 
 
 def _confusion(outcome: ClassOutcome, summary: Summary, source: str) -> dict[str, Any]:
@@ -210,14 +214,15 @@ def _score_bands(summary: Summary) -> Iterator[Panel]:
     card, event = summary.model, summary.event
     if not (isinstance(card, Scorecard) and len(card) and summary.shown and event is not None):
         return
-    counts, label = summary.shown.counts, summary.shown.figures["rate_of"].iloc[-1]
-    bands = counts.banded(_BANDS)
+    assert summary.shown.counts.bands
+    bands = summary.shown.counts.bands.coarsened(_BANDS)
+    label = summary.shown.figures["rate_of"].iloc[-1]
     starts = [f"{start:.0f}" for start in bands.scores[1:]]
     spans = [f"{low} to {end - 1:.0f}" for low, end in zip(starts, bands.scores[2:], strict=False)]
     spans = [f"below {starts[0]}", *spans, f"{starts[-1]} or more"] if starts else ["any"]
     riskiest_first = slice(None, None, -1 if label == card.points_for else 1)
-    sums = bands.by_score[riskiest_first]
-    n_rows, events = bands.score_rows[riskiest_first], sums[:, event]
+    sums = bands.sums.weights[riskiest_first]
+    n_rows, events = bands.sums.n_rows[riskiest_first], sums[:, event]
     columns = {
         "Points": spans[riskiest_first],
         "Rows": map(figure_text, n_rows),

@@ -12,6 +12,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from cuboidrules.analysis.cases import Weighing
+from cuboidrules.analysis.summing import Observed, sums_by_group
+from cuboidrules.models.sums import Moment, Sums, added
 from cuboidrules.tables.targets import label_tuple, read_labels, read_values
 
 
@@ -59,32 +62,12 @@ class ClassOutcome:
         return replace(self, counts=totals, predicted=totals.argmax(axis=1), shares=shares)
 
 
-@dataclass(frozen=True)
-class ValueOutcome:
-    """Weighted sums of a regression's target and errors."""
-
-    n_rows: float
-    mean: float
-    squares: float  # Of the target about its mean.
-    squared_error: float
-    absolute_error: float  # NaN if unknown.
-
-    @classmethod
-    def of(cls, values: np.ndarray, predicted: Any, weights: np.ndarray | None) -> Self:
-        weights = np.ones(len(values)) if weights is None else weights
-        mean, errors = weights @ values / weights.sum(), values - predicted
-        squares = weights @ (values - mean) ** 2 if np.ptp(values) else 0.0
-        return cls(weights.sum(), mean, squares, weights @ errors**2, weights @ abs(errors))
-
-    @classmethod
-    def pooled(cls, parts: Sequence[Self]) -> Self:
-        n_rows, means, squares, *errors = np.array([list(vars(p).values()) for p in parts]).T
-        mean = n_rows @ means / n_rows.sum()
-        between = n_rows @ (means - mean) ** 2 if np.ptp(means) else 0.0
-        return cls(n_rows.sum(), mean, squares.sum() + between, *map(np.sum, errors))
+Outcome = ClassOutcome | Sums  # A regression's has one line.
 
 
-Outcome = ClassOutcome | ValueOutcome
+def value_outcome(values: np.ndarray, predicted: Any, weights: np.ndarray | None) -> Sums:
+    observed = Observed(None, values, Weighing(weights), predicted)
+    return sums_by_group(np.zeros(len(values), np.intp), 1, observed)
 
 
 class Validation(NamedTuple):
@@ -101,7 +84,7 @@ def outcome_of(
     predicted = model.predict(X)
     n_rows = len(predicted)
     if classes is None:
-        return ValueOutcome.of(read_values(y, n_rows), predicted, weights)
+        return value_outcome(read_values(y, n_rows), predicted, weights)
     code_of = {label: code for code, label in enumerate(classes)}
 
     def positions(labels: Any) -> np.ndarray:
@@ -122,7 +105,7 @@ def outcome_of(
 
 def pooled(outcomes: Sequence[Any]) -> Any:
     """The outcome of all folds together."""
-    return outcomes[0] if len(outcomes) == 1 else type(outcomes[0]).pooled(outcomes)
+    return added(outcomes) if isinstance(outcomes[0], Sums) else ClassOutcome.pooled(outcomes)
 
 
 def scores(outcomes: Sequence[Outcome]) -> dict[str, float]:
@@ -131,11 +114,12 @@ def scores(outcomes: Sequence[Outcome]) -> dict[str, float]:
     AUC and KS are means over the folds, since the shares of different models do not rank together.
     """
     whole = pooled(outcomes)
-    if isinstance(whole, ValueOutcome):
+    if isinstance(whole, Sums):
+        error, variance = whole.average(Moment.SQUARED_ERROR)[0], whole.stds[0] ** 2
         return {
-            "R²": 1 - whole.squared_error / whole.squares if whole.squares > 0 else math.nan,
-            "RMSE": math.sqrt(whole.squared_error / whole.n_rows),
-            "MAE": whole.absolute_error / whole.n_rows,
+            "R²": 1 - error / variance if variance > 0 else math.nan,
+            "RMSE": math.sqrt(error),
+            "MAE": whole.average(Moment.ABSOLUTE_ERROR)[0],
         }
     right, totals = whole.confusion().diagonal(), whole.totals
     ranking = [found for outcome in outcomes if (found := _ranking(outcome))]

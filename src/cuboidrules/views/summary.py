@@ -6,19 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cuboidrules.models import figures, score_frames
-from cuboidrules.models.editing import with_counts
+from cuboidrules.analysis.carrying import carried, is_counted, recounted
+from cuboidrules.analysis.counting import count_table
+from cuboidrules.analysis.figures import evaluation_frame, printed_frame
 from cuboidrules.models.literals import value_text
 from cuboidrules.models.privacy import are_too_few
-from cuboidrules.models.rule import ClassTally, ValueTally
 from cuboidrules.models.rule_list import RuleList
-from cuboidrules.models.score_counts import Moment, ScoreCounts
 from cuboidrules.models.scorecard import Scorecard
-from cuboidrules.models.sums import ClassSums, Sums, ValueSums
+from cuboidrules.models.sums import Counts
 from cuboidrules.models.terms import LinearTerm
 from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.targets import label_tuple, read_weights
-from cuboidrules.views.scores import ClassOutcome, Outcome, ValueOutcome, outcome_of
+from cuboidrules.views.scores import ClassOutcome, Outcome, outcome_of
 
 SOURCES = {
     "training": (
@@ -43,27 +42,12 @@ SOURCES = {
 }
 
 
-class Rows(NamedTuple):
-    """A labelled table."""
-
-    X: Any
-    y: Any
-    sample_weight: Any
-
-
 class Counted(NamedTuple):
     """One table under a model."""
 
     figures: pd.DataFrame  # By rule, as `evaluate` gives them.
     outcome: Outcome | None
-    counts: Any  # A list's `Sums`, or a scorecard's `ScoreCounts`.
-
-    def is_like(self, other: Counted) -> bool:
-        """Equal counts under every rule are a table's fingerprint."""
-        names = ["rows", "mean", "rate", "precision"]
-        own, others = (c.figures.filter(names).to_numpy(float) for c in (self, other))
-        # Privacy may have left a gap in either.
-        return own.shape == others.shape and not (abs(own - others) > 1e-9 * abs(others)).any()
+    counts: Counts
 
 
 @dataclass(frozen=True)
@@ -96,16 +80,12 @@ class Summary:
     @property
     def has_amounts(self) -> bool:
         """Whether the shown table's weights are no counts of rows."""
-        counts = self.shown and self.shown.counts
-        if isinstance(counts, ScoreCounts):
-            return counts.has_amounts
-        return counts is not None and counts.rows is not None
+        return self.shown is not None and self.shown.counts.by_line.has_amounts
 
     @property
     def n_rows(self) -> float:
         assert self.shown
-        rows = self.shown.figures["rows"]
-        return float(rows.iloc[-1] if isinstance(self.model, Scorecard) else rows.sum())
+        return float(self.shown.counts.whole.n_rows[0])
 
     @property
     def earlier_name(self) -> str:
@@ -122,14 +102,22 @@ def summarize(
     """Summarize a labelled table or, without one, the counts that the model carries."""
     if (X is None) != (y is None):
         raise ValueError("Pass both X and y, or neither to use the counts that the rules carry.")
-    rows = None if X is None else Rows(X, y, sample_weight)
-    count = _count_list if isinstance(model, RuleList) else _count_scorecard
-    model, own, new, doubts = count(model, rows)
-    new = new and new._replace(figures=without_small_lines(new.figures))
-    shown = new or own
-    if shown is None:
+    shown = None
+    if X is not None:
+        model, counts = count_table(model, X, y, sample_weight)
+        figures = without_small_lines(evaluation_frame(model, counts))
+        shown = Counted(figures, _outcome(model, counts), counts)
+        if counts.bands and len(model.classes or ()) > 2 and not is_dask(X):
+            # Of more than two classes, bands hold only the likeliest one, and no shares.
+            table = model._read(X)
+            weights = read_weights(sample_weight, table.n_rows)
+            shown = shown._replace(outcome=outcome_of(model, table, y, weights, model.classes))
+    doubts, own = _doubts(model, shown), None
+    if (counts := carried(model)).whole.n_rows[0] > 0:
+        own = Counted(evaluation_frame(model, counts), _outcome(model, counts), counts)
+    if (shown := shown or own) is None:
         return Summary(model, None, None, "none", doubts)
-    is_own = own is not None and own.is_like(shown)
+    is_own = own is not None and own.counts.is_like(shown.counts)
     is_training = is_own and not model.recounted
     if held_out:
         source = "doubtful" if is_training else "held out"
@@ -149,91 +137,40 @@ def without_small_lines(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(**figures.where(pd.Series(~is_private, frame.index), axis=0))
 
 
-_Counts = tuple[Any, Counted | None, Counted | None, list[str]]
+def _doubts(model: Any, shown: Counted | None) -> list[str]:
+    if not isinstance(model, RuleList):
+        return []
+    notes = printed_frame(recounted(model, shown.counts) if shown else model)["note"]
+    return ["" if note == "not counted" else note for note in notes]
 
 
-def _count_list(model: RuleList, rows: Rows | None) -> _Counts:
-    model, new = (model, None) if rows is None else model._sums(*rows)
-    notes = figures.rules_frame(model if new is None else with_counts(model, new))["note"]
-    own = _own_sums(model)
-    doubts = ["" if note == "not counted" else note for note in notes]
-    carried = _counted_list(model, own, figures.evaluation_frame(model, own)) if own else None
-    if rows is None or new is None:
-        return model, carried, None, doubts
-    return model, carried, _counted_list(model, new, model.evaluate(*rows)), doubts
-
-
-def _own_sums(model: RuleList) -> Sums | None:
-    tallies: list[Any] = [rule.tally for rule in model.all_rules]
-    if not any(tally and tally.n_rows for tally in tallies):
-        return None
-    n_rows = figures.own_rows(model)
-    rows = n_rows if model.provenance.has_amounts else None
-    if all(isinstance(tally, ClassTally) for tally in tallies):
-        return ClassSums(model.classes or (), figures.own_counts(model), rows)
-    if all(isinstance(tally, ValueTally) for tally in tallies):
-        weights, means, stds = np.array([(t.weight, t.mean, t.std) for t in tallies]).T
-        return ValueSums(
-            weights, means, weights * stds**2, np.full(len(stds), np.nan), n_rows, rows
-        )
+def _outcome(model: Any, counts: Counts) -> Outcome | None:
+    """The model's own answers are judged, not those that this table would give it."""
+    sums, bands = counts.by_line, counts.bands
+    if sums.classes is None:
+        is_known = ~np.isnan(sums.means)  # A list keeps no mean of a few cases.
+        if bands or not is_known.any():
+            return counts.whole if bands else None
+        return sums.take(is_known).total()
+    if bands is None:
+        places, shares = np.array([sums.classes.index(label) for label in model.classes]), None
+        if is_counted(model):
+            shares = np.zeros(sums.weights.shape)
+            shares[:, places] = model._shares
+        return ClassOutcome(sums.classes, sums.weights, places[model._output_codes], shares)
+    if model.points_for is not None:
+        totals = bands.scores[:, np.newaxis]
+        answers = model._codes(totals), model._shares(totals)
+        return ClassOutcome(sums.classes, bands.sums.weights, *answers)
+    if model.costs is None:
+        return ClassOutcome(sums.classes, bands.sums.weights, bands.scores.astype(np.intp))
     return None
-
-
-def _counted_list(model: RuleList, sums: Sums, frame: pd.DataFrame) -> Counted:
-    if isinstance(sums, ValueSums):
-        errors = sums.squares + sums.weights * (model.outputs - sums.means) ** 2
-        by_rule = zip(
-            sums.weights, sums.means, sums.squares, errors, sums.absolute_errors, strict=True
-        )
-        parts = [ValueOutcome(*own) for own in by_rule if own[0] and not np.isnan(own[1])]
-        return Counted(frame, ValueOutcome.pooled(parts) if parts else None, sums)
-    # The model's own shares are judged, not those that this table would give it.
-    places, shares = np.array([sums.classes.index(c) for c in model.classes or ()]), None
-    if all(rule.tally for rule in model.all_rules):
-        shares = np.zeros(sums.counts.shape)
-        shares[:, places] = model.shares
-    outcome = ClassOutcome(sums.classes, sums.counts, places[model.output_codes], shares)
-    return Counted(frame, outcome, sums)
-
-
-def _count_scorecard(card: Scorecard, rows: Rows | None) -> _Counts:
-    new = None
-    if rows is not None:
-        card = card.with_levels_of(rows.X)
-        new = _counted_scorecard(card, card.count(*rows), card.evaluate(*rows))
-        if card.classes and card.points_for is None and not is_dask(rows.X):
-            # Of more than two classes, counts hold only the likeliest one, and no shares.
-            table = card.read(rows.X)
-            weights = read_weights(rows.sample_weight, table.n_rows)
-            new = new._replace(outcome=outcome_of(card, table, rows.y, weights, card.classes))
-    own = card.counts
-    carried = (
-        _counted_scorecard(card, own, score_frames.evaluation_frame(card, own)) if own else None
-    )
-    return card, carried, new, []
-
-
-def _counted_scorecard(card: Scorecard, counts: ScoreCounts, frame: pd.DataFrame) -> Counted:
-    outcome: Outcome | None = None
-    if card.classes is None:
-        sums = counts.by_term[-1]
-        offset = sums[Moment.TARGET] / sums[Moment.ROWS]
-        squares = sums[Moment.SQUARED_TARGET] - offset * sums[Moment.TARGET]
-        errors = sums[Moment.SQUARED_ERROR], sums[Moment.ABSOLUTE_ERROR]
-        outcome = ValueOutcome(sums[Moment.ROWS], card.start[0] + offset, squares, *errors)
-    elif card.points_for is not None:
-        totals = counts.scores[:, np.newaxis]
-        answers = card._codes(totals), card._shares(totals)
-        outcome = ClassOutcome(card.classes, counts.by_score, *answers)
-    elif card.costs is None:
-        outcome = ClassOutcome(card.classes, counts.by_score, counts.scores.astype(np.intp))
-    return Counted(frame, outcome, counts)
 
 
 def term_reaches(card: Scorecard) -> np.ndarray:
     """The most that each term can add or take away: (n_terms, len(start))."""
     steps = [term.steps(term.upper) if isinstance(term, LinearTerm) else 1 for term in card]
-    return card.points_matrix[:-1] * np.array(steps).reshape(-1, 1)
+    return card._points_matrix[:-1] * np.array(steps).reshape(-1, 1)
 
 
 def shift_text(monitored: pd.DataFrame) -> str:

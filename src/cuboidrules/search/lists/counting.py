@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 
 from cuboidrules import constants
+from cuboidrules.analysis.carrying import tallies_of
+from cuboidrules.analysis.summing import Observed, sums_by_group
 from cuboidrules.cuboids.conditions import Condition
-from cuboidrules.models.cases import Weighing
 from cuboidrules.models.matcher import Matcher
 from cuboidrules.models.ordering import held_in_order
 from cuboidrules.models.privacy import without_unused_symbols
 from cuboidrules.models.provenance import Provenance
-from cuboidrules.models.rule import ClassTally, Rule, ValueTally
+from cuboidrules.models.rule import Rule
 from cuboidrules.models.rule_list import RuleList
-from cuboidrules.models.sums import ClassSums, Sums, ValueSums
+from cuboidrules.models.sums import Sums
 from cuboidrules.search.conditions.thresholds import Wording
 from cuboidrules.search.constraints import Constraints
 from cuboidrules.search.lists.state import ListState
@@ -80,28 +81,9 @@ class Labelling:
     has_clusters: bool = False
 
 
-def sums_of(
-    deciding: np.ndarray,
-    n_rules: int,
-    classes: tuple[Any, ...] | None,
-    target: np.ndarray,
-    weighing: Weighing,
-) -> Sums:
-    if classes is None:
-        return ValueSums.of(deciding, n_rules, target, weighing)
-    return ClassSums.of(deciding, n_rules, classes, target, weighing)
-
-
-def count_table(
-    table: Table,
-    classes: tuple[Any, ...] | None,
-    target: np.ndarray,
-    weighing: Weighing,
-    antecedents: Antecedents,
-) -> Sums:
-    """What the rows of each rule add up to, whatever their order."""
+def sums_by_rule(table: Table, observed: Observed, antecedents: Antecedents) -> Sums:
     matcher = Matcher(antecedents[:-1], table.schema)
-    return sums_of(matcher.match(matcher.read(table)), len(antecedents), classes, target, weighing)
+    return sums_by_group(matcher.match(matcher.read(table)), len(antecedents), observed)
 
 
 def counted(
@@ -118,7 +100,7 @@ def counted(
         reached = (np.flatnonzero(sums.n_rows[n_fixed:]) + n_fixed).tolist() or [n_rules - 1]
         kept = [*range(n_fixed), *reached]
         if n_fixed + 1 < n_rules == len(kept) and (veto.least_support or constraints.is_falling):
-            values = _values(sums, constraints.event)
+            values = sums.rates(constraints.event) if constraints.is_falling else sums.n_rows
             directions = (np.arange(n_rules) >= n_fixed) * constraints.is_falling
             breach = first_breach(veto, np.column_stack([values, values, sums.n_rows, directions]))
             if breach >= 0:
@@ -134,17 +116,16 @@ def finished_list(
     """Give each rule its THEN. `row_weight` is what one row of evidence counts for in the sums."""
     classes, class_weights = labelling.classes, labelling.class_weights
     fixed = [rule.output for rule in found.constraints.fixed_rules]
-    tallies: Sequence[ClassTally | ValueTally]
-    if isinstance(sums, ClassSums):
-        shares = _shares(found, sums.counts / row_weight, class_weights)
-        tallies = sums.tallies(shares)
-        outputs = [*fixed, *(sums.classes[code] for code in shares[len(fixed) :].argmax(axis=1))]
+    if classes is not None:
+        shares = _shares(found, sums.weights / row_weight, class_weights)
+        tallies = tallies_of(sums, shares)
+        outputs = [*fixed, *(classes[code] for code in shares[len(fixed) :].argmax(axis=1))]
     else:
-        tallies = sums.tallies()
+        tallies = tallies_of(sums)
         figures = (each[len(fixed) :].tolist() for each in (sums.means, sums.stds, sums.cases))
         means = list(map(_short_mean, *figures, strict=True))
-        if fixed and (sums.are_private[-1] or not sums.weights[-1]):  # Fixed rules took the rest.
-            means[-1] = float(f"{np.average(sums.means, weights=sums.weights):.4g}")
+        if fixed and (math.isnan(tallies[-1].mean) or not tallies[-1].n_rows):
+            means[-1] = float(f"{sums.total().means[0]:.4g}")  # Fixed rules took the rest.
         outputs = held_in_order([*fixed, *means], found.directions)
     clusters: list[int | None] = [None] * len(tallies)
     if labelling.has_clusters:
@@ -158,14 +139,8 @@ def finished_list(
         labelling.target_name,
         None if class_weights is None else tuple(map(float, class_weights)),
         event=labelling.event,
-        provenance=replace(labelling.provenance, has_amounts=sums.rows is not None),
+        provenance=replace(labelling.provenance, has_amounts=sums.has_amounts),
     )
-
-
-def _values(sums: Sums, event: int) -> np.ndarray:
-    if isinstance(sums, ValueSums):
-        return sums.means
-    return sums.counts[:, min(event, len(sums.classes) - 1)] / np.maximum(sums.weights, 1e-300)
 
 
 def _shares(found: FoundList, counts: np.ndarray, class_weights: np.ndarray | None) -> np.ndarray:

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from cuboidrules import constants
-from cuboidrules.models.cases import Weighing
+from cuboidrules.analysis.cases import Weighing
+from cuboidrules.analysis.summing import Observed, sums_by_group
 from cuboidrules.models.rule_list import RuleList
-from cuboidrules.search.lists.counting import FoundList, Labelling, finished_list, sums_of
+from cuboidrules.search.lists.counting import FoundList, Labelling, finished_list
 from cuboidrules.search.lists.plan import plain_objective
 from cuboidrules.search.lists.rounds import grow
 from cuboidrules.search.lists.state import ListState
@@ -59,6 +60,7 @@ def grow_member(bagging: Bagging, seed: int) -> tuple[RuleList, np.ndarray]:
     deciding = state.deciding
     n_rules = int(deciding[weights > 0].max()) + 1  # The last rule may leave nothing for ELSE.
     weighing = Weighing(weights, sample.observations * (weights > 0))
-    sums = sums_of(deciding.clip(0, n_rules - 1), n_rules, classes, sample.target, weighing)
+    observed = Observed(classes, sample.target, weighing)
+    sums = sums_by_group(deciding.clip(0, n_rules - 1), n_rules, observed)
     found = FoundList.of(state).keep(list(range(n_rules)))
     return finished_list(found, sums, bagging.schema, bagging.labelling, 1.0), state.column_gains()

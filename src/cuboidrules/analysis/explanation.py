@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuboidrules.models.misses import Misses
+from cuboidrules.analysis.misses import Misses
 from cuboidrules.models.model import Model
+from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.wording import rule_text
 from cuboidrules.tables.display import shown_columns
 from cuboidrules.tables.reading import read_like
 from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.table import UNLISTED, Table, missing_in
-lazy from cuboidrules.models.rule_list import RuleList
 
 N_REASONS = 3
 
@@ -24,13 +24,13 @@ N_REASONS = 3
 def explanation_frame(model: RuleList, X: Any) -> pd.DataFrame:
     table = read_in_memory(model, X)
     deciding = model.apply(table)
-    by_rule = {"prediction": model.outputs}
-    if model.classes is not None and all(rule.tally for rule in model.all_rules):
-        by_rule["share"] = model.shares[np.arange(len(model) + 1), model.output_codes]
+    by_rule = {"prediction": model._outputs}
+    if model.classes is not None and all(rule.tally for rule in model._all_rules):
+        by_rule["share"] = model._shares[np.arange(len(model) + 1), model._output_codes]
     columns: dict[str, Any] = {"rule": deciding}
     for name, values in by_rule.items():
         columns[name] = pd.Series(values).array.take(deciding)
-    texts = [rule_text(rule, model.fields) for rule in model.all_rules]
+    texts = [rule_text(rule, model._fields) for rule in model._all_rules]
     chosen, left = deciding.copy(), np.flatnonzero(deciding == len(model))
     if len(left) and len(model):
         codes, misses = _nearest_misses(model, table.take(left))
@@ -63,7 +63,7 @@ def _nearest_misses(model: RuleList, table: Table) -> tuple[np.ndarray, list[str
 
 def read_in_memory(model: Model, X: Any) -> Table:
     """The model's columns. A lazy table is refused, with advice."""
-    table = model.read(X)
+    table = model._read(X)
     return table if isinstance(table, Table) else read_like(X, model.schema)
 
 
@@ -74,9 +74,9 @@ def worded(texts: list[str], chosen: np.ndarray) -> pd.Categorical:
 
 
 def with_row_values(model: Model, X: Any, table: Table, columns: dict[str, Any]) -> pd.DataFrame:
-    """The columns, then flags and each row's own values. `table` is `model.read(X)`."""
+    """The columns, then flags and each row's own values. `table` is `model._read(X)`."""
     columns["flags"] = joined_flags(novelty_flags(table, model.provenance.learned), table.n_rows)
-    shown = shown_columns(X, model.schema, model.columns, model.knows_column_order)
+    shown = shown_columns(X, model.schema, model.columns, model._knows_column_order)
     for name, values in zip(model.columns, shown, strict=True):
         while name in columns:
             name += " (value)"

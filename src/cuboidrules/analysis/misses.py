@@ -10,10 +10,10 @@ import numpy as np
 from cuboidrules.cuboids.conditions import Condition, Interval, Missing, SymbolSet
 from cuboidrules.models.literals import value_text
 from cuboidrules.models.matcher import Matcher
+from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.wording import condition_text
 from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.table import Table
-lazy from cuboidrules.models.printed import PrintedModel
 
 _MOST_BITS = 40  # A pattern and its rule must fit in a float. Longer rules are told in part.
 
@@ -25,11 +25,11 @@ class Misses:
     """
 
     def __init__(self, model: PrintedModel, rules: Sequence[int]) -> None:
-        self._fields, self.n_rules = model.fields, len(rules)
+        self._fields, self.n_rules = model._fields, len(rules)
         self._tests: list[list[Condition]] = []
         self._n_own = []
         self._known: dict[int, list[Any]] = {}
-        for conditions in map(model.antecedents.__getitem__, rules):
+        for conditions in map(model._antecedents.__getitem__, rules):
             own = [half for condition in conditions for half in _halves(condition)]
             own = own[: _MOST_BITS // 3]
             names = dict.fromkeys(test.column for test in own)

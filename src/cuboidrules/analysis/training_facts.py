@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from cuboidrules.analysis.intervals import effective_sizes
 from cuboidrules.encoding.training import Training
-from cuboidrules.models.measuring import effective_sizes, with_provenance
-from cuboidrules.models.printed import PrintedModel
+from cuboidrules.models.printed import PrintedModel, with_provenance
 from cuboidrules.models.provenance import ColumnScale
 from cuboidrules.tables.schema import Field, Kind
 

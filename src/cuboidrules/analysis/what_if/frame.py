@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cuboidrules.analysis.deciding import class_position
+from cuboidrules.analysis.explanation import read_in_memory
+from cuboidrules.analysis.what_if.options import Options, column_options, guessed_scale
+from cuboidrules.analysis.what_if.searching import ListSearch, ScorecardSearch
 from cuboidrules.cuboids.conditions import Missing
-from cuboidrules.models.deciding import class_position
-from cuboidrules.models.explanation import read_in_memory
 from cuboidrules.models.literals import value_text
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.slots import Slots, cut_into_slots
 from cuboidrules.models.terms import LinearTerm
-from cuboidrules.models.what_if.options import Options, column_options, guessed_scale
-from cuboidrules.models.what_if.searching import ListSearch, ScorecardSearch
 from cuboidrules.tables.display import shown_columns
 from cuboidrules.tables.frames import open_frame
 from cuboidrules.tables.naming import find_columns, suggestion
@@ -35,11 +35,11 @@ def what_if_frame(model: Any, X: Any, to: Any, fixed: Any) -> pd.DataFrame:
         )
     goal = None if to is None else class_position(to, classes, "to")
     table, frame = read_in_memory(model, X), open_frame(X)
-    positions = find_columns(frame, model.schema, model.columns, model.knows_column_order)
+    positions = find_columns(frame, model.schema, model.columns, model._knows_column_order)
     keys = [frame.labels[at] for at in positions] if frame.labels else model.columns
     kept = _fixed_columns(model, fixed, frame.labels or [], keys)
-    shown = shown_columns(X, model.schema, model.columns, model.knows_column_order)
-    slots = cut_into_slots([*model.antecedents, ()], model.schema)
+    shown = shown_columns(X, model.schema, model.columns, model._knows_column_order)
+    slots = cut_into_slots([*model._antecedents, ()], model.schema)
     options = _options(model, slots, table, shown, kept)
     own = _codes(model, table)
     chosen = _choose(model, slots, options, own, goal)
@@ -83,10 +83,10 @@ def _fixed_columns(model: Any, fixed: Any, labels: list[Any], keys: Sequence[Any
     """`keys` are the table's labels of the tested columns. The result has the model's names."""
     names, kept = dict(zip(keys, model.columns, strict=True)), set()
     for name in fixed if pd.api.types.is_list_like(fixed) else [] if fixed is None else [fixed]:
-        if not labels and isinstance(name, int | np.integer) and model.knows_column_order:
-            name = dict(enumerate(model.fields)).get(int(name), name)
-        if name not in labels and name not in model.fields:
-            advice = suggestion(str(name), [*model.fields, *map(str, labels)])
+        if not labels and isinstance(name, int | np.integer) and model._knows_column_order:
+            name = dict(enumerate(model._fields)).get(int(name), name)
+        if name not in labels and name not in model._fields:
+            advice = suggestion(str(name), [*model._fields, *map(str, labels)])
             raise ValueError(f"fixed names {name!r}, which is not a column.{advice}")
         kept.add(names.get(name, name))
     return kept
@@ -98,7 +98,7 @@ def _options(
     scales = {scale.column: scale for scale in model.provenance.scales}
     weight = float(np.mean([scale.weight for scale in scales.values()] or 1 / max(len(shown), 1)))
     terms = model.terms if isinstance(model, Scorecard) else ()
-    tests = [test for conditions in model.antecedents for test in conditions]
+    tests = [test for conditions in model._antecedents for test in conditions]
     # Typed rules allow any value to be missing, but it is an option only where they speak of it.
     spoken_of = {
         t.column for t in tests if (not t.negated if isinstance(t, Missing) else t.or_missing)
@@ -119,7 +119,7 @@ def _options(
 
 def _codes(model: RuleList | Scorecard, table: Table) -> np.ndarray:
     if isinstance(model, RuleList):
-        return model.output_codes.take(model.apply(table))
+        return model._output_codes.take(model.apply(table))
     return model._codes(model._all_totals(table)).astype(np.intp)
 
 

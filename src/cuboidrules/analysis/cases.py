@@ -8,12 +8,12 @@ import pandas as pd
 
 from cuboidrules.encoding.evidence import Evidence
 from cuboidrules.encoding.groups import Groups
+from cuboidrules.models.printed import PrintedModel
 from cuboidrules.tables.cells import CellError
 from cuboidrules.tables.columns import read_column
 from cuboidrules.tables.frames import open_frame
 from cuboidrules.tables.schema import Field, Kind, Schema
 from cuboidrules.tables.table import Table
-lazy from cuboidrules.models.printed import PrintedModel
 
 _MANY_ROWS = 20_000
 
@@ -102,8 +102,8 @@ def _all_inputs(model: PrintedModel, X: Any, target: np.ndarray, rows: Any) -> T
     frame = open_frame(X)
     names = list(map(str, frame.labels or range(frame.n_columns)))
     if not model.schema.named and len(names) == len(model.schema.fields):
-        names = list(model.fields)
-    known = model.fields.keys() & names if model.provenance.learned else None
+        names = list(model._fields)
+    known = model._fields.keys() & names if model.provenance.learned else None
     fields, columns = [], []
     for position, name in enumerate(names):
         if known and name not in known and name not in model.provenance.grouped_by:

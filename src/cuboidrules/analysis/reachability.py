@@ -1,7 +1,7 @@
 """Finds the rules that no row at all could reach, by logic alone."""
 
+from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.slots import cut_into_slots
-lazy from cuboidrules.models.rule_list import RuleList
 
 # The question is as hard as satisfiability, so the comparisons of rules are limited.
 _MOST_STEPS = 1_000_000
@@ -14,9 +14,9 @@ def unreachable_rules(model: RuleList) -> list[int]:
     ELSE is `len(model.rules)`. A listed rule is certainly dead. In a list too tangled to settle
     within a second, a dead one may go unlisted.
     """
-    rules = model.all_rules
+    rules = model._all_rules
     suspects = [i for i, rule in enumerate(rules) if rule.tally is None or not rule.tally.n_rows]
-    if not suspects or model.unordered_fields:
+    if not suspects or model._unordered_fields:
         return []
     slots = cut_into_slots([rule.conditions for rule in rules], model.schema)
     column_masks = {column.field.name: column.possible for column in slots.columns}

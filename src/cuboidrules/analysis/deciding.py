@@ -11,17 +11,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuboidrules.models.figures import own_counts, own_rows
+from cuboidrules.analysis.carrying import carried, reported_class
 from cuboidrules.models.literals import number_text, value_text
-from cuboidrules.models.measuring import with_provenance
+from cuboidrules.models.printed import PrintedModel, with_provenance
+from cuboidrules.models.rule_list import RuleList
+from cuboidrules.models.scorecard import COST_TOLERANCE, Scorecard, cheapest
 from cuboidrules.models.wording import percent_text
 from cuboidrules.tables.naming import suggestion
 from cuboidrules.tables.targets import label_tuple
-lazy from cuboidrules.models.printed import PrintedModel
-lazy from cuboidrules.models.rule_list import RuleList
-lazy from cuboidrules.models.scorecard import Scorecard
 
-COST_TOLERANCE = 1e-9  # Expected costs this close are tied, however an export rounds them.
 _BUDGET_TOLERANCE = 1e-12  # 0.29 times 100 rows falls just short of 29.
 _EARLIER = "That was chosen before the rows were recounted."
 
@@ -43,16 +41,10 @@ class _Cutoff:
         return expected[:, event] * (1 + COST_TOLERANCE) < expected[:, 1 - event]
 
 
-def cheapest(shares: np.ndarray, costs: Any) -> np.ndarray:
-    """The class of least expected cost for each line of probabilities, and of equals the first."""
-    expected = shares @ np.asarray(costs)
-    return (expected <= expected.min(axis=1, keepdims=True) * (1 + COST_TOLERANCE)).argmax(axis=1)
-
-
 def decided_list(model: RuleList, threshold: Any, costs: Any, budget: Any) -> RuleList:
     classes = _classes(model)
-    shares, counts = model.shares, own_counts(model)
-    rows, event = own_rows(model), model.reported_class(counts.sum(axis=0))
+    shares, sums = model._shares, carried(model).by_line
+    rows, event = sums.n_rows, reported_class(model)
     cutoff = _read_cutoff(model, event, threshold, costs, budget)
     # A fixed rule is the user's own decision, and a rule without rows has nothing to go by.
     is_kept = (np.arange(len(rows)) < model.provenance.n_fixed_rules) | (rows == 0)
@@ -62,13 +54,13 @@ def decided_list(model: RuleList, threshold: Any, costs: Any, budget: Any) -> Ru
     elif cutoff.budget is None:
         flags = cutoff.flags(shares, event)
         codes = np.where(flags, event, 1 - event)
-        weighted = counts * (model.class_weights or 1)
+        weighted = sums.weights * (model.class_weights or 1)
         printed = weighted / weighted.sum(axis=1, keepdims=True).clip(1e-300)
         for index in np.flatnonzero((cutoff.flags(printed, event) != flags) & ~is_kept)[:3]:
             name = "ELSE" if index == len(model) else f"Rule {index}"
             sentences.append(f"{name} has the smoothed probability {shares[index, event]:.4g}.")
     else:
-        spent = rows[is_kept & (model.output_codes == event)].sum() / rows.sum()
+        spent = rows[is_kept & (model._output_codes == event)].sum() / rows.sum()
         if spent > cutoff.budget + _BUDGET_TOLERANCE:
             raise ValueError(
                 f"budget is {cutoff.budget:g}, but the fixed_rules alone give "
@@ -80,61 +72,53 @@ def decided_list(model: RuleList, threshold: Any, costs: Any, budget: Any) -> Ru
             # Unless the list falls, parting equal risks could flag a row and not a worse one.
             flags &= shares[:, event] > shares[~flags & ~is_kept, event].max(initial=-1)
         codes = np.where(flags, event, 1 - event)
-    if overruled := np.flatnonzero(is_kept & (codes != model.output_codes)).tolist():
+    if overruled := np.flatnonzero(is_kept & (codes != model._output_codes)).tolist():
         listed = ", ".join("ELSE" if i == len(model) else f"rule {i}" for i in overruled)
         sentences.append(f"Kept as written, being fixed or without rows: {listed}.")
-    codes = np.where(is_kept, model.output_codes, codes)
-    pairs = zip(model.all_rules, codes.tolist(), strict=True)
+    codes = np.where(is_kept, model._output_codes, codes)
+    pairs = zip(model._all_rules, codes.tolist(), strict=True)
     *rules, default = (replace(rule, output=classes[code]) for rule, code in pairs)
     model = replace(model, rules=tuple(rules), default=default)
     if len(classes) == 2:
-        sentences.insert(1, _list_reach(model))
+        sentences.insert(1, _reach_text(model))
     return with_provenance(model, decision=" ".join(sentences))
 
 
 def decided_scorecard(card: Scorecard, threshold: Any, costs: Any, budget: Any) -> Scorecard:
     classes = _classes(card)
-    event = card.reported_class() if len(classes) == 2 else 0
+    event = reported_class(card) if len(classes) == 2 else 0
     cutoff = _read_cutoff(card, event, threshold, costs, budget)
     if len(classes) > 2 and cutoff.costs is not None:
         provenance = replace(card.provenance, decision=cutoff.wording)
         return replace(card, costs=tuple(map(tuple, cutoff.costs.tolist())), provenance=provenance)
 
     # Risk is the total, or its negative if the points speak for the other class.
-    sign, counts = 1 if card.points_for == classes[event] else -1, card.counts
+    sign, bands = 1 if card.points_for == classes[event] else -1, carried(card).bands
     if cutoff.budget is None:
-        risks = range(-int(card.reach), int(card.reach) + 1)
+        risks = range(-int(card._reach), int(card._reach) + 1)
         least = risks.start + bisect_left(
             risks, True, key=lambda r: cutoff.flags(card._shares(np.array([[sign * r]])), event)[0]
         )
-    elif counts is None:
+    elif bands is None:
         raise ValueError(
             "A budget is a share of the counted rows, and this scorecard has no counts. "
             "Count it first: card = card.recount(X, y)."
         )
     else:
-        rows, counted = counts.score_rows, sign * counts.scores
+        rows, counted = bands.sums.n_rows, sign * bands.scores
         flags = _riskiest(counted, rows / rows.sum(), cutoff.budget)
         least = int(counted[flags].min() if flags.any() else counted.max() + 1)
     card = replace(card, cutoff=least if sign > 0 else 1 - least)
-    reach = "" if counts is None else f" {_scorecard_reach(card)}"
+    reach = "" if bands is None else f" {_reach_text(card)}"
     return with_provenance(card, decision=cutoff.wording + reach)
 
 
-def restated_list(model: RuleList, before: RuleList) -> RuleList:
-    """A recounted list, whose sentence about the cut-off speaks of its present counts."""
-    if not model.provenance.decision or model.all_rules == before.all_rules:
+def restated[Printed: PrintedModel](model: Printed) -> Printed:
+    """A recounted model, whose sentence about the cut-off speaks of its present counts."""
+    has_two_classes = len(model.classes or ()) == 2
+    if not model.provenance.decision or (isinstance(model, Scorecard) and not has_two_classes):
         return model
-    return _restated(model, _list_reach(model) if len(model.classes or ()) == 2 else "")
-
-
-def restated_scorecard(card: Scorecard) -> Scorecard:
-    if not card.provenance.decision or card.points_for is None:
-        return card
-    return _restated(card, _scorecard_reach(card))
-
-
-def _restated[Printed: PrintedModel](model: Printed, reach: str) -> Printed:
+    reach = _reach_text(model) if has_two_classes else ""
     said = model.provenance.decision or ""
     if reach and reach in said:
         return model
@@ -150,22 +134,13 @@ def _riskiest(risks: np.ndarray, shares: np.ndarray, budget: float) -> np.ndarra
     return flags
 
 
-def _list_reach(model: RuleList) -> str:
-    counts = own_counts(model)
-    event = model.reported_class(counts.sum(axis=0))
-    return _reach_text(model, own_rows(model), counts, model.output_codes == event, event)
-
-
-def _scorecard_reach(card: Scorecard) -> str:
-    counts, event = card.counts, card.reported_class()
-    assert counts is not None
-    flags = card._codes(counts.scores[:, np.newaxis]) == event
-    return _reach_text(card, counts.score_rows, counts.by_score, flags, event)
-
-
-def _reach_text(
-    model: PrintedModel, rows: np.ndarray, counts: np.ndarray, flags: np.ndarray, event: int
-) -> str:
+def _reach_text(model: Any) -> str:
+    own, event = carried(model), reported_class(model)
+    if own.bands is None:
+        sums, flags = own.by_line, model._output_codes == event
+    else:
+        sums, flags = own.bands.sums, model._codes(own.bands.scores[:, np.newaxis]) == event
+    rows, counts = sums.n_rows, sums.weights
     if not rows[flags].any():
         return "That flagged none of the counted rows."
     caught = percent_text(counts[flags, event].sum() / (counts[:, event].sum() or 1))

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cuboidrules.analysis.what_if import kernels
+from cuboidrules.analysis.what_if.options import Options
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.slots import ColumnSlots, Slots
 from cuboidrules.models.terms import LinearTerm, count_steps
-from cuboidrules.models.what_if import kernels
-from cuboidrules.models.what_if.options import Options
 
 _BLOCK_CELLS = 2**18
 _HIGHEST_POWER = 20  # Higher ones would underflow, and hardly change which row is nearest.
@@ -37,7 +37,7 @@ class Search(ABC):
         packed = b"".join(rule.to_bytes(n_bytes, "little") for rule in slots.passing)
         bits = np.frombuffer(packed, np.uint8).reshape(-1, n_bytes)
         self.passes = np.unpackbits(bits, 1, slots.size, "little").astype(bool)
-        named = ({condition.column for condition in tests} for tests in model.antecedents)
+        named = ({condition.column for condition in tests} for tests in model._antecedents)
         tests = np.array([[name in own for name in model.columns] for own in named])
         self.sequence = self._sequence(tests, options)
         self.tests = tests[:, self.sequence]
@@ -76,7 +76,7 @@ class Search(ABC):
 class ListSearch(Search):
     def __init__(self, model: RuleList, slots: Slots, options: Sequence[Options]) -> None:
         super().__init__(model, slots, options)
-        self.codes = model.output_codes
+        self.codes = model._output_codes
         self.first_slot = np.array([*(column.first for column in slots.columns), slots.size])
         self.tested = _listed(np.pad(self.tests, ((0, 1), (0, 0))))  # ELSE tests nothing.
 
@@ -100,7 +100,7 @@ class ListSearch(Search):
 
 class ScorecardSearch(Search):
     def __init__(self, card: Scorecard, slots: Slots, options: Sequence[Options]) -> None:
-        self.card, self.points = card, card.points_matrix[:-1, 0]
+        self.card, self.points = card, card._points_matrix[:-1, 0]
         super().__init__(card, slots, options)
         passes, self.is_joint = self.passes[:-1], self.tests.sum(axis=1) > 1
         self.joint_passes = passes[self.is_joint]
@@ -131,7 +131,7 @@ class ScorecardSearch(Search):
         card, n_options, n_columns = self.card, self.first[-1], len(costs)
         # Points are turned so that more of them lead to the wanted class.
         sign = 1 if is_wanted[(card.classes or ()).index(card.points_for)] else -1
-        needed = sign * (card.least_total - (sign < 0) - card.start[0])
+        needed = sign * (card._least_total - (sign < 0) - card.start[0])
         own_gains = [self._gains(c, new.values[rows].astype(np.float64)) for c, new in self.columns]
         order = [own.argsort() + start for own, start in zip(costs, self.first, strict=False)]
         least_costs = np.full((n_columns + 1, kernels.N_LEVELS), np.inf)

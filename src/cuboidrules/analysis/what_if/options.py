@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cuboidrules.analysis.training_facts import column_scale
 from cuboidrules.models.literals import number_text, time_text, value_text
 from cuboidrules.models.provenance import ColumnScale
 from cuboidrules.models.slots import ColumnSlots
 from cuboidrules.models.terms import LinearTerm
-from cuboidrules.models.training_facts import column_scale
 from cuboidrules.tables.reading import read_like
 from cuboidrules.tables.schema import Field, Kind, Schema
 from cuboidrules.tables.table import MISSING, UNLISTED

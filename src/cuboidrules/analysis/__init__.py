@@ -1,0 +1,1 @@
+"""Questions about a model: figures, reasons, cut-offs, drift and advice."""

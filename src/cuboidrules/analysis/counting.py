@@ -1,0 +1,170 @@
+"""Counts a labelled table under a model, in memory or one Dask partition at a time."""
+
+import operator
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cuboidrules.analysis.cases import Weighing, weigh_rows
+from cuboidrules.analysis.summing import Observed, sums_by_cover, sums_by_group
+from cuboidrules.models.editing import as_regression
+from cuboidrules.models.printed import PrintedModel
+from cuboidrules.models.rule_list import RuleList
+from cuboidrules.models.scorecard import Scorecard
+from cuboidrules.models.sums import Bands, Counts, added, stacked
+from cuboidrules.tables.cells import in_order, is_number
+from cuboidrules.tables.frames import is_dask, open_frame
+from cuboidrules.tables.table import Table
+from cuboidrules.tables.targets import (
+    ContinuousTargetError,
+    WeightTotals,
+    label_tuple,
+    read_labels,
+    read_raw_weights,
+    read_values,
+)
+lazy from cuboidrules.distributed.partitions import summarize
+
+_FETCHED_ROWS = 100_000  # At most so many rows of a Dask DataFrame are brought together.
+# More whole numbers than this, that no typed THEN names, are quantities and not further classes.
+_MOST_NEW_NUMBERS = 20
+
+
+def count_table(
+    model: PrintedModel, X: Any, y: Any, sample_weight: Any, in_full: bool = True
+) -> tuple[Any, Counts]:
+    """The model as it reads this table, and the counts.
+
+    Unless `in_full`, no rule is counted alone, and unweighted classes are not searched for copies.
+    """
+    model = model._with_levels_of(X)
+    needs_evidence = in_full or sample_weight is not None or model.classes is None
+    if is_dask(X):
+        tested = model._read(X)  # Also for its error, if a column is absent.
+        X = X if needs_evidence else tested
+
+    def count(X: Any, y: Any, weights: np.ndarray | None) -> Counts:
+        table = model._read(X)
+        classes, target = read_target(model, y, table.n_rows)
+        weighing = weigh_rows(model, X, target, weights) if needs_evidence else Weighing()
+        return count_rows(model, table, Observed(classes, target, weighing), in_full)
+
+    try:
+        parts, factor = by_parts(count, X, y, sample_weight)
+        counts = _added(parts)
+        classes = model.classes and _all_classes(model, counts)
+    except ContinuousTargetError:
+        if not (isinstance(model, RuleList) and (numeric := as_regression(model)) is not None):
+            raise
+        return count_table(numeric, X, y, sample_weight, in_full)
+    return model, counts.each(lambda sums: sums.over(classes).scaled(factor))
+
+
+def read_target(model: PrintedModel, y: Any, n_rows: int) -> tuple[Any, np.ndarray]:
+    """The labels that y has, and each row's position in them. Or None, and the values."""
+    if model.classes is None:
+        return None, read_values(y, n_rows)
+    labels, codes = read_labels(y, n_rows)
+    return label_tuple(labels), codes
+
+
+def count_rows(model: PrintedModel, table: Table, observed: Observed, in_full: bool) -> Counts:
+    """`table` has the model's columns."""
+    if model.classes is None:
+        observed = observed._replace(predicted=model.predict(table))
+    if isinstance(model, Scorecard):
+        bands, scores = pd.factorize(model._scores(table), sort=True)
+        origin = 0.0 if model.classes else model.start[0]
+        by_score = sums_by_group(bands, len(scores), observed, origin)
+        occurs = by_score.line_weights > 0  # A row of weight 0 is no row.
+        by_term = sums_by_cover(model._multiples(table), observed, origin)
+        return Counts(by_term, by_term, Bands(scores[occurs], by_score.take(occurs)))
+    by_rule = sums_by_group(model.apply(table), len(model._antecedents) + 1, observed)
+    if not in_full:
+        return Counts(by_rule)
+    covers = ((rows, holds) for rows, _, holds in model._matcher.match_all(table))
+    return Counts(by_rule, sums_by_cover(covers, observed, float(by_rule.total().origins[0])))
+
+
+def by_parts(
+    count: Callable[..., Any], X: Any, y: Any, sample_weight: Any
+) -> tuple[list[Any], float]:
+    """`count(X, y, weights)` of a table or of each Dask partition, and what rescales weights.
+
+    It hands over every column and the weights as given, as evidence needs.
+    """
+    count = partial(_count_part, count)
+    if not is_dask(X):
+        parts = [count(X, y, sample_weight, is_all=True)]
+    else:
+        beside = {"y": y, "sample_weight": sample_weight}
+        given = {name: series for name, series in beside.items() if series is not None}
+        visit = partial(_count_or_fetch, count, list(given), _FETCHED_ROWS // X.npartitions)
+        found = summarize(visit, X, *given.values())
+        parts = [part for part in found if not isinstance(part, dict)]
+        if small := [part for part in found if isinstance(part, dict)]:
+            parts.append(count(**{name: pd.concat([p[name] for p in small]) for name in small[0]}))
+    results, totals = zip(*parts, strict=True)
+    return list(results), reduce(operator.add, totals).rescaling
+
+
+def _count_or_fetch(count: Any, names: list[str], most_rows: int, number: int, *data: Any) -> Any:
+    """Copies can be told only within a part, so small partitions are counted together."""
+    named = dict(zip(["X", *names], data, strict=True))
+    return named if len(named["X"]) <= most_rows else count(**named)
+
+
+def _count_part(
+    count: Any, X: Any, y: Any = None, sample_weight: Any = None, is_all: bool = False
+) -> tuple[Any, WeightTotals]:
+    n_rows = X.n_rows if isinstance(X, Table) else open_frame(X).n_rows
+    if not n_rows:
+        raise ValueError("X has no rows, but a minimum of 1 is required.")
+    if sample_weight is None:
+        return count(X, y, None), WeightTotals(n_rows, n_rows, True)
+    weights = read_raw_weights(sample_weight, n_rows)
+    if is_all and 0 < weights.max() < 1e-100:
+        weights = weights / weights.max() / 2  # Their squares would vanish.
+    return count(X, y, weights), WeightTotals.of(weights)
+
+
+def _added(parts: list[Counts]) -> Counts:
+    if len(parts) == 1:
+        return parts[0]
+    alone = [part.alone for part in parts if part.alone]
+    bands = [part.bands for part in parts if part.bands]
+    scores = np.concatenate([[], *(own.scores for own in bands)])
+    return Counts(
+        added([part.by_line for part in parts]),
+        added(alone) if alone else None,
+        Bands(scores, stacked([own.sums for own in bands])).joined(scores) if bands else None,
+    )
+
+
+def _all_classes(model: PrintedModel, counts: Counts) -> tuple[Any, ...]:
+    """A list takes in labels that only the table has. A scorecard has no points for them."""
+    known, found = model.classes or (), counts.by_line.classes or ()
+    if not (new := set(found) - set(known)):
+        return known
+    if not isinstance(model, RuleList):
+        for label, weight in zip(found, counts.whole.weights[0], strict=True):
+            if label in new and weight:
+                raise ValueError(
+                    f"The target holds {label!r}, which is none of the scorecard's classes "
+                    f"{', '.join(map(repr, known[:20]))}. "
+                    "Convert the target to those labels, or drop such rows."
+                )
+        return known
+    are_quantities = len(new) > _MOST_NEW_NUMBERS and all(map(is_number, new))
+    if are_quantities and as_regression(model) is not None:
+        raise ContinuousTargetError("The target holds quantities, not classes.")
+    is_other_type = isinstance(found[0], str) != isinstance(known[0], str)
+    if len(new) == len(found) and (is_other_type or (len(new) > 1 and len(known) > 1)):
+        raise ValueError(
+            f"The target holds labels such as {found[0]!r}, and none of the rules' classes, such "
+            f"as {known[0]!r}. Convert the target to the rules' own labels."
+        )
+    return tuple(in_order([*known, *new]))

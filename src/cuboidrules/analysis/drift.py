@@ -1,0 +1,65 @@
+"""How far new figures lie from the carried ones, and whether chance could explain it.
+
+`lines` gives, for each line of the new sums, the carried one that it is compared with.
+"""
+
+from typing import Any
+
+import numpy as np
+lazy from scipy.special import betaincinv
+
+from cuboidrules.analysis.intervals import effective_rows, mean_reach, rate_cases
+from cuboidrules.models.sums import Sums, ratio
+from cuboidrules.tables.targets import label_array
+
+FALSE_ALARMS = 0.05  # The chance that any line of a frame is flagged, if nothing has changed.
+
+
+def psi_parts(
+    before: np.ndarray, after: np.ndarray, n_before: float, n_after: np.ndarray
+) -> np.ndarray:
+    """An empty line counts as half a row, so that its logarithm is finite."""
+    larger = np.maximum(before, after)
+    top = np.where(after > 0, after, np.minimum(ratio(0.5, n_after), larger))
+    bottom = np.where(before > 0, before, np.minimum(0.5 / n_before, larger))
+    return np.where(larger == 0, 0.0, (after - before) * np.log(ratio(top, bottom)))
+
+
+def compare_rates(shown: np.ndarray, own: Sums, new: Sums, lines: np.ndarray) -> dict[str, Any]:
+    before, lowest, highest = (each[lines] for each in _exact_interval(own, shown, _tail(new)))
+    after, low, high = _exact_interval(new, shown[lines], _tail(new))
+    return {
+        "rate_of": label_array(own.classes or ()).take(shown[lines]),
+        "training_rate": before,
+        "rate": after,
+        # The intervals must part. A closer test would flag rules for having been chosen as extreme.
+        "drifted": (low > highest) | (high < lowest),
+    }
+
+
+def compare_means(own: Sums, new: Sums, lines: np.ndarray) -> dict[str, Any]:
+    # A sample of a skewed target that lacks its large values has too small a deviation as well.
+    before, stds = own.means[lines], np.maximum(new.stds, own.stds[lines])
+    cases = (
+        effective_rows(own.weights, own.squares)[lines],
+        effective_rows(new.weights, new.squares),
+    )
+    reach = sum(mean_reach(stds, each, _tail(new)) for each in cases)
+    return {
+        "training_mean": before,
+        "mean": new.means,
+        "drifted": abs(new.means - before) > reach + 1e-9 * np.abs(before),
+    }
+
+
+def _exact_interval(sums: Sums, shown: np.ndarray, tail: float) -> list[np.ndarray]:
+    """The rate, and Clopper and Pearson's limits, which hold far in the tail for a few events."""
+    rate, cases = sums.rates(shown), rate_cases(sums, shown)
+    hits, misses = rate * cases, (1 - rate) * cases
+    low = np.where(hits == 0, 0, betaincinv(hits, misses + 1, tail))
+    return [rate, low, np.where(misses == 0, 1, betaincinv(hits + 1, misses, 1 - tail))]
+
+
+def _tail(sums: Sums) -> float:
+    """Bonferroni's share of the false alarms, for one side of one line."""
+    return FALSE_ALARMS / 2 / max(int(np.count_nonzero(sums.line_weights)), 1)
