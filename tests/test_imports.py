@@ -1,8 +1,11 @@
 """Imports point one way, and every public name loads."""
 
 import ast
+import importlib
+import pkgutil
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import pytest
@@ -88,3 +91,12 @@ def test_rule_files_load_no_heavy_library():
 def test_public_names_load_without_the_extras():
     code = "import sys; sys.modules.update(dask=None, matplotlib=None); from cuboidrules import *"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.slow
+def test_every_lazy_import_resolves():
+    """A wrong one would fail only when it is first used."""
+    found = pkgutil.walk_packages(cuboidrules.__path__, "cuboidrules.")
+    modules = [importlib.import_module(each.name) for each in found if "__main__" not in each.name]
+    values = [getattr(module, name) for module in modules for name in list(vars(module))]
+    assert not any(isinstance(value, types.LazyImportType) for value in values)

@@ -161,3 +161,9 @@ def test_mixed_matches_exact_fractions(seed):
 def test_bad_input_is_named(rows, options, message):
     with pytest.raises(ValueError, match=message):
         dissimilarity_matrix(rows, **options)
+
+
+def test_a_column_named_like_an_id_counts_too():
+    X = pd.DataFrame({"id": range(5), "a": [1, 3, 2, 5, 5]})
+    renamed = X.rename(columns={"id": "b"})
+    np.testing.assert_array_equal(dissimilarity_matrix(X), dissimilarity_matrix(renamed))

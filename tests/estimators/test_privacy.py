@@ -57,7 +57,8 @@ def test_so_is_every_term_and_band_of_a_scorecard(n_people, n_months, penalty):
     X, y, who = staff(n_people, n_months)
     card = CuboidScorecardRegressor(penalty=penalty).fit(X, y, groups=who).rules_
     card, people = from_json(card.to_json()), pd.Series(who)
-    assert people.groupby(card.counts.band_of(card.scores(X))).nunique().min() >= 5
+    bands = card.counts.bands.scores[1:].searchsorted(card._scores(X), side="right")
+    assert people.groupby(bands).nunique().min() >= 5
     for term, multiples in zip(card, card.apply(X).T, strict=True):
         sides = multiples > 0, multiples < multiples.max()
         assert min(people[side].nunique() for side in sides) >= 5, term

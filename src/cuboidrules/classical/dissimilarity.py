@@ -93,7 +93,7 @@ def _numbers(X: Any, metric: Any) -> np.ndarray:
 
 
 def _symbol_codes(X: Any) -> np.ndarray:
-    table = read_table(X, range(open_frame(X).n_columns))
+    table = read_table(X, range(open_frame(X).n_columns), keeps_ids=True)
     for field in table.fields:
         if field.had_missing:
             raise ValueError(f"Column {field.name!r} has missing values (NaN). Use metric='mixed'.")
@@ -113,7 +113,7 @@ def _mixed_matrix(X: Any, kinds: list[tuple[str, Any, Any]], weights: Any) -> np
             if detail is None and option in ("ordinal", "hierarchies"):
                 raise ValueError(f"{option} must be a dict: column to levels, or to a tree.")
             declared[position] = convert, detail
-    table = read_table(X, [position in declared for position in range(len(names))])
+    table = read_table(X, [position in declared for position in range(len(names))], keeps_ids=True)
     attributes = []
     for position, (field, column) in enumerate(zip(table.fields, table.columns, strict=True)):
         convert, detail = declared.get(position, (_by_dtype, None))

@@ -16,7 +16,7 @@ from cuboidrules.files.options import ReadOptions
 lazy from cuboidrules.classical import METHODS, ClusterClassifier
 lazy from cuboidrules.cli import scoring
 lazy from cuboidrules.cli.display import fixed, note, progress, table_text
-lazy from cuboidrules.cli.inputs import Examples, read_examples
+lazy from cuboidrules.cli.inputs import LabelledRows, read_examples
 lazy from cuboidrules.cli.learners import CUBOID_MODELS, clusterer, cuboid_learner
 lazy from cuboidrules.estimators.folds import Fold, Part, fit_on, quietly
 
@@ -49,7 +49,9 @@ def compare(
     print(table_text([method, *headings, "conditions", "clusters", "seconds to fit"], rows))
 
 
-def _entrants(examples: Examples, learning: Learning) -> Iterator[tuple[str, Any, Examples]]:
+def _entrants(
+    examples: LabelledRows, learning: Learning
+) -> Iterator[tuple[str, Any, LabelledRows]]:
     for model in CUBOID_MODELS:
         yield f"cuboid {model}", cuboid_learner(model, examples, learning)[0], examples
     if examples.classifying and examples.weights is None:
@@ -79,7 +81,11 @@ def _entrants(examples: Examples, learning: Learning) -> Iterator[tuple[str, Any
 
 
 def _results(
-    name: str, estimator: Any, examples: Examples, folds: list[Fold], advance: Callable[[int], None]
+    name: str,
+    estimator: Any,
+    examples: LabelledRows,
+    folds: list[Fold],
+    advance: Callable[[int], None],
 ) -> tuple[list[Any], list[str]]:
     """The outcome of each fold, and cells for the mean sizes and time."""
     # The first fit in a process also loads compiled code, which is no part of the method.

@@ -18,7 +18,7 @@ lazy from cuboidrules.cli.display import (
     table_text,
     whole,
 )
-lazy from cuboidrules.cli.inputs import Examples, with_targets
+lazy from cuboidrules.cli.inputs import LabelledRows, with_targets
 lazy from cuboidrules.cli.models import load_model, model_json, require_printed
 lazy from cuboidrules.cli.new_rows import NewRows, read_new_rows
 lazy from cuboidrules.cli.outputs import check_outputs, check_table_output, save_frame, save_text
@@ -70,10 +70,10 @@ def evaluate(
         save_text(page, report)
 
 
-def _labelled(rules: Any, rows: NewRows) -> Examples:
+def _labelled(rules: Any, rows: NewRows) -> LabelledRows:
     """The rows that have a target."""
     assert rows.y is not None
-    examples = with_targets(Examples(rows.X, rows.y, rows.weights, rules.classes is not None))
+    examples = with_targets(LabelledRows(rows.X, rows.y, rows.weights, rules.classes is not None))
     if examples.classifying:
         new = examples.y[examples.y.cat.codes >= len(rules.classes)]
         if len(new) == len(examples.y):
@@ -86,7 +86,7 @@ def _labelled(rules: Any, rows: NewRows) -> Examples:
     return examples
 
 
-def _print_scores(name: str, outcome: Any, examples: Examples, has_event: bool) -> None:
+def _print_scores(name: str, outcome: Any, examples: LabelledRows, has_event: bool) -> None:
     headings, rows = score_rows({name: [outcome]}, examples, has_event)
     print(table_text([counted(len(examples.y), "row"), *headings], rows))
 

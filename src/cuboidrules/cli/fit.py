@@ -15,7 +15,7 @@ from cuboidrules.cli.flags import Decision, Learning, option, table_flags, with_
 from cuboidrules.files.options import ReadOptions
 lazy from cuboidrules.cli import scoring
 lazy from cuboidrules.cli.display import fixed, frame_text, note, percent, progress, table_text
-lazy from cuboidrules.cli.inputs import Examples, read_examples
+lazy from cuboidrules.cli.inputs import LabelledRows, read_examples
 lazy from cuboidrules.cli.learners import cuboid_learner, fixed_rules_file
 lazy from cuboidrules.cli.models import decided, model_json, model_text
 lazy from cuboidrules.cli.outputs import check_outputs, save_text
@@ -131,7 +131,7 @@ def _print_comment(text: str) -> None:
 
 
 def _fold_outcomes(
-    estimator: Any, examples: Examples, folds: list[Fold], decision: Decision
+    estimator: Any, examples: LabelledRows, folds: list[Fold], decision: Decision
 ) -> list[Outcome]:
     """Each fold chooses its cut-off afresh, from its own training rows."""
     try:
@@ -145,7 +145,7 @@ def _fold_outcomes(
         return []
 
 
-def _size_path(estimator: Any, examples: Examples, folds: list[Fold]) -> pd.DataFrame:
+def _size_path(estimator: Any, examples: LabelledRows, folds: list[Fold]) -> pd.DataFrame:
     with progress("Scoring other sizes"):
         path = cuboidrules.size_path(estimator, examples.X, examples.y, cv=folds)
     heading, form = ("accuracy", percent) if examples.classifying else ("R²", fixed)
@@ -161,7 +161,7 @@ def _size_path(estimator: Any, examples: Examples, folds: list[Fold]) -> pd.Data
     return path
 
 
-def _stability(fitted: Any, examples: Examples, seed: int) -> pd.DataFrame:
+def _stability(fitted: Any, examples: LabelledRows, seed: int) -> pd.DataFrame:
     X, y, weights, groups = examples.X, examples.y, examples.weights, examples.groups
     refit = partial(
         cuboidrules.rule_stability, sample_weight=weights, groups=groups, random_state=seed

@@ -67,7 +67,7 @@ def require_rows(frame: pd.DataFrame) -> None:
 
 
 @dataclass(frozen=True)
-class Examples:
+class LabelledRows:
     X: pd.DataFrame
     y: pd.Series
     weights: np.ndarray | None
@@ -78,13 +78,15 @@ class Examples:
     def classes(self) -> tuple[Any, ...] | None:
         return label_tuple(read_labels(self.y, len(self.y))[0]) if self.classifying else None
 
-    def take(self, rows: np.ndarray) -> Examples:
+    def take(self, rows: np.ndarray) -> LabelledRows:
         weights = None if self.weights is None else self.weights[rows]
         groups = None if self.groups is None else self.groups.iloc[rows]
-        return Examples(self.X.iloc[rows], self.y.iloc[rows], weights, self.classifying, groups)
+        return LabelledRows(self.X.iloc[rows], self.y.iloc[rows], weights, self.classifying, groups)
 
 
-def read_examples(data: str, options: ReadOptions, learning: Learning) -> tuple[Examples, Habits]:
+def read_examples(
+    data: str, options: ReadOptions, learning: Learning
+) -> tuple[LabelledRows, Habits]:
     roles = {"--target": learning.target, "--weight": learning.weight, "--group": learning.group}
     with opened(data, options) as file, progress("Reading"):
         roles = {flag: file.find(name) for flag, name in roles.items() if name is not None}
@@ -101,13 +103,13 @@ def read_examples(data: str, options: ReadOptions, learning: Learning) -> tuple[
     X = usable_inputs(frame.drop(columns=list(taken)), file)
     weights = checked_weights(frame[roles["--weight"]]) if "--weight" in roles else None
     groups = frame[roles["--group"]] if "--group" in roles else None
-    examples = with_targets(Examples(X, frame[roles["--target"]], weights, False, groups))
+    examples = with_targets(LabelledRows(X, frame[roles["--target"]], weights, False, groups))
     classifying = _choose_task(examples.y, learning.task)
     y = _labels(examples.y) if classifying else examples.y.astype(float)
     return replace(examples, y=y, classifying=classifying), file.habits
 
 
-def with_targets(examples: Examples) -> Examples:
+def with_targets(examples: LabelledRows) -> LabelledRows:
     """Skip the rows that have no target, and say how many."""
     known = examples.y.notna().to_numpy()
     if not known.any():

@@ -7,7 +7,7 @@ from typing import Any
 
 import cuboidrules
 from cuboidrules.cli.flags import Learning, pairs
-from cuboidrules.cli.inputs import Examples, require_file
+from cuboidrules.cli.inputs import LabelledRows, require_file
 from cuboidrules.cli.models import find_label
 from cuboidrules.files.decoding import read_text
 from cuboidrules.models.literals import read_number
@@ -24,7 +24,7 @@ _DIRECTIONS = {"1": 1, "+1": 1, "+": 1, "up": 1, "-1": -1, "-": -1, "down": -1, 
 
 
 def cuboid_learner(
-    model: str, examples: Examples, learning: Learning, lists: int | None = None
+    model: str, examples: LabelledRows, learning: Learning, lists: int | None = None
 ) -> tuple[Any, list[str]]:
     """The estimator, and the flags that were given but do not apply to it."""
     name = CUBOID_MODELS[model] + ("Classifier" if examples.classifying else "Regressor")

@@ -23,7 +23,7 @@ lazy from cuboidrules.files.source import Cells
 lazy from cuboidrules.models.nearest import ClusterRules
 lazy from cuboidrules.models.ordering import rarer_class
 lazy from cuboidrules.models.rule_list import RuleList
-lazy from cuboidrules.models.score_frames import N_REASONS
+lazy from cuboidrules.analysis.explanation import N_REASONS
 lazy from cuboidrules.models.scorecard import Scorecard
 lazy from cuboidrules.tables.words import find_name
 
@@ -139,7 +139,7 @@ def _by_rule(rules: Any, frame: pd.DataFrame) -> _Results:
     deciding = pa.array(rules.apply(frame).astype(np.int32))
     # Rules from text have no shares until they are counted.
     has_shares = rules.classes and all(rule.tally for rule in rules._all_rules)
-    return deciding, results, rules.shares if has_shares else None
+    return deciding, results, rules._shares if has_shares else None
 
 
 def _by_row(rules: Any, frame: pd.DataFrame) -> _Results:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cuboidrules.cli.display import figure, fixed, note, percent
-from cuboidrules.cli.inputs import Examples
+from cuboidrules.cli.inputs import LabelledRows
 from cuboidrules.views.scores import (
     ClassOutcome,
     Outcome,
@@ -35,7 +35,7 @@ class Trial(NamedTuple):
     seconds: float
 
 
-def choose_folds(examples: Examples, cv: int | None, seed: int) -> tuple[list[Fold], str]:
+def choose_folds(examples: LabelledRows, cv: int | None, seed: int) -> tuple[list[Fold], str]:
     """The folds, and a phrase that describes them."""
     X, y, groups = examples.X, examples.y, examples.groups
     folds, kept = make_folds(
@@ -51,7 +51,7 @@ def choose_folds(examples: Examples, cv: int | None, seed: int) -> tuple[list[Fo
 
 def trials(
     estimator: Any,
-    examples: Examples,
+    examples: LabelledRows,
     folds: Sequence[Fold],
     advance: Callable[[int], None],
     finish: Callable[[Any], Any] = lambda fitted: fitted,
@@ -69,7 +69,7 @@ def trials(
 
 
 def score_rows(
-    outcomes: Mapping[str, Sequence[Outcome]], examples: Examples, has_event: bool
+    outcomes: Mapping[str, Sequence[Outcome]], examples: LabelledRows, has_event: bool
 ) -> tuple[list[str], list[list[str]]]:
     """Headings, and a row for each model and last for the baseline. No outcomes give dashes."""
     names = ["accuracy", "balanced accuracy", "AUC"] if examples.classifying else ["R²", "MAE"]

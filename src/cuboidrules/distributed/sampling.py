@@ -18,7 +18,7 @@ _FEWEST_ROWS = 10_000
 _LEAST_CLASS_WEIGHT = 200
 
 
-class Sample(NamedTuple):
+class Drawn(NamedTuple):
     """The arguments for `fit`, in memory."""
 
     X: pd.DataFrame
@@ -29,7 +29,7 @@ class Sample(NamedTuple):
 
 def draw_sample(
     X: Any, y: Any, sample_weight: Any, groups: Any, by_class: bool, seed: int
-) -> Sample:
+) -> Drawn:
     """A table that fits is taken whole. Else rare classes are drawn more often, and weigh less."""
     check_frame(X)
     sizes: Counter = Counter()
@@ -52,7 +52,7 @@ def draw_sample(
     categorical = dict.fromkeys(X._meta.select_dtypes("category").columns, "category")
     joined = pd.concat(frames).astype(categorical)
     groups = None if groups is None else pd.concat(owners)
-    return Sample(joined, pd.concat(targets), None if (weight == 1).all() else weight, groups)
+    return Drawn(joined, pd.concat(targets), None if (weight == 1).all() else weight, groups)
 
 
 def _strata(by_class: bool, y: pd.Series, sample_weight: Any) -> tuple[Any, np.ndarray, np.ndarray]:
@@ -83,11 +83,11 @@ def _draw(
     y: pd.Series,
     sample_weight: Any,
     groups: Any,
-) -> Sample:
+) -> Drawn:
     strata, codes, weights = _strata(by_class, y, sample_weight)
     # Seeded by the partition, so a task that is run again after a crash draws the same rows.
     chances = np.random.default_rng([seed, number]).random(len(y))
     rate, factor = (np.array([table[stratum] for stratum in strata]) for table in (rates, factors))
     rows = np.flatnonzero(chances < rate[codes])
     groups = None if groups is None else groups.take(rows)
-    return Sample(X.take(rows), y.take(rows), weights[rows] * factor[codes[rows]], groups)
+    return Drawn(X.take(rows), y.take(rows), weights[rows] * factor[codes[rows]], groups)

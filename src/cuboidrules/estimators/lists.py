@@ -147,7 +147,8 @@ class CuboidClassifier(Classifier, _SingleList):
         keep the probabilities, use `rules_.decide`.
     pos_label : label or None, default=None
         The event, of two classes. The list then falls: its rules describe the event, their rates
-        fall from the first to ELSE, and printed rates are the event's.
+        fall from the first to ELSE, and printed rates are the event's. Without it, the list of a
+        noisy table falls for the rarer class.
     n_jobs : int or None, default=None
         Threads. None follows `joblib.parallel_config`. The rules do not depend on it.
     verbose : int, default=0

@@ -1,4 +1,4 @@
-"""Keeps the rates of a falling or monotone list in order. `search/veto.py` explains directions."""
+"""Keeps the rates of a falling or monotone list in order. `lists/veto.py` explains directions."""
 
 import math
 from collections.abc import Mapping, Sequence

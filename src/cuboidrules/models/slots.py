@@ -44,7 +44,7 @@ class ColumnSlots(NamedTuple):
         return np.where(is_missing, MISSING, spans).astype(np.int64) + _N_SPECIAL
 
 
-class Slots(NamedTuple):
+class SlotLayout(NamedTuple):
     """The tested columns in training order, and the slots that each rule lets through."""
 
     columns: list[ColumnSlots]
@@ -52,7 +52,7 @@ class Slots(NamedTuple):
     size: int
 
 
-def cut_into_slots(antecedents: Sequence[Body], schema: Schema) -> Slots:
+def cut_into_slots(antecedents: Sequence[Body], schema: Schema) -> SlotLayout:
     tests: dict[str, list[tuple[int, Condition]]] = {}
     for index, conditions in enumerate(antecedents):
         for condition in conditions:
@@ -77,7 +77,7 @@ def cut_into_slots(antecedents: Sequence[Body], schema: Schema) -> Slots:
             passed = _passed(condition, column, codes[condition.column])
             failing[index] |= (((1 << column.size) - 1) & ~passed) << column.first
     everything = (1 << size) - 1
-    return Slots(columns, [everything ^ failed for failed in failing], size)
+    return SlotLayout(columns, [everything ^ failed for failed in failing], size)
 
 
 def _column_slots(field: Field, conditions: list[Condition], first: int) -> ColumnSlots:

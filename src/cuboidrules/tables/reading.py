@@ -34,7 +34,7 @@ _CONVERTERS = " with pd.to_numeric or pd.to_datetime"
 _UNITS = {"plain": "plain numbers", "%": "percentages", "seconds": "durations"}
 
 
-def read_table(X: Any, categorical_features: Any = None) -> Table:
+def read_table(X: Any, categorical_features: Any = None, keeps_ids: bool = False) -> Table:
     """Read training data. An empty column becomes nominal with no symbols: it has no kind yet."""
     if isinstance(X, Table):
         return X
@@ -53,9 +53,8 @@ def read_table(X: Any, categorical_features: Any = None) -> Table:
     for position, (name, column) in enumerate(zip(names, columns, strict=True)):
         role = frame.remarks[name].get("role") if name in frame.remarks else None
         may_be_id = named and not role and column.unit == "plain"
-        if (role == "index" and position not in nominal) or (
-            may_be_id and is_row_id(name, column.values, names)
-        ):
+        is_index = role == "index" and position not in nominal
+        if not keeps_ids and (is_index or (may_be_id and is_row_id(name, column.values, names))):
             left_out.append(name)
             pairs.append(_constant(Field(name, Kind.NOMINAL, has_unlisted=True), UNLISTED, column))
         elif not column.is_coded:
