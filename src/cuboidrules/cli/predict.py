@@ -14,6 +14,7 @@ from cuboidrules.cli import flags
 from cuboidrules.cli.flags import file_flags, option, with_flags
 from cuboidrules.files.options import ReadOptions
 lazy from cuboidrules.analysis.carrying import reported_class
+lazy from cuboidrules.analysis.explanation import N_REASONS
 lazy from cuboidrules.cli.display import progress
 lazy from cuboidrules.cli.inputs import note_reading, opened
 lazy from cuboidrules.cli.models import find_label, load_model, require_printed, used_fields
@@ -23,7 +24,6 @@ lazy from cuboidrules.files.source import Cells
 lazy from cuboidrules.models.nearest import ClusterRules
 lazy from cuboidrules.models.ordering import rarer_class
 lazy from cuboidrules.models.rule_list import RuleList
-lazy from cuboidrules.analysis.explanation import N_REASONS
 lazy from cuboidrules.models.scorecard import Scorecard
 lazy from cuboidrules.tables.words import find_name
 

@@ -15,7 +15,7 @@ from cuboidrules.cuboids.conditions import Missing
 from cuboidrules.models.literals import value_text
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
-from cuboidrules.models.slots import Slots, cut_into_slots
+from cuboidrules.models.slots import SlotLayout, cut_into_slots
 from cuboidrules.models.terms import LinearTerm
 from cuboidrules.tables.display import shown_columns
 from cuboidrules.tables.frames import open_frame
@@ -93,7 +93,7 @@ def _fixed_columns(model: Any, fixed: Any, labels: list[Any], keys: Sequence[Any
 
 
 def _options(
-    model: Any, slots: Slots, table: Table, shown: list[Any], kept: set[str]
+    model: Any, slots: SlotLayout, table: Table, shown: list[Any], kept: set[str]
 ) -> list[Options]:
     scales = {scale.column: scale for scale in model.provenance.scales}
     weight = float(np.mean([scale.weight for scale in scales.values()] or 1 / max(len(shown), 1)))
@@ -124,7 +124,7 @@ def _codes(model: RuleList | Scorecard, table: Table) -> np.ndarray:
 
 
 def _choose(
-    model: Any, slots: Slots, options: list[Options], own: np.ndarray, goal: int | None
+    model: Any, slots: SlotLayout, options: list[Options], own: np.ndarray, goal: int | None
 ) -> np.ndarray:
     chosen = np.full((len(own), len(options)), -1)
     if not options:

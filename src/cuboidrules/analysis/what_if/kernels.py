@@ -94,7 +94,7 @@ def change_for_list(
     return n_unsettled
 
 
-class Scratch(NamedTuple):
+class Workspace(NamedTuple):
     """Work space for a scorecard's row."""
 
     kept: np.ndarray  # Each column's options that no cheaper one beats, from `first[column]`.
@@ -124,7 +124,7 @@ def change_for_scorecard(
     tested: np.ndarray,
     testing: np.ndarray,
     needed: float,
-    scratch: Scratch,
+    scratch: Workspace,
     chosen: np.ndarray,
     n_unsettled: int,
 ) -> int:

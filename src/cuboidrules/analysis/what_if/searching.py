@@ -11,7 +11,7 @@ from cuboidrules.analysis.what_if.options import Options
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
-from cuboidrules.models.slots import ColumnSlots, Slots
+from cuboidrules.models.slots import ColumnSlots, SlotLayout
 from cuboidrules.models.terms import LinearTerm, count_steps
 
 _BLOCK_CELLS = 2**18
@@ -31,7 +31,7 @@ class Block(NamedTuple):
 class Search(ABC):
     """Finds each row's option in each column: 0 keeps its value, and 1 is the first new one."""
 
-    def __init__(self, model: PrintedModel, slots: Slots, options: Sequence[Options]) -> None:
+    def __init__(self, model: PrintedModel, slots: SlotLayout, options: Sequence[Options]) -> None:
         self.power, self.n_unsettled = min(model.provenance.p or 1, _HIGHEST_POWER), 0
         n_bytes = (slots.size + 7) // 8
         packed = b"".join(rule.to_bytes(n_bytes, "little") for rule in slots.passing)
@@ -74,7 +74,7 @@ class Search(ABC):
 
 
 class ListSearch(Search):
-    def __init__(self, model: RuleList, slots: Slots, options: Sequence[Options]) -> None:
+    def __init__(self, model: RuleList, slots: SlotLayout, options: Sequence[Options]) -> None:
         super().__init__(model, slots, options)
         self.codes = model._output_codes
         self.first_slot = np.array([*(column.first for column in slots.columns), slots.size])
@@ -99,7 +99,7 @@ class ListSearch(Search):
 
 
 class ScorecardSearch(Search):
-    def __init__(self, card: Scorecard, slots: Slots, options: Sequence[Options]) -> None:
+    def __init__(self, card: Scorecard, slots: SlotLayout, options: Sequence[Options]) -> None:
         self.card, self.points = card, card._points_matrix[:-1, 0]
         super().__init__(card, slots, options)
         passes, self.is_joint = self.passes[:-1], self.tests.sum(axis=1) > 1
@@ -136,7 +136,7 @@ class ScorecardSearch(Search):
         order = [own.argsort() + start for own, start in zip(costs, self.first, strict=False)]
         least_costs = np.full((n_columns + 1, kernels.N_LEVELS), np.inf)
         least_costs[:, 0] = 0
-        scratch = kernels.Scratch(
+        scratch = kernels.Workspace(
             kept=np.empty(n_options, np.int64),
             n_kept=np.empty(n_columns, np.int64),
             most_gain=np.empty(len(self.groups)),
