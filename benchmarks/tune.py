@@ -1,7 +1,7 @@
 """Vary the learners' constants one at a time, and see what each is worth.
 
     python benchmarks/tune.py DATA --suites applied --constants TRUST TAUGHT_ROUNDS.patience
-    python benchmarks/tune.py DATA --suites applied --try "TRUST=0" "TRUST=1 TAUGHT_FLOOR=0.5"
+    python benchmarks/tune.py DATA --suites applied --try "TRUST=0" "TRUST=1 TAUGHT_PRICES.floor=2"
     python benchmarks/tune.py DATA --suites applied classification --merging
 
 Choose on the tuning half (every other table, from the first), and read the other half as the
@@ -18,7 +18,8 @@ from suite import SUITES, benchmark_parser, estimator, load_suite, setting
 
 from cuboidrules import constants
 
-SHARES = ("TRUST", "VALUE_TRUST", "MERGE_PRECISION", "CLEAN_FLOOR", "DEAR_SHARE")
+# These must stay below 1, so it is their distance from 1 that is halved.
+SHARES = ("TRUST", "MERGE_PRECISION", "CHANCE_DISCOUNT", "LONE_RIDGE")
 
 
 @contextmanager
@@ -34,9 +35,12 @@ def changed(settings: dict[str, object]) -> Iterator[None]:
 
 def neighbours(path: str) -> list[dict[str, object]]:
     name, _, field = path.partition(".")
-    value = getattr(getattr(constants, name), field) if field else getattr(constants, name)
+    whole = getattr(constants, name)
+    value = getattr(whole, field) if field else whole
+    # A price may be written as a whole number, and still have a half.
+    kind = type(whole).__annotations__[field] if field else type(value)
     doubled = 1 - (1 - value) / 2 if path in SHARES else value * 2
-    return [{path: type(value)(value / 2)}, {path: doubled}]
+    return [{path: kind(value / 2)}, {path: doubled}]
 
 
 def parsed(text: str) -> dict[str, object]:
@@ -63,9 +67,8 @@ def main() -> None:
                 with changed(settings):
                     results[label or "defaults"] = measure(learner, datasets, n_folds=options.folds)
             if options.merging:
-                with patch(
-                    "cuboidrules.search.candidates.bags.merge_groups"
-                ):  # Every row stays a cluster.
+                # Every row stays a cluster.
+                with patch("cuboidrules.search.candidates.bags.merge_groups"):
                     results["no merging"] = measure(learner, datasets, n_folds=options.folds)
             for half, rows in {"all": None, "tuning half": 0, "other half": 1}.items():
                 chosen = slice(None) if rows is None else slice(rows, None, 2)

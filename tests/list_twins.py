@@ -136,7 +136,7 @@ def awkward_state(seed, n_rules=5, n_classes=3, **settings):
     return training, state_of(training, antecedents, weights=weights, sample=sample, **settings)
 
 
-def flat_terms(unit=1.0, least_refinement=np.inf):
+def flat_demand(unit=1.0, least_refinement=np.inf):
     return Demand(Price(unit, 0.0, 0.0), least_refinement)
 
 
@@ -347,7 +347,7 @@ def keeps_constraints(state, antecedents):
     )
 
 
-def assert_state_is_true(state, rebate=0.0):
+def assert_state_is_true(state):
     """Everything that the kernels keep up step by step equals a recount."""
     slots, problem, antecedents = state.slots, state.problem, antecedents_in(state)
     assert sorted(slots.order) == list(range(len(slots.order)))
@@ -365,4 +365,4 @@ def assert_state_is_true(state, rebate=0.0):
         if position < len(antecedents):
             assert rows.any(), "A rule decides no row."
             assert state.sizes[slot] == size_of(problem, antecedent)
-            assert math.isclose(slots.costs[slot] + rebate, cost_of(problem, antecedent))
+            assert math.isclose(slots.costs[slot], cost_of(problem, antecedent))

@@ -7,7 +7,7 @@ import pytest
 
 from cuboidrules import constants
 from cuboidrules.search.conditions.tuning import RowGains, row_gain
-from cuboidrules.search.lists.objective import Errors, LogLoss, n_errors
+from cuboidrules.search.lists.objective import Errors, LogLoss
 from cuboidrules.search.lists.placing import Price
 from cuboidrules.search.lists.state import ListState
 
@@ -18,7 +18,7 @@ def test_the_loss_of_classes_by_hand():
     state = twins.state_of(twins.training_of(TWO_ROWS, [0, 1], np.array([3.0, 1.0])))
     log_loss = -3 * math.log(3.5 / 5) - math.log(1.5 / 5)
     assert state.loss == pytest.approx(constants.ERROR_WEIGHT + constants.LOG_WEIGHT * log_loss)
-    assert n_errors(state.standing) == 1
+    assert state.standing.n_errors == 1
 
 
 def test_class_weights_change_which_rows_are_errors():

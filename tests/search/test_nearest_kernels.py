@@ -1,32 +1,33 @@
+import list_twins as twins
 import numpy as np
 import pytest
 from cuboid_twins import mixed_table
 from scipy.optimize import minimize_scalar
 
-from cuboidrules import CuboidMetric
+from cuboidrules import CuboidMetric, constants
 from cuboidrules.cuboids.cuboid import Cuboid, cuboids_of
-from cuboidrules.encoding.training import Training
 from cuboidrules.jit.bits import pack, unpack
-from cuboidrules.jit.threads import Threads
-from cuboidrules.search.nearest.candidates import antecedents_of, find_candidates
-from cuboidrules.search.nearest.task import Task
-from cuboidrules.search.nearest.weighing import Tallies, sweep
-from cuboidrules.tables.reading import read_table
+from cuboidrules.search.conditions.thresholds import Wording
+from cuboidrules.search.nearest.mixed import _candidates
+from cuboidrules.search.nearest.weighing import Ballots, sweep
+from cuboidrules.search.scorecard.search import CardSearch
 
 
 @pytest.mark.parametrize("n_symbols", [4, 70])
 def test_a_candidates_conditions_cover_the_rows_that_it_was_counted_on(n_symbols):
     X, y = mixed_table(300, seed=1, n_symbols=n_symbols)
-    training = Training(read_table(X), y, None, 3, Threads())
-    sample = training.index(np.arange(len(y)), np.ones(len(y)))
-    metric = CuboidMetric().fit_sample(training.table.schema, sample)
-    task, fields = Task(training, metric, (0, 1, 2), y, y), metric.schema_.fields
-    candidates = find_candidates(task, sample)
-    covered, rows = unpack(candidates.covered)[:, : len(y)], metric.elementary(X)
+    training = twins.training_of(X, y)
+    problem = twins.problem_of(training, least_rows=5, least_cases=5)
+    metric = CuboidMetric().fit_sample(training.table.schema, problem.sample)
+    scorecard = CardSearch(problem, constants.TEACHER)
+    scorecard.run()
+    candidates, wording = _candidates(scorecard), Wording(problem, is_closed=True)
+    covered = np.array([unpack(term.cover)[: len(y)] for term in candidates])
     assert len(np.unique(covered, axis=0)) == len(covered) > 10
     assert covered.sum(axis=1).min() >= 5
+    fields, rows = metric.schema_.fields, metric.elementary(X)
     store = cuboids_of(
-        fields, list(antecedents_of(task, sample, candidates, np.arange(len(covered))))
+        fields, [wording.conditions(term.antecedent, problem.everyone) for term in candidates]
     )
     for position, own in enumerate(covered):
         cuboid = Cuboid(fields, store, position)
@@ -49,8 +50,8 @@ def test_sweeps_find_the_best_weight_if_it_pays(is_log):
 
     best = minimize_scalar(loss, bounds=(0, 100))
     for factor, expected in ((0.9, best.x), (1.1, 0)):
-        tallies = Tallies(labels, 1.0 * (events | is_log), weights, prior[labels], np.ones(200))
+        ballots = Ballots(labels, 1.0 * (events | is_log), weights, prior[labels], np.ones(200))
         found, penalties = np.zeros(1), np.array([factor * (loss(0) - best.fun)])
         for _ in range(3):
-            sweep(pack(inside[None]), own[None], penalties, tallies, is_log, 100.0, found)
+            sweep(pack(inside[None]), own[None], penalties, ballots, is_log, found)
         assert found[0] == pytest.approx(expected, rel=1e-3)

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 from list_twins import SMOOTH, STEPS
 
-from cuboidrules.search.lists import moves
-from cuboidrules.search.lists.objective import LogLoss
+from cuboidrules.search.lists import rounds
+from cuboidrules.search.lists.objective import LogLoss, Taught
 from cuboidrules.search.lists.placing import Price
 from cuboidrules.search.lists.state import ListState
 from cuboidrules.search.lists.veto import Veto, first_breach
@@ -36,7 +36,7 @@ def test_a_snapshot_undoes_any_moves(seed):
     _, state = twins.awkward_state(seed)
     before, antecedents, loss = state.snapshot(), twins.antecedents_in(state), state.loss
     for _ in range(2):  # Restoring does not use it up.
-        moves.sweep(state, twins.flat_terms(0.1, least_refinement=0.01))
+        rounds.revise(state, twins.flat_demand(0.1, least_refinement=0.01))
         assert twins.antecedents_in(state) != antecedents
         state.restore(before)
         assert (twins.antecedents_in(state), state.loss) == (antecedents, pytest.approx(loss))
@@ -92,7 +92,7 @@ def test_a_score_under_a_teachers_probabilities():
     taught = np.random.default_rng(0).dirichlet([1, 1, 1], 700).T.copy()
     training = twins.awkward_training(0)
     antecedents = [{STEPS: {3}}, {SMOOTH: {1, 2, 3}}]
-    state = twins.state_of(training, antecedents, lambda problem: LogLoss(problem, taught))
+    state = twins.state_of(training, antecedents, lambda problem: Taught(problem, taught))
     assert_scores_equal_the_plain_ones(state, 12)
 
 
@@ -111,7 +111,7 @@ def test_a_score_is_that_of_the_best_position_that_is_not_vetoed(constraints, se
     state = twins.awkward_state(seed, n_rules=0, n_classes=2, **constraints)[1]
     problem, rng = state.problem, np.random.default_rng(seed)
     candidates = twins.packed(problem, twins.random_antecedents(problem.sample.bins, rng, 20))
-    moves.insert(state, candidates, len(problem.everyone), twins.flat_terms(0.5), 4)
+    rounds.insert(state, candidates, len(problem.everyone), twins.flat_demand(0.5), 4)
     assert len(state)
     assert set(np.isinf(assert_scores_equal_the_plain_ones(state, 25))) == {False, True}
 

@@ -2,7 +2,7 @@ import list_twins as twins
 import numpy as np
 import pytest
 
-from cuboidrules.search.lists import moves
+from cuboidrules.search.lists import rounds
 
 SPREADS = {
     "even": lambda values: values,
@@ -21,7 +21,7 @@ def thirty_one_bins(monkeypatch):
 
 def swept(values, y, codes, least_refinement=0.01):
     state = twins.state_of(twins.training_of(values[:, None], y), [{0: codes}])
-    moves.sweep(state, twins.flat_terms(0.1, least_refinement))
+    rounds.revise(state, twins.flat_demand(0.1, least_refinement))
     twins.assert_state_is_true(state)
     return state
 
@@ -57,7 +57,7 @@ def test_rules_may_cut_one_bin_in_different_places(monkeypatch):
     values = np.arange(1000.0)
     y = np.digitize(values, [400, 600])
     state = twins.state_of(twins.training_of(values[:, None], y), [{0: {1}}, {0: {3}}])
-    moves.sweep(state, twins.flat_terms(0.1, 0.01))
+    rounds.revise(state, twins.flat_demand(0.1, 0.01))
     assert set(state.problem.sample.index.codes[399:601, 0]) == {2}
     assert sorted(np.bincount(state.deciding)) == [200, 400, 400]
 
@@ -67,7 +67,7 @@ def test_refining_leaves_the_other_rules_true(seed):
     (_, state), n_moved = twins.awkward_state(seed, n_rules=8), 0
     given = {each[1:] for each in refined_in(state)}
     for _ in range(2):
-        moves.sweep(state, twins.flat_terms(0.05, 0.001))
+        rounds.revise(state, twins.flat_demand(0.05, 0.001))
         twins.assert_state_is_true(state)
         n_moved += len({each[1:] for each in refined_in(state)} - given)
     assert n_moved

@@ -6,8 +6,8 @@ import pytest
 from generated_tables import defaults, uniform
 
 from cuboidrules import CuboidClassifier, constants
-from cuboidrules.search.lists.plan import extend_list, search_list
-from cuboidrules.search.lists.rounds import Rounds
+from cuboidrules.search.lists import finishing
+from cuboidrules.search.lists.plan import search_list
 from cuboidrules.search.scorecard.search import CardSearch
 
 
@@ -28,11 +28,8 @@ TRAININGS = {
 @pytest.mark.parametrize("name", TRAININGS)
 def test_a_search_ends_with_a_true_and_useful_list(name, limits):
     training = TRAININGS[name]()
-    first, *larger = (twins.problem_of(training, sample=training.draw(limit)) for limit in limits)
-    rounds = search_list(first, training.table.fields)
-    rounds = extend_list(*larger, rounds) if larger else rounds
-    state = rounds.state
-    twins.assert_state_is_true(state, rounds.terms().price.rebate)
+    state = search_list(*(twins.problem_of(training, sample=training.draw(n)) for n in limits))
+    twins.assert_state_is_true(state)
     losses = [
         twins.list_losses(state.objective, each) for each in (twins.antecedents_in(state), [])
     ]
@@ -45,41 +42,11 @@ def test_a_search_ends_with_a_true_and_useful_list(name, limits):
 @pytest.mark.parametrize("name", TRAININGS)
 def test_searches_only_read_the_sample(name):
     training = TRAININGS[name]()
-    problem, fields = twins.problem_of(training, sample=training.draw()), training.table.fields
+    problem = twins.problem_of(training, sample=training.draw())
     before = pickle.dumps(problem.sample)
-    search_list(problem, fields)
-    CardSearch(problem, fields, True, constants.CARD).run()
+    search_list(problem)
+    CardSearch(problem, constants.CARD).run()
     assert pickle.dumps(problem.sample) == before
-
-
-def two_boxes(seed):
-    """Rules for the True class need four conditions, and those for the other eight."""
-    X = uniform(2500, 4, seed)
-    return X, ((X.x0 > 0.21) & (X.x1 > 0.27)) | ((X.x2 > 0.33) & (X.x3 > 0.22))
-
-
-def three_small_classes(seed):
-    X = uniform(80, 3, seed)
-    return X, np.select([(X.x0 > 0.55) & (X.x1 < 0.5), (X.x0 < 0.45) & (X.x1 > 0.45)], [1, 2], 0)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("move", "table", "n_tables"),
-    [("swap_else", two_boxes, 10), ("free_thresholds", three_small_classes, 60)],
-)
-def test_a_move_recovers_planted_rules_that_are_missed_without_it(
-    move, table, n_tables, monkeypatch
-):
-    def n_missed():
-        tables = map(table, range(n_tables))
-        fits = [(CuboidClassifier().fit(X, y), X, y) for X, y in tables]
-        return sum(model.score(X, y) < 1 or model.rules_.n_conditions > 4 for model, X, y in fits)
-
-    with_it = n_missed()
-    monkeypatch.setattr(Rounds, move, lambda *_: None)
-    assert n_missed() >= with_it + 3
-    assert with_it <= n_tables // 10
 
 
 def test_where_it_costs_nothing_the_rules_describe_the_rarer_class():
@@ -90,11 +57,11 @@ def test_where_it_costs_nothing_the_rules_describe_the_rarer_class():
             assert {rule.output for rule in rules} == {rare}, rules
 
 
-def test_a_swap_that_does_not_pay_is_undone():
-    X, y = two_boxes(0)
-    training = twins.training_of(X, y)
-    rounds = search_list(twins.problem_of(training), training.table.fields)
-    before = twins.antecedents_in(rounds.state)
-    rounds.swap_else(constants.CLASS_ROUNDS)
-    assert twins.antecedents_in(rounds.state) == before
-    twins.assert_state_is_true(rounds.state)
+def test_a_change_of_else_that_does_not_pay_is_undone():
+    X = uniform(2500, 4)
+    y = ((X.x0 > 0.21) & (X.x1 > 0.27)) | ((X.x2 > 0.33) & (X.x3 > 0.22))
+    state = search_list(twins.problem_of(twins.training_of(X, y)))
+    before = twins.antecedents_in(state)
+    finishing.choose_else(state)
+    assert twins.antecedents_in(state) == before
+    twins.assert_state_is_true(state)

@@ -1,6 +1,7 @@
 """From badly served rows to candidates: bags, merged clusters, and their few telling bounds."""
 
 import math
+from dataclasses import replace
 from types import SimpleNamespace
 
 import list_twins as twins
@@ -10,16 +11,16 @@ import pytest
 from list_twins import HOLED, SMOOTH, STEPS
 
 from cuboidrules.constants import Effort
-from cuboidrules.search import candidates
+from cuboidrules.search.candidates import merged
 from cuboidrules.search.candidates.shortening import MAX_BOUNDS
-from cuboidrules.search.lists.rounds import Rounds
+from cuboidrules.search.lists.proposals import merged_candidates
 
 
 @pytest.fixture
 def proposed(monkeypatch):
     """Runs one round's merging and shortening, and gives what went in and came out."""
     seen = SimpleNamespace()
-    bags, propose, shorten = candidates._bags, candidates.propose, candidates.shorten
+    bags, shorten = merged._bags, merged.shorten
 
     def noting_bags(problem, wanted, *rest):
         seen.wanted, (seen.rows, seen.bounds) = wanted, bags(problem, wanted, *rest)
@@ -29,10 +30,9 @@ def proposed(monkeypatch):
         seen.parents, seen.antecedents = arguments[4].parent, arguments[-3]
         shorten(*arguments)
 
-    def run(state, only=None, start=0.0, **effort):
-        rounds = Rounds(state.objective)
-        wanted = rounds._wanted(only, state.standing, state.deciding, state.reaching())
-        propose(state.problem, wanted, Effort((1,), least_rows=1, **effort), start)
+    def run(state, only=None, start=0.0, n_bags=24, bag_size=16):
+        state.problem = replace(state.problem, first_lot=start)
+        merged_candidates(state, Effort(n_bags=n_bags, bag_size=bag_size), only)
         members = [[row] for row in seen.rows.tolist()] + [[] for _ in seen.rows]
         for node, parent in enumerate(seen.parents):
             if parent >= 0:
@@ -45,8 +45,8 @@ def proposed(monkeypatch):
         ]
         return seen
 
-    monkeypatch.setattr(candidates, "_bags", noting_bags)
-    monkeypatch.setattr(candidates, "shorten", noting_shorten)
+    monkeypatch.setattr(merged, "_bags", noting_bags)
+    monkeypatch.setattr(merged, "shorten", noting_shorten)
     return run
 
 

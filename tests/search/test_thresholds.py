@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from cuboidrules.cuboids.conditions import Interval, Missing
 from cuboidrules.search.conditions.thresholds import roundest
-from cuboidrules.search.lists import moves
+from cuboidrules.search.lists import rounds
 from cuboidrules.search.lists.counting import FoundList
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
@@ -68,12 +68,12 @@ def holds(condition, field, cell):
     return (cell >= 0 and field.symbols[int(cell)] in condition.symbols) != condition.negated
 
 
-def printed_in(training, state):
-    return FoundList.of(state, training.table.fields).antecedents[:-1]
+def printed_in(state):
+    return FoundList.of(state).antecedents[:-1]
 
 
 def assert_printed_rules_decide_alike(training, state):
-    fields, problem, printed = training.table.fields, state.problem, printed_in(training, state)
+    fields, problem, printed = training.table.fields, state.problem, printed_in(state)
     names, cells = [field.name for field in fields], twins.values_of(problem.sample).T.tolist()
     deciding = state.deciding
     for row in np.flatnonzero(problem.weights):
@@ -89,14 +89,14 @@ def assert_printed_rules_decide_alike(training, state):
 def test_printed_conditions_decide_the_rows_that_the_search_did(seed):
     training, state = twins.awkward_state(seed, n_rules=8)
     assert_printed_rules_decide_alike(training, state)
-    moves.sweep(state, twins.flat_terms(0.05, least_refinement=0.001))
+    rounds.revise(state, twins.flat_demand(0.05, least_refinement=0.001))
     assert_printed_rules_decide_alike(training, state)
 
 
 def test_a_flag_prints_as_an_equality_unless_it_has_a_direction():
     training = twins.training_of(pd.DataFrame({"smoker": [0, 1]}), [0, 1])
     free, monotone = (
-        printed_in(training, twins.state_of(training, [{0: {2}}], monotonic={0: direction}))[0][0]
+        printed_in(twins.state_of(training, [{0: {2}}], monotonic={0: direction}))[0][0]
         for direction in (0, 1)
     )
     assert free == Interval("smoker", 1, 1, True, True)

@@ -7,7 +7,7 @@ import pytest
 from list_twins import COLOUR, HOLED, SHOP, SMOOTH, STEPS
 
 from cuboidrules.search.conditions.tuning import RowGains, tune
-from cuboidrules.search.lists import moves
+from cuboidrules.search.lists import rounds
 from cuboidrules.search.lists.loss import Rows
 
 
@@ -17,7 +17,7 @@ def test_bounds_move_and_conditions_come_and_go_by_hand():
     )
     y = X.x.between(2, 4) & X.s.isin(["a", "d"])
     state = twins.state_of(twins.training_of(X, y), [{0: {3, 4}, 1: {2}, 2: {1, 2, 3}}])
-    moves.sweep(state, twins.flat_terms(0.1))
+    rounds.revise(state, twins.flat_demand(0.1))
     assert twins.antecedents_in(state) == [{0: {3, 4, 5}, 1: {2, 5}}]
 
 
@@ -27,9 +27,9 @@ def tuned(problem, antecedent, gains, reaching, unit, lowers=False):
     row_gains = RowGains(Rows(zeros, gains.reshape(-1, 1)), zeros, np.ones((1, 1)), np.zeros(1))
     rows = twins.words_of(twins.where(reaching), len(problem.everyone))
     (conditions,) = twins.packed(problem, [antecedent])
-    shared = sample.bins, sample.index, row_gains, rows, problem.allowed[lowers]
+    shared = sample.bins, sample.index, row_gains, rows, problem._allowed[lowers]
     for _ in range(10):
-        if not tune(*shared, unit, 0.0, problem.histograms, conditions):
+        if not tune(*shared, unit, problem.histograms, conditions):
             return twins.unpacked(conditions)
     pytest.fail("Tuning goes round in circles.")
 
@@ -81,5 +81,5 @@ def test_no_allowed_change_to_one_column_improves_a_tuned_rule(seed, directions)
 def test_tuning_keeps_to_the_limit(seed, limit):
     starts = [{HOLED: {0}}, {STEPS: {3}}, {COLOUR: {3}}, {SHOP: {70}}]
     state = twins.state_of(twins.awkward_training(seed), starts, max_conditions=limit)
-    moves.sweep(state, twins.flat_terms(0.01))
+    rounds.revise(state, twins.flat_demand(0.01))
     assert max(twins.size_of(state.problem, each) for each in twins.antecedents_in(state)) == limit
