@@ -113,8 +113,9 @@ def _offer(state: ListState, antecedent: np.ndarray, demand: Demand) -> float:
     """Tune an antecedent, and insert it if it pays. Gives its net gain, or -inf if it is vetoed."""
     placement, untuned = state.place(antecedent, demand.price), antecedent.copy()
     if placement.gain > -np.inf and _tune(state, antecedent, placement, demand):
-        placement = state.place(antecedent, demand.price)
-        if placement.gain == -np.inf and state.veto is not None:
+        untuned_gain, placement = placement.gain, state.place(antecedent, demand.price)
+        # It may be vetoed only where it was tuned for, and still be admitted at a worse position.
+        if state.veto is not None and placement.gain < untuned_gain:
             antecedent[:] = _admitted(state, antecedent, untuned, demand.price)
             placement = state.place(antecedent, demand.price)
     if placement.gain > 0:
