@@ -85,7 +85,7 @@ LEAST_VARIANCE = 1e-3  # Noise is never taken for less than this share of the ta
 # The teacher.
 TEACHER = CardEffort(n_rounds=4, floor=1.2, length=0.005, is_thorough=False)
 TRUST = 0.7  # Its part in the target.
-TEACHER_ROWS = 64  # The pseudo-rows with which it smooths a rule's shares.
+TEACHER_ROWS = 128  # The pseudo-rows with which it smooths a rule's shares.
 
 # Scorecards.
 CARD = CardEffort(n_rounds=8, floor=1.2, length=0.012)

@@ -100,11 +100,15 @@ def test_every_rule_has_min_rows(learner, seed):
 
 @pytest.mark.parametrize("learner", LISTS + SCORECARDS)
 def test_min_rows_widens_a_rule_that_is_too_small(learner):
-    X = uniform(2000, 3)
-    y = (X.x0 > 0.95).astype(int)
-    model = learner(min_rows=150).fit(X, y)
-    assert (rows_of_each_rule(model, X) >= 150).all()
-    assert "x0" in model.rules_.columns
+    """About a hundred rows have the target. Their rule takes in few more than it must."""
+    sizes = []
+    for seed in range(6):
+        X = uniform(2000, 3, seed)
+        model = learner(min_rows=150).fit(X, (X.x0 > 0.95).astype(int))
+        assert "x0" in model.rules_.columns
+        assert (rows_of_each_rule(model, X) >= 150).all()
+        sizes.append(rows_of_each_rule(model, X).min(initial=len(X)))
+    assert learner in SCORECARDS or np.mean(sizes) < 190, sizes
 
 
 def test_min_rows_counts_the_cases_of_an_aggregated_table():

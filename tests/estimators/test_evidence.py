@@ -235,6 +235,18 @@ def test_probabilities_from_few_rows_hold_on_new_ones(learner):
     assert claimed == pytest.approx(np.mean([m.score(new, outcomes) for m in models]), abs=0.04)
 
 
+@pytest.mark.parametrize("learner", CLASSIFIERS)
+def test_copies_do_not_narrow_the_intervals_of_a_large_table(learner):
+    """Above 20,000 rows, `evaluate` looks for copies in a sample first."""
+    rules = learner().fit(*customers(1000, noise=0.1)).rules_
+    X, y = customers(5000, seed=1, noise=0.1)
+    rows = np.arange(len(X)).repeat(5)
+    once, copied = rules.evaluate(X, y), rules.evaluate(X.iloc[rows], y.iloc[rows])
+    widths = [(each.rate_high - each.rate_low).dropna().tolist() for each in (once, copied)]
+    assert widths[0]
+    assert widths[1] == pytest.approx(widths[0], rel=0.02)
+
+
 @pytest.mark.parametrize("learner", CLASSIFIERS + REGRESSORS)
 def test_a_model_of_a_tiny_table_says_so(learner):
     def text(n_rows, n_copies=1, weights=None):

@@ -167,14 +167,16 @@ def test_every_rule_decides_rows_and_names_a_column_once():
 
 
 def test_rules_trace_back_to_merged_clusters(cancer):
+    """A rule's cluster is what the rows that it gets right merge into: their least cuboid."""
     X, y = cancer
     model = CuboidClassifier().fit(X, y)
-    rows = model.metric_.elementary(X)
-    for rule in model.rules_:
-        cluster = model.clusters_[rule.cluster]
-        inside = np.array([model.metric_.distance(cluster.cuboid, row) == 0 for row in rows])
-        assert (y[inside] == cluster.output).sum() >= cluster.n_rows
-    assert max(cluster.n_rows for cluster in model.clusters_) > 1
+    rows, deciding = model.metric_.elementary(X), model.apply(X)
+    assert len(model.rules_) > 1
+    for position, rule in enumerate(model.rules_):
+        cluster, own = model.clusters_[rule.cluster], X[(deciding == position) & (y == rule.output)]
+        inside = [model.metric_.distance(cluster.cuboid, row) == 0 for row in rows]
+        assert cluster.n_rows == len(own)
+        assert inside == ((own.min() <= X) & (own.max() >= X)).all(axis=1).tolist()
 
 
 @pytest.mark.parametrize(

@@ -121,6 +121,12 @@ class Errors(Objective):
         rarity = (2 / self.problem.n_classes) ** constants.MANY_CLASSES_POWER
         return rarity * super()._luck(standing)
 
+    def priors(self, deciding: np.ndarray, n_rules: int) -> np.ndarray | None:
+        """Class weights must reach the pseudo-row too, or a pure rule would escape them."""
+        if self.problem.class_weights is None:
+            return None
+        return np.tile(self.output_totals.sum(axis=0) / self.problem.n_rows, (n_rules, 1))
+
     def examples(self, standing: Standing, deciding: np.ndarray) -> tuple[np.ndarray, ...]:
         """A class's misjudged rows, against the other classes' rows that are right."""
         others = self.problem.everyone & ~self.of_output

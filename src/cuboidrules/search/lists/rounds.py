@@ -113,9 +113,10 @@ def _offer(state: ListState, antecedent: np.ndarray, demand: Demand) -> float:
     """Tune an antecedent, and insert it if it pays. Gives its net gain, or -inf if it is vetoed."""
     placement, untuned = state.place(antecedent, demand.price), antecedent.copy()
     if placement.gain > -np.inf and _tune(state, antecedent, placement, demand):
-        untuned_gain, placement = placement.gain, state.place(antecedent, demand.price)
+        before, placement = placement, state.place(antecedent, demand.price)
         # It may be vetoed only where it was tuned for, and still be admitted at a worse position.
-        if state.veto is not None and placement.gain < untuned_gain:
+        is_displaced = placement.position != before.position and placement.gain < before.gain
+        if state.veto is not None and (is_displaced or placement.gain == -np.inf):
             antecedent[:] = _admitted(state, antecedent, untuned, demand.price)
             placement = state.place(antecedent, demand.price)
     if placement.gain > 0:

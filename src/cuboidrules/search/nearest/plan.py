@@ -24,7 +24,18 @@ def clusters_for_noise(task: Task, problem: Problem) -> ClusterRules:
         return replace(whole_clusters(task), provenance=Provenance(notes=(_TOO_SMALL,)))
     scorecard = CardSearch(problem, constants.TEACHER)
     scorecard.run(draft_list(problem).snapshot().antecedents)
-    if scorecard.terms and scorecard.unexplained <= problem.noisy_share:
+    if scorecard.terms and scorecard.unexplained <= _clean_share(problem):
         return whole_clusters(task)
     model = mixed_clusters(task, scorecard)
     return model if scorecard.terms else replace(model, provenance=Provenance(notes=(_NO_SIGNAL,)))
+
+
+def _clean_share(problem: Problem) -> float:
+    """The most of its loss that a table may leave, and still get pure clusters.
+
+    They follow the noise in values, which only many rows make up for.
+    """
+    share = constants.NOISY_SHARE
+    if problem.n_classes:
+        return share
+    return max(share - constants.ROWS_TO_TEACH / problem.n_observations, share**2)

@@ -35,7 +35,9 @@ def whole_clusters(task: Task, purity: float = 1.0) -> ClusterRules:
     cuboids, owners = cover_rows(space, rows, outputs, groups, test, training.threads, task.report)
 
     n_rows = np.bincount(owners, distinct.n_rows).round().astype(np.int64)
-    largest_first = np.argsort(-n_rows, kind="stable")
+    # By weight, as the order breaks ties among voters, and whole weights must act as copies do.
+    sizes = np.bincount(owners, distinct.weights).round(constants.TIE_DECIMALS)
+    largest_first = np.argsort(-sizes, kind="stable")
     owners = np.argsort(largest_first)[owners]
     weights = np.bincount(owners, distinct.weights)
     targets = target[np.unique(owners, return_index=True)[1]]

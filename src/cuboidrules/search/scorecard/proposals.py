@@ -50,10 +50,12 @@ class Proposer:
         lines = [self.maker.line(*line[2:]) for line in sorted(found)[: n_rules // 2]]
         return [*lines, *self.maker.rules(splits)]
 
-    def cuboids(self, additive: Additive, start: float, n_rules: int) -> list[RuleTerm]:
+    def cuboids(
+        self, additive: Additive, start: float, price: float, n_rules: int
+    ) -> list[RuleTerm]:
         """Rules cut from merged clusters of the rows whose scores are far too low, or too high."""
-        problem = self.problem
-        gradients, curvatures = additive.link.derivatives(additive.scores())
+        problem, scores = self.problem, additive.scores()
+        gradients, curvatures = additive.link.derivatives(scores)
         errors = gradients / additive.link.weights.clip(1e-30)
         is_high, sizes = errors < 0, np.abs(errors)
         # On each side, the rows that hold most of the error.
@@ -68,7 +70,13 @@ class Proposer:
             problem.everyone[np.newaxis], self._zeros,
         )  # fmt: skip
         rules = self.maker.rules(propose(problem, wanted, Effort(n_bags=2), start)[0])
-        return self.most_promising(rules, gradients, curvatures, additive.ridge, n_rules)
+        rules = self.most_promising(rules, gradients, curvatures, additive.ridge, n_rules)
+        # Each may be part of a rule. Once other terms hold the rest, tuning cannot join them.
+        for rule in rules.copy():
+            own = rule.values[: len(scores)]
+            weight = float(own @ gradients / (own @ curvatures + additive.ridge))
+            rules += self._tuned(additive, rule, weight, scores, price, np.inf)
+        return rules
 
     @staticmethod
     def most_promising(
@@ -101,11 +109,23 @@ class Proposer:
             is_new = first and (first, last) != (term.first, term.last)
             is_new = is_new and self.maker.has_line_support(term.column, first, last)
             return self.maker.line(term.column, first, last) if is_new else None
-        problem, antecedent = self.problem, term.antecedent.copy()
+        return next(iter(self._tuned(additive, term, weight, scores, price, least)), None)
+
+    def _tuned(
+        self,
+        additive: Additive,
+        rule: RuleTerm,
+        weight: float,
+        scores: np.ndarray,
+        price: float,
+        least: float,
+    ) -> list[RuleTerm]:
+        """The rule with better conditions for this weight, if there are any that are admitted."""
+        problem, antecedent = self.problem, rule.antecedent.copy()
         amounts = additive.link.gains(scores, weight).astype(np.float64).reshape(-1, 1)
         gains = RowGains(Rows(self._zeros, amounts), self._zeros, np.ones((1, 1)), np.zeros(1))
         changed = problem.improve(antecedent, gains, problem.everyone, weight < 0, price, least)
-        return next(iter(self.maker.rules(antecedent[np.newaxis])), None) if changed else None
+        return self.maker.rules(antecedent[np.newaxis]) if changed else []
 
     def _best_line(self, cells: np.ndarray, column: int, ridge: float) -> tuple[float, int, int]:
         # Numbers cannot run away as odds do, and the ridge would only pull the ends in.

@@ -145,9 +145,8 @@ class CardSearch:
             self.n_rounds == 2 and self.unexplained < constants.NOISY_SHARE
         )
         if effort.is_thorough and is_worth_merging:
-            pool += proposer.cuboids(
-                additive, GOLDEN * self.n_rounds % 1, constants.CARD_SPLITS // 2
-            )
+            start, markup = GOLDEN * self.n_rounds % 1, constants.TUNE_MARKUP
+            pool += proposer.cuboids(additive, start, markup * price, constants.CARD_SPLITS // 2)
         listed = self._listed
         step = len(listed) // _MOST_SHARED + 1
         if shared := [
