@@ -113,10 +113,10 @@ def _offer(state: ListState, antecedent: np.ndarray, demand: Demand) -> float:
     """Tune an antecedent, and insert it if it pays. Gives its net gain, or -inf if it is vetoed."""
     placement, untuned = state.place(antecedent, demand.price), antecedent.copy()
     if placement.gain > -np.inf and _tune(state, antecedent, placement, demand):
-        before, placement = placement, state.place(antecedent, demand.price)
-        # It may be vetoed only where it was tuned for, and still be admitted at a worse position.
-        is_displaced = placement.position != before.position and placement.gain < before.gain
-        if state.veto is not None and (is_displaced or placement.gain == -np.inf):
+        # A rule that is vetoed where it was tuned for may still be admitted, at a worse position.
+        least_gain = placement.gain - placement.unit_price
+        placement = state.place(antecedent, demand.price)
+        if placement.gain < least_gain and state.veto is not None:
             antecedent[:] = _admitted(state, antecedent, untuned, demand.price)
             placement = state.place(antecedent, demand.price)
     if placement.gain > 0:
@@ -125,7 +125,7 @@ def _offer(state: ListState, antecedent: np.ndarray, demand: Demand) -> float:
 
 
 def _admitted(state: ListState, tuned: np.ndarray, untuned: np.ndarray, price: Price) -> np.ndarray:
-    """A tuned rule was vetoed. Often it is a near tie, which one more bin on a bound would break."""
+    """Tuning has spoiled a rule. Often it is a near tie, which one bin on a bound would break."""
     options = np.array([untuned, *nudged(state.problem.sample.bins, tuned)])
     gains, n_words = np.empty(len(options)), len(state.problem.everyone)
     state.score(options, np.arange(len(options)), n_words, price, gains)
