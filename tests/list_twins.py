@@ -18,9 +18,9 @@ from cuboidrules.jit.threads import Threads
 from cuboidrules.search.conditions import antecedents as costs
 from cuboidrules.search.constraints import Constraints
 from cuboidrules.search.lists.loss import SQUARED
-from cuboidrules.search.lists.rounds import Demand
 from cuboidrules.search.lists.placing import Price
 from cuboidrules.search.lists.plan import plain_objective
+from cuboidrules.search.lists.rounds import Demand
 from cuboidrules.search.lists.state import ListState, Snapshot
 from cuboidrules.search.problem import Problem
 from cuboidrules.tables.reading import read_table

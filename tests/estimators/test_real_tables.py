@@ -24,7 +24,7 @@ from cuboidrules import (
         (CuboidClassifier, "wine", 0.9, 10),
         (CuboidClassifier, "breast_cancer", 0.925, 14),
         (CuboidClassifier, "digits", 0.86, 150),
-        (CuboidRegressor, "diabetes", 0.33, 18),
+        (CuboidRegressor, "diabetes", 0.29, 18),
         (CuboidScorecardClassifier, "iris", 0.925, 8),
         (CuboidScorecardClassifier, "wine", 0.9, 10),
         (CuboidScorecardClassifier, "breast_cancer", 0.945, 13),

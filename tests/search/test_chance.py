@@ -34,7 +34,9 @@ def test_two_groups_of_two_classes_get_a_g_test():
 
 def test_values_count_by_their_ranks():
     y = np.random.default_rng(0).normal(size=200) + GROUPS
-    plain, skewed = (surprise_of_groups(sample_with(each), GROUPS, 0) for each in (y, np.exp(5 * y)))
+    plain, skewed = (
+        surprise_of_groups(sample_with(each), GROUPS, 0) for each in (y, np.exp(5 * y))
+    )
     assert plain == pytest.approx(skewed)
     assert plain > 10
 

@@ -113,10 +113,11 @@ def _offer(state: ListState, antecedent: np.ndarray, demand: Demand) -> float:
     """Tune an antecedent, and insert it if it pays. Gives its net gain, or -inf if it is vetoed."""
     placement, untuned = state.place(antecedent, demand.price), antecedent.copy()
     if placement.gain > -np.inf and _tune(state, antecedent, placement, demand):
-        # A rule that is vetoed where it was tuned for may still be admitted, at a worse position.
         least_gain = placement.gain - placement.unit_price
         placement = state.place(antecedent, demand.price)
-        if placement.gain < least_gain and state.veto is not None:
+        # In an ordered list, a rule that is vetoed at its position may be admitted at a worse one.
+        is_spoiled = state.problem.constraints.is_ordered and placement.gain < least_gain
+        if is_spoiled or (placement.gain == -np.inf and state.veto is not None):
             antecedent[:] = _admitted(state, antecedent, untuned, demand.price)
             placement = state.place(antecedent, demand.price)
     if placement.gain > 0:

@@ -38,4 +38,4 @@ def _clean_share(problem: Problem) -> float:
     share = constants.NOISY_SHARE
     if problem.n_classes:
         return share
-    return max(share - constants.ROWS_TO_TEACH / problem.n_observations, share**2)
+    return max(share - constants.ROWS_TO_TEACH / problem.n_observations, share / 2)
