@@ -125,7 +125,8 @@ class Errors(Objective):
         """Class weights must reach the pseudo-row too, or a pure rule would escape them."""
         if self.problem.class_weights is None:
             return None
-        return np.tile(self.output_totals.sum(axis=0) / self.problem.n_rows, (n_rules, 1))
+        totals = self.output_totals.sum(axis=0) + 1e-9  # A bag may lack a class.
+        return np.tile(totals / totals.sum(), (n_rules, 1))
 
     def examples(self, standing: Standing, deciding: np.ndarray) -> tuple[np.ndarray, ...]:
         """A class's misjudged rows, against the other classes' rows that are right."""

@@ -33,9 +33,10 @@ def clusters_for_noise(task: Task, problem: Problem) -> ClusterRules:
 def _clean_share(problem: Problem) -> float:
     """The most of its loss that a table may leave, and still get pure clusters.
 
-    They follow the noise in values, which only many rows make up for.
+    They follow the noise in values, which only many rows make up for. Of more than two classes,
+    few cases leave a scorecard in doubt.
     """
     share = constants.NOISY_SHARE
     if problem.n_classes:
-        return share
+        return share if problem.n_classes == 2 else problem.noisy_share
     return max(share - constants.ROWS_TO_TEACH / problem.n_observations, share / 2)
