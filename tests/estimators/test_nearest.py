@@ -128,7 +128,8 @@ def test_whole_weights_are_repeated_rows(estimator):
     first, second = ([(c.output, c.cuboid) for c in m.clusters_] for m in (weighted, repeated))
     assert len(first) == len(second) and all(cluster in second for cluster in first)
     new, _ = noisy(estimator, 200, seed=1)
-    assert weighted.predict(new).tolist() == pytest.approx(repeated.predict(new).tolist(), 1e-12)
+    predicted = [pd.Series(model.predict(new)) for model in (weighted, repeated)]
+    pd.testing.assert_series_equal(*predicted, rtol=1e-12, atol=0)
     assert estimator(purity=1).fit(X, y, weights + 0.5).rules_.n_rows.sum() == len(X)
 
 
