@@ -92,7 +92,8 @@ def _counted(
         target = without_outliers(target)
         unit = float(np.abs(target).max()) or 1.0  # So that no sum overflows.
         outcomes = target[:, np.newaxis] / unit
-    matcher, sums = Matcher(antecedents, table.schema), 0.0
+    matcher = Matcher(antecedents, table.schema)
+    sums = np.zeros((len(antecedents) + 1, 2 + outcomes.shape[1]))
     for rows, _, holds in matcher.match_all(matcher.read(table).take(distinct.rows)):
         own = distinct.weights[rows, np.newaxis]
         sums += holds @ np.column_stack([distinct.n_rows[rows], own, own * outcomes[rows]])
