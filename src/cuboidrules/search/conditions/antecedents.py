@@ -128,7 +128,7 @@ def nudged(bins: Bins, antecedent: np.ndarray) -> Iterator[np.ndarray]:
     for position, condition in enumerate(conditions_in(antecedent)):
         column, passing = condition[COLUMN], unpack(condition[BITS:]).astype(bool)
         n_codes = bins.start[column + 1] - bins.start[column]
-        steps = np.flatnonzero(np.diff(passing[1:n_codes])) if not bins.nominal[column] else []
+        steps = np.flatnonzero(np.diff(passing[1:n_codes]) & ~bins.nominal[column])
         for code in (step + side for step in steps for side in (1, 2)):
             moved = antecedent.copy()
             moved[position, LOWER:BITS] = 0
