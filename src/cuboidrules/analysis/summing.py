@@ -7,6 +7,7 @@ import numpy as np
 
 from cuboidrules.analysis.cases import Weighing
 from cuboidrules.jit.summing import group_sums
+from cuboidrules.jit.threads import one_blas_thread
 from cuboidrules.models.sums import Moment, Sums, ratio
 
 
@@ -64,10 +65,10 @@ def sums_by_cover(
     squares, *sizes = (weights if amounts is None else amounts for amounts in others)
     moments = [] if classes else [target - origin, (target - origin) ** 2, *_errors(observed)]
     totals: Any = 0.0
-    for rows, multiples in blocks:
-        is_in = target[rows] == np.arange(width)[:, np.newaxis] if classes else ones[rows]
-        amounts = [is_in * weights[rows], is_in * squares[rows], *(size[rows] for size in sizes)]
-        with np.errstate(invalid="ignore", over="ignore"):
+    with one_blas_thread(), np.errstate(invalid="ignore", over="ignore"):
+        for rows, multiples in blocks:
+            is_in = target[rows] == np.arange(width)[:, np.newaxis] if classes else ones[rows]
+            amounts = [is_in * weights[rows], is_in * squares[rows], *(own[rows] for own in sizes)]
             totals += multiples @ np.vstack(amounts + [m[rows] * weights[rows] for m in moments]).T
     by_class, by_square, by_size, by_moment = np.hsplit(totals, np.cumsum([width, width, 2]))
     origins = np.full(len(totals), origin, np.float64)

@@ -13,12 +13,13 @@ from cuboidrules.analysis.summing import Observed
 from cuboidrules.analysis.training_facts import with_training_facts
 from cuboidrules.estimators.base import Classifier, Job
 from cuboidrules.estimators.searching import SearchingEstimator
+from cuboidrules.jit.threads import one_blas_thread
 from cuboidrules.models.ordering import rarer_class
 from cuboidrules.models.privacy import without_unused_symbols
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.search.lists.counting import Labelling
 from cuboidrules.search.scorecard.points import PrintedPoints
-from cuboidrules.search.scorecard.search import CardSearch, one_blas_thread
+from cuboidrules.search.scorecard.search import CardSearch
 
 
 class _Scorecard(SearchingEstimator):

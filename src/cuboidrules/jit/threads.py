@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import pairwise
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
+
+lazy from threadpoolctl import ThreadpoolController
 
 # Handing a span to a thread costs about as much as this many steps of a kernel.
 _WORTH_A_THREAD = 200_000
@@ -16,6 +19,16 @@ def short_spans(n_items: int, steps: float, least: int = 1) -> Iterator[tuple[in
     """Split range(n_items), which takes about `steps` in all, into at least so many calls."""
     n_spans = min(max(int(steps / LONGEST_CALL) + 1, least), n_items)
     return pairwise(n_items * span // max(n_spans, 1) for span in range(n_spans + 1))
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def one_blas_thread() -> Any:
+    """The products are small, and more threads would only wait for each other."""
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 class Threads:

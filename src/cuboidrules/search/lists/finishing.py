@@ -15,17 +15,6 @@ _TIE = 1e-6
 _STRAY_ROWS = 8
 
 
-def drop_patches(state: ListState, is_exact: bool = False) -> None:
-    """A weak rule or condition may only mend another's loose bound, which then never moves.
-
-    So drop the weak ones by a high price, and let the rest settle again.
-    """
-    for markup in (2, 4) if 0 < len(state.learned) <= constants.SHORT_LIST else ():
-        with _trial(state):
-            sweep(state, markup, is_exact)
-            sweep(state, is_exact=is_exact)
-
-
 def make_exact(state: ListState) -> None:
     """A few errors may come only of thresholds that are held near the bins' edges.
 
@@ -38,7 +27,6 @@ def make_exact(state: ListState) -> None:
                 sweep(state, is_exact=True)
         if state.standing.n_errors <= _STRAY_ROWS and len(state.learned) <= constants.SHORT_LIST:
             _take_in_strays(state)
-    drop_patches(state, is_exact=state.problem.n_classes > 0 and state.standing.n_errors < _TIE)
 
 
 def _take_in_strays(state: ListState) -> None:

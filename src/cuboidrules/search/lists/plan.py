@@ -65,7 +65,6 @@ def _taught_list(problem: Problem, teacher: CardSearch) -> ListState:
     alone = pupil.under(LogLoss(problem))
     sweep(alone)
     grow(alone, constants.DRAFT._replace(markups=(1,)))
-    finishing.drop_patches(alone)
     # As by Akaike's criterion, each unit of cost counts for a nat.
     own = problem.log_loss(alone.deciding) / problem.row_weight + alone.cost
     return alone if own <= teacher.loss / problem.row_weight + teacher.cost else pupil

@@ -1,16 +1,15 @@
 """The plan of a scorecard's search. With more than two classes, each takes its turn."""
 
 from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from cuboidrules import constants
 from cuboidrules.constants import CardEffort
 from cuboidrules.encoding.lots import GOLDEN
 from cuboidrules.encoding.training import quantile_bands
+from cuboidrules.jit.threads import one_blas_thread
 from cuboidrules.search.chance import beats_chance, surprise_of, surprise_of_groups
 from cuboidrules.search.problem import Problem
 from cuboidrules.search.scorecard.additive import Additive
@@ -22,16 +21,6 @@ _LOOSE_FIT = 0.25  # While terms come and go, weights need be no nearer their be
 _MANY_WAYS = 1.3  # A sum of many terms has more ways to be lucky than its size says.
 _MOST_SHARED = 64  # Other classes' terms that a class looks at in a round.
 _FEW_CLASSES = 8  # With more, a class's features are made again at each turn, to spare memory.
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-def one_blas_thread() -> Any:
-    """The products are small, and more threads would only wait for each other."""
-    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 class CardSearch:
@@ -145,9 +134,8 @@ class CardSearch:
             self.n_rounds == 2 and self.unexplained < constants.NOISY_SHARE
         )
         if effort.is_thorough and is_worth_merging:
-            pool += proposer.cuboids(
-                additive, GOLDEN * self.n_rounds % 1, constants.CARD_SPLITS // 2
-            )
+            start, markup = GOLDEN * self.n_rounds % 1, constants.TUNE_MARKUP
+            pool += proposer.cuboids(additive, start, markup * price, constants.CARD_SPLITS // 2)
         listed = self._listed
         step = len(listed) // _MOST_SHARED + 1
         if shared := [
