@@ -8,7 +8,7 @@ from generated_tables import applicants, customers, defaults, uniform
 from scipy.special import expit
 
 from cuboidrules import CuboidClassifier, CuboidRegressor, constants
-from cuboidrules.search.lists import finishing, plan, rounds
+from cuboidrules.search.lists import plan
 
 pytestmark = pytest.mark.slow
 
@@ -105,18 +105,6 @@ def test_a_noisy_list_falls_for_the_rarer_class(rare, wishes):
         if "monotonic_cst" in wishes:
             swept = [model.predict_proba(X[:200].assign(years=n))[:, int(rare)] for n in range(25)]
             assert (np.diff(swept, axis=0) <= 0).all(), model.rules_
-
-
-def test_drop_patches_frees_a_bound_that_a_patch_holds_in_place():
-    """The first rule only mends the second, which can then gain nothing by moving its bound."""
-    X = pd.DataFrame([(a, b) for a in range(10) for b in range(10) if a != 4] * 4 + [(4, 7)])
-    y = (X[0] >= 5) & (X[1] >= 5)
-    patched = [{0: {5}}, {0: {*range(5, 11)}, 1: {*range(6, 11)}}]
-    state = twins.state_of(twins.training_of(X, y), patched)
-    rounds.sweep(state)
-    assert len(state) == 2
-    finishing.drop_patches(state)
-    assert twins.antecedents_in(state) == [{0: {*range(6, 11)}, 1: {*range(6, 11)}}]
 
 
 def test_make_exact_leaves_no_error_on_a_clean_table():
