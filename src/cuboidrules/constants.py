@@ -103,10 +103,10 @@ LONE_RIDGE = 0.8  # The share of that which is waived at the start, as lone effe
 LEAST_RIDGE = 0.01  # Of that square. With less, pruning underrates pure terms.
 
 # Forests. A member's conditions are cheaper, and some columns are dear to it, drawn at random.
-MEMBER_PENALTY = 0.15
+CLASS_MEMBER_PENALTY, VALUE_MEMBER_PENALTY = 0.15, 0.125
 DEAR_SHARE, DEAR_COST = 0.3, 8
 CLASS_MEMBER_ROUNDS = Effort(markups=(1, 1), n_bags=2, bag_size=8, patience=4)
-VALUE_MEMBER_ROUNDS = Effort(markups=(1, 1, 1), n_bags=64, bag_size=4)
+VALUE_MEMBER_ROUNDS = Effort(markups=(1, 1, 1), n_bags=128, bag_size=4, patience=32)
 LARGE_MEMBER = 20_000  # From so many rows on, a member pays four times as much, to stay short.
 
 # Mixed nearest clusters.

@@ -43,17 +43,17 @@ def grow_member(bagging: Bagging, seed: int) -> tuple[RuleList, np.ndarray]:
     """A list, and how much of the loss that it removes is owed to each column."""
     problem, rng = bagging.problem, np.random.default_rng(seed + 1)
     sample, markups = problem.sample, np.ones(len(problem.fields))
-    effort, penalty = constants.VALUE_MEMBER_ROUNDS, problem.penalty * constants.MEMBER_PENALTY
+    effort, penalty = constants.VALUE_MEMBER_ROUNDS, constants.VALUE_MEMBER_PENALTY
     if problem.n_classes:
-        effort, is_dear = (
-            constants.CLASS_MEMBER_ROUNDS,
-            rng.random(len(markups)) < constants.DEAR_SHARE,
-        )
+        effort, penalty = constants.CLASS_MEMBER_ROUNDS, constants.CLASS_MEMBER_PENALTY
+        is_dear = rng.random(len(markups)) < constants.DEAR_SHARE
         markups[sample.columns[is_dear]] = constants.DEAR_COST
     if len(sample) > constants.LARGE_MEMBER:
         effort, penalty = effort._replace(n_bags=max(effort.n_bags, 16)), 4 * penalty
     weights = sample.weights * bagging.bag(seed)
-    own = replace(problem, weights=weights, penalty=penalty, column_markups=markups)
+    own = replace(
+        problem, weights=weights, penalty=problem.penalty * penalty, column_markups=markups
+    )
     state = ListState(plain_objective(replace(own, first_lot=rng.random(), is_read=False)))
     grow(state, effort)
     classes = bagging.labelling.classes
