@@ -72,7 +72,7 @@ def sums_by_cover(
             totals += multiples @ np.vstack(amounts + [m[rows] * weights[rows] for m in moments]).T
     by_class, by_square, by_size, by_moment = np.hsplit(totals, np.cumsum([width, width, 2]))
     origins = np.full(len(totals), origin, np.float64)
-    n_rows, cases, has_amounts = *by_size.T, weighing.are_amounts
+    (n_rows, cases), has_amounts = by_size.T, weighing.are_amounts
     return Sums(classes, by_class, by_square, n_rows, cases, by_moment, origins, has_amounts)
 
 

@@ -206,9 +206,10 @@ class LogLoss(Graded):
 class Taught(LogLoss):
     """The same and errors, on a blend of the labels and a teacher's probabilities."""
 
-    def __init__(self, problem: Problem, taught: np.ndarray) -> None:
-        """`taught` is (n_classes, n_rows)."""
+    def __init__(self, problem: Problem, taught: np.ndarray, shrinkage: float = 1.0) -> None:
+        """`taught` is (n_classes, n_rows). See `CardSearch.shrinkage`."""
         super().__init__(problem)
+        self.shrinkage = shrinkage
         observed, self.guide = self.guide, np.ascontiguousarray((taught * problem.weights).T)
         amounts = constants.TRUST * self.guide + (1 - constants.TRUST) * observed
         if problem.constraints.is_ordered:  # The printed rates must keep the order too.
@@ -225,8 +226,9 @@ class Taught(LogLoss):
         """A rule is chosen where its rows were lucky, so its shares lean on the teacher's."""
         sums = np.column_stack([np.bincount(deciding, own, n_rules) for own in self.guide.T])
         sums += 1e-9 * self.shares
+        lifts = sums / sums.sum(axis=1, keepdims=True) - self.shares
         # Rounded, because the order of the rows shows in a sum's last digits.
-        means = (sums / sums.sum(axis=1, keepdims=True)).astype(np.float32)
+        means = (self.shares + self.shrinkage * lifts).astype(np.float32)
         return constants.TEACHER_ROWS * means.astype(np.float64)
 
 

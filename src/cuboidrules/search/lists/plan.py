@@ -58,7 +58,7 @@ def teacher_if_noisy(draft: ListState) -> CardSearch | None:
 
 
 def _taught_list(problem: Problem, teacher: CardSearch) -> ListState:
-    pupil = ListState(Taught(problem, teacher.predictions()))
+    pupil = ListState(Taught(problem, teacher.predictions(), teacher.shrinkage))
     grow(pupil, constants.TAUGHT_ROUNDS)
     grow(pupil, constants.LAST_ROUND)
     # The truth may be a list, which a sum only comes near. A pupil would learn those errors too.

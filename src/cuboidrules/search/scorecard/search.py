@@ -51,6 +51,12 @@ class CardSearch:
         return sum(term.cost for term in self.terms)
 
     @property
+    def shrinkage(self) -> float:
+        """The share of the gain that is no luck, if each unit of cost has gained a nat by luck."""
+        gained = (self.loss_of_start - self.loss) / self.problem.row_weight
+        return max(1 - self.cost / gained, 0.0) if gained > 0 else 0.0
+
+    @property
     def unexplained(self) -> float:
         """The share of the start's loss that is left."""
         return self.loss / (self.loss_of_start or 1)
