@@ -72,10 +72,10 @@ class Proposer:
         rules = self.maker.rules(propose(problem, wanted, Effort(n_bags=2), start)[0])
         rules = self.most_promising(rules, gradients, curvatures, additive.ridge, n_rules)
         # Each may be part of a rule. Once other terms hold the rest, tuning cannot join them.
-        for place, rule in enumerate(rules):
+        for rule in rules.copy():
             own = rule.values[: len(scores)]
             weight = float(own @ gradients / (own @ curvatures + additive.ridge))
-            rules[place] = [*self._tuned(additive, rule, weight, scores, price, np.inf), rule][0]
+            rules += self._tuned(additive, rule, weight, scores, price, np.inf)
         return rules
 
     @staticmethod

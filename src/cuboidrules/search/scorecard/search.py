@@ -140,7 +140,8 @@ class CardSearch:
             self.n_rounds == 2 and self.unexplained < constants.NOISY_SHARE
         )
         if effort.is_thorough and is_worth_merging:
-            start, markup = GOLDEN * self.n_rounds % 1, constants.TUNE_MARKUP
+            # Tuning so many candidates would fit noise, so only sure changes are made.
+            start, markup = GOLDEN * self.n_rounds % 1, constants.MODEST
             pool += proposer.cuboids(additive, start, markup * price, constants.CARD_SPLITS // 2)
         listed = self._listed
         step = len(listed) // _MOST_SHARED + 1
