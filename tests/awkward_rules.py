@@ -1,4 +1,4 @@
-"""Hypothesis strategies for awkward rule lists, with frames that sit on their thresholds."""
+"""Hypothesis strategies for awkward lists and scorecards, with frames on their thresholds."""
 
 import math
 from typing import NamedTuple
@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from cuboidrules.cuboids.conditions import Interval, Missing, SymbolSet
 from cuboidrules.models.rule import ClassTally, Rule, ValueTally
 from cuboidrules.models.rule_list import RuleList
+from cuboidrules.models.scorecard import Scorecard
+from cuboidrules.models.terms import LinearTerm, PointsRule
 from cuboidrules.tables.schema import Field, Kind, Schema
 
 seeded = settings(
@@ -30,6 +32,7 @@ TEXTS = st.sampled_from(AWKWARD) | st.text(
 NUMBERS = st.sampled_from([0.0, 0.1, 0.3, -2.5, 50.0, 1_000_120.0, 1e-7, 1e22]) | st.floats(
     -1e30, 1e30, allow_subnormal=False
 )
+SPECIAL_VALUES = st.sampled_from([(), (), (-2.5,), (0.0, 50.0, -7.0)])
 _DAY = 86_400_000_000
 TIMES = st.integers(-20_000, 30_000).map(lambda day: day * _DAY) | st.integers(
     -(10**15), 2 * 10**15
@@ -65,15 +68,50 @@ def examples(draw, texts=TEXTS, kinds=tuple(Kind), regression=None):
     rng = np.random.default_rng(draw(st.integers(0, 99)))
     cells = {field.name: _cells(field, rules, rng) for field in fields}
     frame = pd.DataFrame({field.name: _column(field, cells[field.name]) for field in fields})
+    special = {field.name: field.special_values for field in fields}
     deciding = [
         next(
             index
             for index, rule in enumerate([*rules, default])
-            if all(_passes(test, cells[test.column][row]) for test in rule.conditions)
+            if all(_passes(test, cells[test.column][row], special) for test in rule.conditions)
         )
         for row in range(N_ROWS)
     ]
     return Example(ordered, frame, deciding)
+
+
+@st.composite
+def scorecards(draw):
+    """The conditions of an awkward list, with few distinct points, so that many rows tie."""
+    rules, frame, _ = draw(examples())
+    classes, settings = rules.classes, {}
+    width = len(classes) if classes and len(classes) > 2 else 1
+    point = st.sampled_from([-20, -1, 0, 1, 20] if classes else [-0.1, 0.0, 0.7, 3.0, 1e6])
+    if classes is None and draw(st.booleans()):
+        settings["loss"], point = "poisson", st.sampled_from([0.5, 0.97, 1.0, 1.12, 3.0])
+    elif classes is None:
+        settings["floor"] = draw(st.sampled_from([None, 0.0, 2.5]))
+    points = st.tuples(*[point] * width)
+    n_knock_outs = draw(st.integers(0, 2)) if classes else 0
+    settings["knock_outs"] = tuple(Rule(r.conditions, r.output) for r in rules[:n_knock_outs])
+    terms = [PointsRule(rule.conditions, draw(points)) for rule in rules[n_knock_outs:]]
+    for field in rules.schema.fields:
+        if field.kind is Kind.NUMBER:
+            lower, upper, step = draw(
+                st.sampled_from([(0, 50, 1), (-2.5, 0.3, 0.1), (1, 1e6, 25e4)])
+            )
+            missing_as = draw(st.sampled_from([None, 0.3, 1e9]))
+            terms.append(LinearTerm(field.name, lower, upper, step, draw(points), missing_as))
+    if classes and width == 1:
+        settings["points_for"] = draw(st.sampled_from(classes))
+        settings["cutoff"] = draw(st.sampled_from([None, -20, 1]))
+    elif classes:
+        costs = st.tuples(*[st.sampled_from([0.0, 0.1, 0.2, 1.0])] * width)
+        settings["costs"] = draw(st.none() | st.tuples(*[costs] * width))
+    card = Scorecard(tuple(terms), draw(points), rules.schema, classes, **settings)
+    if classes and width == 1 and draw(st.booleans()):
+        card = card.scaled(*draw(st.sampled_from([(600, 50, 20), (0, 1, 40), (500.5, 0.2, 7.5)])))
+    return card, frame
 
 
 def _symbols(texts):
@@ -95,7 +133,9 @@ def _fields(draw, name, texts, kinds):
         return Field(name, kind, draw(_symbols(texts)))
     if kind is Kind.ORDINAL:
         return Field(name, kind, tuple(draw(st.lists(texts, min_size=2, max_size=4, unique=True))))
-    return Field(name, kind, zoned=kind is Kind.TIME and draw(st.booleans()))
+    if kind is Kind.NUMBER:
+        return Field(name, kind, special_values=draw(SPECIAL_VALUES))
+    return Field(name, kind, zoned=draw(st.booleans()))
 
 
 @st.composite
@@ -112,7 +152,7 @@ def _conditions(draw, field):
     ranks = st.integers(0, max(1, len(field.symbols) - 1))
     places = {Kind.NUMBER: NUMBERS, Kind.TIME: TIMES, Kind.ORDINAL: ranks}[field.kind].map(float)
     if shape == "point":
-        place = draw(places)
+        place = draw(st.sampled_from(field.special_values) if field.special_values else places)
         return Interval(field.name, place, place, True, True, or_missing)
     lower, upper = sorted(draw(st.lists(places, min_size=2, max_size=2, unique=True)))
     bounds = {}
@@ -151,7 +191,12 @@ def _cells(field, rules, rng):
     elif field.kind is Kind.TIME:
         pool = [0, *(int(bound) + step for bound in bounds for step in (-_DAY, -1, 0, 1, _DAY))]
     else:
-        pool = [1.0, *bounds, *(float(np.float32(bound)) for bound in bounds)]
+        pool = [
+            1.0,
+            *field.special_values,
+            *bounds,
+            *(float(np.float32(bound)) for bound in bounds),
+        ]
         pool += [math.nextafter(bound, side) for bound in bounds for side in (-math.inf, math.inf)]
     pool.append(None)
     return [pool[index] for index in rng.integers(len(pool), size=N_ROWS)]
@@ -170,12 +215,14 @@ def _column(field, cells):
     return pd.Series(cells, dtype=float)
 
 
-def _passes(test, cell):
+def _passes(test, cell, special):
     if isinstance(test, Missing):
         return (cell is None) != test.negated
     if cell is None:
         return test.or_missing
     if isinstance(test, SymbolSet):
         return (cell in test.symbols) != test.negated
+    if cell in special[test.column]:
+        return test.lower == cell == test.upper
     above = cell >= test.lower if test.lower_inclusive else cell > test.lower
     return above and (cell <= test.upper if test.upper_inclusive else cell < test.upper)

@@ -68,6 +68,8 @@ def differing_rows(engine, models, frame):
         # Engines round powers differently, and the PMML scorer divides shares by their sum.
         if output == "proba" and (engine in SCORERS or hasattr(model, "points")):
             differs |= ~np.isclose(values, own, rtol=1e-12, atol=1e-140)
+        elif getattr(model, "loss", None) == "poisson":
+            differs |= ~np.isclose(values, own, rtol=1e-9, atol=0)
         else:
             differs |= np.array(values, dtype=object) != own.astype(object)
     return np.flatnonzero(differs).tolist()

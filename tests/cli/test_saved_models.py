@@ -1,8 +1,10 @@
 from pathlib import Path
 
+import pandas as pd
 import pytest
+from policy_models import LENDER, PRICES, bureau
 
-from cuboidrules import from_json
+from cuboidrules import RuleList, Scorecard, from_json
 
 CARD = """\
 # Churn
@@ -31,3 +33,42 @@ def test_a_scorecard_is_evaluated_recounted_and_printed(run, customers):
     assert run("export card.json --to text").out.strip() == str(card)
     sql = run("export card.json --to sql --output points").out
     assert sql.strip() == card.to_sql(output="points").strip()
+
+
+def test_a_scorecard_with_knock_outs_is_scaled_tabulated_and_applied(run):
+    X, y = bureau(600)
+    X.assign(status=y).to_csv("loans.csv", index=False)
+    Path("card.txt").write_text(LENDER)
+    assert "with evaluate --recount" in run("by-column card.txt", code=1).err
+    printed = run("evaluate card.txt loans.csv --target status --recount card.json").out
+    assert ["-2", "bad", "0", str((X.age < 21).sum())] in [
+        r.split()[:4] for r in printed.split("\n")
+    ]
+    printed = run("scale card.json --points 500 --odds 20 --double 40 --out scaled.json").out
+    scaled = Scorecard.from_text(LENDER).recount(X, y).scaled(500, 20, 40)
+    assert printed.strip() == str(scaled)
+    scored = run("predict scaled.json loans.csv --explain").table()
+    assert scored.points.astype(int).tolist() == scaled.points(X).tolist()
+    assert scored.prediction.tolist() == scaled.predict(X).tolist()
+    assert set(scored.reason_1[X.age < 21]) == {"age < 21"}
+    assert (
+        run("what-if scaled.json loans.csv --to good")
+        .table()
+        .changes[X.age < 21]
+        .str.contains("age")
+        .all()
+    )
+    stored = run("by-column scaled.json").out
+    assert stored == run("by-column scaled.json loans.csv --target status --out bands.csv").out
+    pd.testing.assert_frame_equal(pd.read_csv("bands.csv"), scaled.by_column())
+    assert "double must be" in run("scale card.json --double 0", code=1).err
+
+
+def test_factors_and_a_condition_for_flagged_rows_are_exported(run):
+    Path("prices.txt").write_text(PRICES, encoding="utf-8")
+    assert run("export prices.txt").out.startswith(PRICES)
+    Path("rules.txt").write_text(text := "IF age > 50 THEN yes\nELSE no")
+    where = RuleList.from_text(text).to_sql(output="where")
+    assert run("export rules.txt --to sql --output where").out.strip() == where
+    for command in ("scale", "by-column"):
+        assert "needs a scorecard" in run(f"{command} rules.txt", code=1).err

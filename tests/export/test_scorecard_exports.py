@@ -6,16 +6,16 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from awkward_rules import examples, seeded
+from awkward_rules import scorecards, seeded
 from export_runners import ENGINES, PARSED, differing_rows, exported, is_column_name
 from hypothesis import Phase, assume, given, settings
-from hypothesis import strategies as st
+from policy_models import FLOORED, LENDER, PETS, PRICES, bureau
 
 from cuboidrules.cuboids.conditions import Interval
+from cuboidrules.models.rule import Rule
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.terms import LinearTerm, PointsRule
 from cuboidrules.tables.reading import read_table
-from cuboidrules.tables.schema import Kind
 
 everywhere = pytest.mark.parametrize("engine", [*ENGINES, *PARSED])
 
@@ -26,40 +26,34 @@ def scorecard(frame, terms, start, classes=None, **settings):
     return Scorecard(tuple(terms), start, read_table(frame).schema, classes, **settings)
 
 
-@st.composite
-def awkward_scorecards(draw):
-    """The conditions of an awkward list, with few distinct points, so that many rows tie."""
-    rules, frame, _ = draw(examples())
-    classes = rules.classes
-    width = len(classes) if classes and len(classes) > 2 else 1
-    point = st.sampled_from([-20, -1, 0, 1, 20] if classes else [-0.1, 0.0, 0.7, 3.0, 1e6])
-    points = st.tuples(*[point] * width)
-    terms = [PointsRule(rule.conditions, draw(points)) for rule in rules.rules]
-    for field in rules.schema.fields:
-        if field.kind is Kind.NUMBER:
-            lower, upper, step = draw(
-                st.sampled_from([(0, 50, 1), (-2.5, 0.3, 0.1), (1, 1e6, 25e4)])
-            )
-            missing_as = draw(st.sampled_from([None, 0.3, 1e9]))
-            terms.append(LinearTerm(field.name, lower, upper, step, draw(points), missing_as))
-    decision = {}
-    if classes and width == 1:
-        decision["points_for"] = draw(st.sampled_from(classes))
-        decision["cutoff"] = draw(st.sampled_from([None, -20, 1]))
-    elif classes:
-        costs = st.tuples(*[st.sampled_from([0.0, 0.1, 0.2, 1.0])] * width)
-        decision["costs"] = draw(st.none() | st.tuples(*[costs] * width))
-    return Scorecard(tuple(terms), draw(points), rules.schema, classes, **decision), frame
-
-
 @pytest.mark.slow
 @everywhere
-@settings(seeded, max_examples=25, phases=[Phase.generate])
-@given(example=awkward_scorecards())
+@settings(seeded, max_examples=40, phases=[Phase.generate])
+@given(example=scorecards())
 def test_awkward_scorecards_agree_with_predict(engine, example):
     card, frame = example
     assume(all(is_column_name(engine, name) for name in frame))
     assert not differing_rows(engine, [card], frame)
+
+
+@everywhere
+@pytest.mark.parametrize(
+    "text", [LENDER, PRICES, FLOORED, PETS], ids=["two", "times", "floor", "3"]
+)
+def test_knock_outs_codes_scales_factors_and_floors_agree_with_predict(engine, text):
+    card, frame = Scorecard.from_text(text), bureau(150)[0]
+    cards = [card, card.scaled(double=15)] if text is LENDER else [card]
+    assert not differing_rows(engine, cards, frame)
+
+
+@everywhere
+def test_factors_without_terms_and_knock_outs_among_mixed_labels(engine):
+    frame = pd.DataFrame({"x": [0.0, 1.0, np.nan]})
+    assert not differing_rows(engine, [scorecard(frame, [], (2.5,), loss="poisson")], frame)
+    knock_outs = (Rule((Interval("x", 0.5),), 2),)
+    card = scorecard(frame, [], (5, 0, 0), ("a", 2, "c"), knock_outs=knock_outs)
+    [labels] = exported(engine, [(card, "label", None)], frame)
+    assert list(map(str, labels)) == ["a", "2", "a"]
 
 
 @everywhere

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from awkward_rules import examples, seeded
 from hypothesis import given, settings
+from policy_models import FLOORED, LENDER, PETS, PRICES, bureau
 from sklearn import metrics
 
 from cuboidrules import (
@@ -17,6 +18,7 @@ from cuboidrules import (
     CuboidScorecardClassifier,
     CuboidScorecardRegressor,
     RuleList,
+    Scorecard,
     from_json,
 )
 
@@ -123,6 +125,36 @@ def test_a_scorecard_has_its_points_and_true_scores(spending, n_classes):
         assert ("Score bands" in page.words) == (n_classes == 2)
     text = Page(card._repr_html_()).text
     assert all(wording in text for wording in card.to_frame()["conditions"])
+
+
+def test_a_scaled_scorecard_shows_its_knock_outs_special_values_and_bands():
+    X, y = bureau(900)
+    X, text = X.rename(columns={"home": "<i>"}), LENDER.replace("home", '"<i>"')
+    card = Scorecard.from_text(text).recount(X, y).scaled()
+    for page in (Page(card.to_html()), Page(card.to_html(X, y))):
+        accuracy = np.mean(card.predict(X) == y)
+        assert float(page.after("Accuracy")[:-1]) == pytest.approx(100 * accuracy, abs=0.1)
+        assert page.words.index("age < 21") < page.words.index("START")
+        assert "600 points are odds of 50 to 1 for good" in page.text
+        assert "Special values of months: -7, -8." in page.text
+        value = card.by_column().query("column == 'months'").iv.sum()
+        assert page.after("Bands of months").endswith(f"{value:.3f}.")
+        assert "i" not in page.tags
+    assert "2 knock-outs, 5 terms, 9 conditions" in Page(card._repr_html_()).text
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [(PRICES, "Multiply START"), (FLOORED, "but at least 0"), (PETS, "1 knock-out")],
+    ids=["factors", "floor", "three"],
+)
+def test_the_report_says_how_a_scorecard_predicts(text, said):
+    card, (X, _) = Scorecard.from_text(text), bureau(300)
+    y = card.predict(X)
+    page = Page(card.recount(X[:99], y[:99]).to_html(X, y))
+    assert page.after("Accuracy" if card.classes else "R²") in ("100%", "1.000")
+    assert said in page.text
+    assert said in Page(card._repr_html_()).text
 
 
 def test_regression_figures_equal_scikit_learns(regressor, spending):

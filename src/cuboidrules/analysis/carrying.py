@@ -1,20 +1,23 @@
 """The counts that a model carries: reading them as sums, and putting fresh ones on it."""
 
+import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from cuboidrules.analysis.intervals import effective_sizes, with_carried_evidence
+from cuboidrules.models.column_bands import column_bands
 from cuboidrules.models.ordering import directions_of, pooled_in_order, rarer_class
 from cuboidrules.models.printed import PrintedModel, with_provenance
 from cuboidrules.models.privacy import are_too_few
 from cuboidrules.models.rule import ClassTally, ValueTally
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
-from cuboidrules.models.sums import Counts, Moment, Sums, ratio
+from cuboidrules.models.sums import Counts, Moment, Sums, ratio, stacked
 
 _STORED_BANDS = 20  # Of a regression's scores.
+ROUGH_COUNTS = "The rows by total were counted before scaling, whose rounding may have moved some."
 
 
 def carried(model: PrintedModel) -> Counts:
@@ -30,6 +33,33 @@ def carried(model: PrintedModel) -> Counts:
 
 def is_counted(model: PrintedModel) -> bool:
     return not np.isnan(carried(model).by_line.weights).any()
+
+
+def is_own_table(model: PrintedModel, counts: Counts) -> bool:
+    """Whether these are the rows that the model's own counts are of."""
+    own = carried(model)
+    if ROUGH_COUNTS in model.provenance.notes and own.by_column and counts.by_column:
+        # Scaling may have changed a line's steps, and so its sums.
+        return Counts(own.by_column).is_like(Counts(counts.by_column))
+    return own.is_like(counts)
+
+
+def warn_if_rough(model: PrintedModel, figure: str) -> None:
+    if ROUGH_COUNTS in model.provenance.notes:
+        advice = "Count it first: card = card.recount(X, y)."
+        warnings.warn(f"{ROUGH_COUNTS} So {figure} may be far off. {advice}", stacklevel=5)
+
+
+def answered_bands(card: Scorecard, counts: Counts) -> tuple[Sums, np.ndarray, np.ndarray]:
+    """Rows that share a score and a prediction: their sums, the score and the class's code."""
+    assert counts.bands
+    parts = counts.by_knock_out or [counts.bands]
+    scores = np.concatenate([part.scores for part in parts])
+    codes = (
+        scores.astype(np.intp) if card.points_for is None else card._codes(scores[:, np.newaxis])
+    )
+    knock_outs = np.repeat(range(len(parts)), [len(part.scores) for part in parts])
+    return stacked([part.sums for part in parts]), scores, card._overruled(codes, knock_outs)
 
 
 def reported_class(model: PrintedModel, counts: Counts | None = None) -> int:
@@ -64,8 +94,9 @@ def tallies_of(sums: Sums, shares: Any = None) -> list[Any]:
 def recounted(model: Any, counts: Counts) -> Any:
     """The same conditions, THENs and points, with the figures of these counts."""
     own, sums = carried(model), counts.by_line
-    is_same = own.is_like(counts)
-    if is_same and np.allclose(own.by_line.n_rows, sums.n_rows):
+    is_same = is_own_table(model, counts)
+    is_stale = ROUGH_COUNTS in model.provenance.notes or (counts.by_column and not own.by_column)
+    if is_same and not is_stale and np.allclose(own.by_line.n_rows, sums.n_rows):
         return model
     if not is_same:
         cases = effective_sizes(counts.whole.weights[0], counts.whole.squares[0])
@@ -101,8 +132,24 @@ def with_counts(card: Scorecard, counts: Counts) -> Scorecard:
             is_enough = not are_too_few(np.array([held, left]), total).any()
             keys, held = [*keys, keys[-1] + is_enough], 0.0 if is_enough else held
         bands = bands.joined(np.array(keys))
-    card = replace(card, counts=Counts(by_term, None, bands))
-    return with_provenance(card, has_amounts=by_term.has_amounts)
+    by_column = counts.by_column and without_small_bands(card, counts.by_column)
+    card = replace(card, counts=Counts(by_term, None, bands, counts.by_knock_out, by_column))
+    notes = tuple(note for note in card.provenance.notes if note != ROUGH_COUNTS)
+    return with_provenance(card, has_amounts=by_term.has_amounts, notes=notes)
+
+
+def without_small_bands(card: Scorecard, by_column: Sums) -> Sums:
+    """A regression shows no mean of too few cases, nor lets the column's other bands imply one."""
+    if card.classes is not None:
+        return by_column
+    ends = np.cumsum([len(bands.conditions) for bands in column_bands(card)])
+    is_private = []
+    for cases in np.split(by_column.cases, ends[:-1]):
+        hidden = are_too_few(cases, cases.sum())
+        if are_too_few(cases[hidden].sum(), cases.sum()):
+            hidden[np.where(hidden | (cases == 0), np.inf, cases).argmin()] = True
+        is_private.append(hidden)
+    return replace(by_column, moments=by_column.blanked(np.concatenate(is_private)).moments)
 
 
 def _sums_of_tallies(model: Any, tallies: list[Any]) -> Sums:
@@ -136,7 +183,8 @@ def _smoothed_shares(model: RuleList, sums: Sums) -> np.ndarray:
     shares = counts / sizes
     if not (provenance.is_falling or provenance.monotonic):
         return shares
-    directions = [sum(directions_of(c, dict(provenance.monotonic))) for c in model._antecedents]
+    signs, fields = dict(provenance.monotonic), model._tested_fields
+    directions = [sum(directions_of(own, signs, fields)) for own in model._antecedents]
     if provenance.is_falling:
         directions[provenance.n_fixed_rules :] = [1] * (len(model) - provenance.n_fixed_rules)
     event = -1 if model.event is None else (sums.classes or ()).index(model.event)

@@ -1,7 +1,7 @@
 """Counts a labelled table under a model, in memory or one Dask partition at a time."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any
 
@@ -10,11 +10,12 @@ import pandas as pd
 
 from cuboidrules.analysis.cases import Weighing, weigh_rows
 from cuboidrules.analysis.summing import Observed, sums_by_cover, sums_by_group
+from cuboidrules.models.column_bands import column_bands
 from cuboidrules.models.editing import as_regression
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
-from cuboidrules.models.sums import Bands, Counts, added, stacked
+from cuboidrules.models.sums import Bands, Counts, Sums, added, stacked
 from cuboidrules.tables.cells import in_order, is_number
 from cuboidrules.tables.frames import is_dask, open_frame
 from cuboidrules.tables.table import Table
@@ -76,17 +77,39 @@ def count_rows(model: PrintedModel, table: Table, observed: Observed, in_full: b
     if model.classes is None:
         observed = observed._replace(predicted=model.predict(table))
     if isinstance(model, Scorecard):
-        bands, scores = pd.factorize(model._scores(table), sort=True)
-        origin = 0.0 if model.classes else model.start[0]
-        by_score = sums_by_group(bands, len(scores), observed, origin)
-        occurs = by_score.line_weights > 0  # A row of weight 0 is no row.
-        by_term = sums_by_cover(model._multiples(table), observed, origin)
-        return Counts(by_term, by_term, Bands(scores[occurs], by_score.take(occurs)))
+        return _count_scorecard(model, table, observed)
     by_rule = sums_by_group(model.apply(table), len(model._antecedents) + 1, observed)
     if not in_full:
         return Counts(by_rule)
     covers = ((rows, holds) for rows, _, holds in model._matcher.match_all(table))
     return Counts(by_rule, sums_by_cover(covers, observed, float(by_rule.total().origins[0])))
+
+
+def _count_scorecard(card: Scorecard, table: Table, observed: Observed) -> Counts:
+    origin = 0.0 if card.classes else card.start[0]
+    by_line = sums_by_cover(card._multiples(table), observed, origin)
+    cells, scores = pd.factorize(card._scores(table), sort=True)
+    n_deciders = len(card.knock_outs) + 1
+    if card.knock_outs:
+        cells += card._knock_outs_of(table) * len(scores)
+    by_cell = sums_by_group(cells, n_deciders * len(scores), observed, origin)
+    parts = []
+    for own in map(by_cell.take, np.arange(len(by_cell)).reshape(n_deciders, -1)):
+        occurs = own.line_weights > 0  # A row of weight 0 is no row.
+        parts.append(Bands(scores[occurs], own.take(occurs)))
+    by_column = _count_columns(card, table, observed, origin) if len(card.start) == 1 else None
+    if not card.knock_outs:
+        return Counts(by_line, by_line, parts[0], (), by_column)
+    return Counts(by_line, by_line, _all_bands(parts), tuple(parts), by_column)
+
+
+def _count_columns(card: Scorecard, table: Table, observed: Observed, origin: float) -> Sums | None:
+    observed = observed._replace(predicted=None)
+    parts = [
+        sums_by_group(bands.of_rows(table), len(bands.conditions), observed, origin)
+        for bands in column_bands(card)
+    ]
+    return stacked(parts) if parts else None
 
 
 def by_parts(
@@ -136,12 +159,19 @@ def _added(parts: list[Counts]) -> Counts:
         return parts[0]
     alone = [part.alone for part in parts if part.alone]
     bands = [part.bands for part in parts if part.bands]
-    scores = np.concatenate([[], *(own.scores for own in bands)])
+    by_column = [part.by_column for part in parts if part.by_column]
     return Counts(
         added([part.by_line for part in parts]),
         added(alone) if alone else None,
-        Bands(scores, stacked([own.sums for own in bands])).joined(scores) if bands else None,
+        _all_bands(bands) if bands else None,
+        tuple(map(_all_bands, zip(*(part.by_knock_out for part in parts), strict=True))),
+        added(by_column) if by_column else None,
     )
+
+
+def _all_bands(parts: Sequence[Bands]) -> Bands:
+    scores = np.concatenate([own.scores for own in parts])
+    return Bands(scores, stacked([own.sums for own in parts])).joined(scores)
 
 
 def _all_classes(model: PrintedModel, counts: Counts) -> tuple[Any, ...]:

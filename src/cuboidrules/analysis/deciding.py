@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuboidrules.analysis.carrying import carried, reported_class
+from cuboidrules.analysis.carrying import answered_bands, carried, reported_class, warn_if_rough
 from cuboidrules.models.literals import number_text, value_text
 from cuboidrules.models.printed import PrintedModel, with_provenance
 from cuboidrules.models.rule_list import RuleList
@@ -61,13 +61,9 @@ def decided_list(model: RuleList, threshold: Any, costs: Any, budget: Any) -> Ru
             sentences.append(f"{name} has the smoothed probability {shares[index, event]:.4g}.")
     else:
         spent = rows[is_kept & (model._output_codes == event)].sum() / rows.sum()
-        if spent > cutoff.budget + _BUDGET_TOLERANCE:
-            raise ValueError(
-                f"budget is {cutoff.budget:g}, but the fixed_rules alone give "
-                f"{classes[event]!r} to {percent_text(spent)} of the rows. Raise the budget."
-            )
+        left = _budget_left(cutoff.budget, spent, "fixed_rules", classes[event])
         free = np.where(is_kept, 0, rows) / rows.sum()
-        flags = _riskiest(shares[:, event], free, cutoff.budget - spent)
+        flags = _riskiest(shares[:, event], free, left)
         if model.provenance.monotonic and model.event is None:
             # Unless the list falls, parting equal risks could flag a row and not a worse one.
             flags &= shares[:, event] > shares[~flags & ~is_kept, event].max(initial=-1)
@@ -93,7 +89,8 @@ def decided_scorecard(card: Scorecard, threshold: Any, costs: Any, budget: Any) 
         return replace(card, costs=tuple(map(tuple, cutoff.costs.tolist())), provenance=provenance)
 
     # Risk is the total, or its negative if the points speak for the other class.
-    sign, bands = 1 if card.points_for == classes[event] else -1, carried(card).bands
+    sign, counts = 1 if card.points_for == classes[event] else -1, carried(card)
+    bands = counts.bands
     if cutoff.budget is None:
         risks = range(-int(card._reach), int(card._reach) + 1)
         least = risks.start + bisect_left(
@@ -105,9 +102,17 @@ def decided_scorecard(card: Scorecard, threshold: Any, costs: Any, budget: Any) 
             "Count it first: card = card.recount(X, y)."
         )
     else:
-        rows, counted = bands.sums.n_rows, sign * bands.scores
-        flags = _riskiest(counted, rows / rows.sum(), cutoff.budget)
-        least = int(counted[flags].min() if flags.any() else counted.max() + 1)
+        warn_if_rough(card, "the flagged share")
+        *knocked_out, free = counts.by_knock_out or [bands]
+        pairs, n_rows = (
+            zip(knocked_out, card._knock_out_codes, strict=True),
+            bands.sums.n_rows.sum(),
+        )
+        spent = sum(own.sums.n_rows.sum() for own, code in pairs if code == event) / n_rows
+        left = _budget_left(cutoff.budget, spent, "knock-outs", classes[event])
+        counted = sign * free.scores
+        flags = _riskiest(counted, free.sums.n_rows / n_rows, left)
+        least = int(counted[flags].min() if flags.any() else (sign * bands.scores).max() + 1)
     card = replace(card, cutoff=least if sign > 0 else 1 - least)
     reach = "" if bands is None else f" {_reach_text(card)}"
     return with_provenance(card, decision=cutoff.wording + reach)
@@ -126,6 +131,15 @@ def restated[Printed: PrintedModel](model: Printed) -> Printed:
     return with_provenance(model, decision=f"{choice} {_EARLIER} {reach}".rstrip())
 
 
+def _budget_left(budget: float, spent: float, spender: str, event: Any) -> float:
+    if spent > budget + _BUDGET_TOLERANCE:
+        raise ValueError(
+            f"budget is {budget:g}, but the {spender} alone give {event!r} to "
+            f"{percent_text(spent)} of the rows. Raise the budget."
+        )
+    return budget - spent
+
+
 def _riskiest(risks: np.ndarray, shares: np.ndarray, budget: float) -> np.ndarray:
     """Flag from the highest risk down, until the next would not fit. Of equals, the first."""
     order = np.argsort(-risks, kind="stable")
@@ -137,10 +151,10 @@ def _riskiest(risks: np.ndarray, shares: np.ndarray, budget: float) -> np.ndarra
 def _reach_text(model: Any) -> str:
     own, event = carried(model), reported_class(model)
     if own.bands is None:
-        sums, flags = own.by_line, model._output_codes == event
+        sums, codes = own.by_line, model._output_codes
     else:
-        sums, flags = own.bands.sums, model._codes(own.bands.scores[:, np.newaxis]) == event
-    rows, counts = sums.n_rows, sums.weights
+        sums, _, codes = answered_bands(model, own)
+    rows, counts, flags = sums.n_rows, sums.weights, codes == event
     if not rows[flags].any():
         return "That flagged none of the counted rows."
     caught = percent_text(counts[flags, event].sum() / (counts[:, event].sum() or 1))

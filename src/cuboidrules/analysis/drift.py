@@ -18,11 +18,15 @@ FALSE_ALARMS = 0.05  # The chance that any line of a frame is flagged, if nothin
 def psi_parts(
     before: np.ndarray, after: np.ndarray, n_before: float, n_after: np.ndarray
 ) -> np.ndarray:
-    """An empty line counts as half a row, so that its logarithm is finite."""
+    return (after - before) * log_ratios(before, after, n_before, n_after)
+
+
+def log_ratios(before: np.ndarray, after: np.ndarray, n_before: Any, n_after: Any) -> np.ndarray:
+    """Of two shares by line. An empty line counts as half a row, to keep the logarithm finite."""
     larger = np.maximum(before, after)
     top = np.where(after > 0, after, np.minimum(ratio(0.5, n_after), larger))
-    bottom = np.where(before > 0, before, np.minimum(0.5 / n_before, larger))
-    return np.where(larger == 0, 0.0, (after - before) * np.log(ratio(top, bottom)))
+    bottom = np.where(before > 0, before, np.minimum(ratio(0.5, n_before), larger))
+    return np.where(larger == 0, 0.0, np.log(ratio(top, bottom)))
 
 
 def compare_rates(shown: np.ndarray, own: Sums, new: Sums, lines: np.ndarray) -> dict[str, Any]:

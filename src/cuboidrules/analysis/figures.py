@@ -21,7 +21,7 @@ from cuboidrules.tables.targets import label_array
 def printed_frame(model: Any) -> pd.DataFrame:
     """What `to_frame` gives. Figures are NaN until the model is counted."""
     figures, is_list = line_figures(model, carried(model)), isinstance(model, RuleList)
-    lines = model._all_rules if is_list else [*model, None]
+    lines = model._all_rules if is_list else [*model._lines, None]
     columns = wording(model) | {
         "n_conditions": [getattr(each, "n_conditions", 0) for each in lines]
     }
@@ -91,7 +91,8 @@ def shown_classes(model: Any, counts: Counts) -> Any:
         return np.full(len(counts.by_line), reported_class(model, counts))
     if isinstance(model, RuleList):
         return _thens(model, classes)
-    return abs(model._points_matrix).argmax(axis=1)  # The class that each term is most about.
+    most_moved = abs(model._points_matrix[len(model.knock_outs) :]).argmax(axis=1)
+    return np.array([*model._knock_out_codes, *most_moved])
 
 
 def wording(model: Any) -> dict[str, Any]:
@@ -102,12 +103,16 @@ def wording(model: Any) -> dict[str, Any]:
     names, points = ["points"], model._points_matrix.astype(np.int64 if model.classes else float)
     if model.classes and model.points_for is None:
         names = [f"points for {value_text(label)}" for label in model.classes]
-    texts = [*(term_text(term, model._fields) for term in model), "START"]
-    return {"conditions": texts} | dict(zip(names, points.T, strict=True))
+    texts = [*(term_text(term, model._fields) for term in model._lines), "START"]
+    columns: dict[str, Any] = {"conditions": texts}
+    if model.knock_outs:
+        thens = [rule.output for rule in model.knock_outs] + [None] * (len(model) + 1)
+        columns["then"] = np.array(thens, dtype=object)
+    return columns | dict(zip(names, points.T, strict=True))
 
 
 def whole_if_possible(rows: np.ndarray) -> np.ndarray:
-    return rows.astype(np.int64) if np.all(rows % 1 == 0) and rows.max() < 2**53 else rows
+    return rows.astype(np.int64) if np.all(rows % 1 == 0) and rows.max(initial=0) < 2**53 else rows
 
 
 def doubt(rule: Rule, model: RuleList) -> str:
@@ -128,7 +133,8 @@ def _frame(model: PrintedModel, columns: dict[str, Any]) -> pd.DataFrame:
     """The frame's `attrs["notes"]` state class weights, constraints and a chosen cut-off."""
     for name in columns.keys() & {"rows", "rows_alone", "training_rows"}:
         columns[name] = whole_if_possible(np.asarray(columns[name]))
-    frame = pd.DataFrame(columns, index=pd.RangeIndex(len(columns["rows"]), name="rule"))
+    first = -len(getattr(model, "knock_outs", ()))  # So that the terms keep their numbers.
+    frame = pd.DataFrame(columns, pd.RangeIndex(first, first + len(columns["rows"]), name="rule"))
     frame.attrs["notes"] = model.notes()
     return frame
 

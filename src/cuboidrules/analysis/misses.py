@@ -7,7 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from cuboidrules.cuboids.conditions import Condition, Interval, Missing, SymbolSet
+from cuboidrules.cuboids.conditions import (
+    Condition,
+    Interval,
+    Missing,
+    SymbolSet,
+    is_about_special,
+    not_special,
+)
 from cuboidrules.models.literals import value_text
 from cuboidrules.models.matcher import Matcher
 from cuboidrules.models.printed import PrintedModel
@@ -30,12 +37,11 @@ class Misses:
         self._n_own = []
         self._known: dict[int, list[Any]] = {}
         for conditions in map(model._antecedents.__getitem__, rules):
-            own = [half for condition in conditions for half in _halves(condition)]
+            own = [half for test in conditions for half in _halves(test, self._fields[test.column])]
             own = own[: _MOST_BITS // 3]
-            names = dict.fromkeys(test.column for test in own)
-            self._tests.append(
-                [*own, *(t for name in names for t in _has_place(self._fields[name]))]
-            )
+            while len(tests := [*own, *self._have_places(own)]) > _MOST_BITS:
+                own.pop()
+            self._tests.append(tests)
             self._n_own.append(len(own))
         distinct = list(dict.fromkeys(test for tests in self._tests for test in tests))
         place = {test: position for position, test in enumerate(distinct)}
@@ -45,6 +51,15 @@ class Misses:
             for bit, test in enumerate(tests):
                 self._bits[rule, place[test]] += 2.0**bit
                 self._counts[rule, place[test]] += bit < self._n_own[rule]
+
+    def _have_places(self, tests: list[Condition]) -> Iterator[Condition]:
+        """The tests that a value fails if it is missing, special or an unseen level."""
+        for name in dict.fromkeys(test.column for test in tests):
+            field = self._fields[name]
+            yield Missing(name, negated=True)
+            yield from (not_special(field, [value]) for value in field.special_values)
+            if field.kind is Kind.ORDINAL:
+                yield Interval(name, 0, lower_inclusive=True, or_missing=True)
 
     def find(self, table: Table) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
         """For each block of rows, by rule and row: a key for `words`, and the bounds failed."""
@@ -68,16 +83,13 @@ class Misses:
         """For each failed test: what its fact is about, how much it says, and its words."""
         pattern, rule = divmod(key, self.n_rules)
         failed = [(bit, t) for bit, t in enumerate(self._tests[rule]) if pattern >> bit & 1]
-        # A value that is missing or unseen is neither high nor low.
+        # A value that is missing, special or unseen is neither high nor low.
         unplaced = {test.column: test for bit, test in failed if bit >= self._n_own[rule]}
         for test in (test for bit, test in failed if bit < self._n_own[rule]):
-            if test.column in unplaced:
-                state = (
-                    "missing" if isinstance(unplaced[test.column], Missing) else "an unseen level"
-                )
-                yield test.column, (0, f"{value_text(test.column)} is {state}")
+            if isinstance(unplaced.get(test.column), Interval):
+                yield test.column, (0, f"{value_text(test.column)} is an unseen level")
                 continue
-            fact = _opposite(test)
+            fact = _opposite(unplaced.get(test.column, test))
             text = condition_text(fact, self._fields[test.column])
             if isinstance(fact, Interval):
                 is_floor = math.isfinite(fact.lower)
@@ -86,15 +98,12 @@ class Misses:
                 yield fact, (0, text)
 
 
-def _halves(condition: Condition) -> list[Condition]:
+def _halves(condition: Condition, field: Field) -> list[Condition]:
+    if isinstance(condition, Interval) and is_about_special(condition, field):
+        return [SymbolSet(field.name, (condition.lower,), or_missing=condition.or_missing)]
     if isinstance(condition, Interval) and math.isfinite(condition.upper - condition.lower):
         return [replace(condition, upper=math.inf), replace(condition, lower=-math.inf)]
     return [condition]
-
-
-def _has_place(field: Field) -> list[Condition]:
-    is_level = Interval(field.name, 0, lower_inclusive=True, or_missing=True)
-    return [Missing(field.name, negated=True), *[is_level] * (field.kind is Kind.ORDINAL)]
 
 
 def _opposite(test: Condition) -> Condition:

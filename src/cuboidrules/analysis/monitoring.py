@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cuboidrules.analysis.carrying import carried, is_counted, reported_class
+from cuboidrules.analysis.carrying import carried, is_counted, reported_class, warn_if_rough
 from cuboidrules.analysis.cases import Weighing, weigh_rows
 from cuboidrules.analysis.counting import by_parts, read_target
 from cuboidrules.analysis.drift import compare_means, compare_rates, psi_parts
@@ -68,6 +68,7 @@ def _watched(model: Any) -> _Watched:
             "monitor compares with the counts that the rules carry, and these have none. "
             "Count them first: rules = rules.recount(X, y)."
         )
+    warn_if_rough(model, "the PSI")
     counts = carried(model)
     if counts.bands is None:
         return _Watched(wording(model)["conditions"], counts.by_line, shown_classes(model, counts))

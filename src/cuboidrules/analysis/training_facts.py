@@ -42,7 +42,7 @@ def with_training_facts[Printed: PrintedModel](
 def column_scale(field: Field, values: np.ndarray, weight: float, scale: float) -> ColumnScale:
     """Figures are rounded, since an exact range or median would give away a row's value."""
     column = ColumnScale(field.name, _short(weight, 6), _short(scale, 3))
-    values = values[np.isfinite(values)].astype(np.float64)
+    values = quantities(field, values)
     if field.kind in (Kind.NOMINAL, Kind.ORDINAL) or not len(values):
         return column
     values.sort()
@@ -64,13 +64,25 @@ def column_scale(field: Field, values: np.ndarray, weight: float, scale: float) 
     return replace(column, step=float(f"1e{-decimals}"), typical=typical)
 
 
+def quantities(field: Field, values: np.ndarray) -> np.ndarray:
+    """The values that are finite and not special, as float64."""
+    return values[np.isfinite(values) & ~np.isin(values, field.special_values)].astype(np.float64)
+
+
 def _span(field: Field, values: np.ndarray) -> tuple[float, float] | None:
-    """A number column's range, widened to its first digit."""
-    if field.kind is not Kind.NUMBER:
+    """A number column's range, widened to its first digit.
+
+    Beside special values it is narrowed instead, so that it takes in none of the gap up to them.
+    """
+    values = quantities(field, values) if field.special_values else values
+    if field.kind is not Kind.NUMBER or not len(values):
         return None
     low, high = (Decimal(repr(float(end(values)))) for end in (np.nanmin, np.nanmax))
     unit = Decimal(1).scaleb((high - low).adjusted())
     ends = math.floor(low / unit) * unit, math.ceil(high / unit) * unit
+    if field.special_values:
+        below, above = (min(unit, Decimal(1).scaleb(end.adjusted())) / 10 for end in (low, high))
+        ends = math.ceil(low / below) * below, math.floor(high / above) * above
     return max(float(ends[0]), -1e308), min(float(ends[1]), 1e308)
 
 

@@ -10,9 +10,9 @@ import typer
 import cuboidrules
 from cuboidrules.cli.cluster import cluster
 from cuboidrules.cli.compare import compare
-from cuboidrules.cli.evaluate import evaluate, monitor
+from cuboidrules.cli.evaluate import by_column, evaluate, monitor
 from cuboidrules.cli.fit import fit
-from cuboidrules.cli.models import decide, export
+from cuboidrules.cli.models import decide, export, scale
 from cuboidrules.cli.predict import predict, what_if
 
 app = typer.Typer(
@@ -40,5 +40,17 @@ def overview(
     """
 
 
-for command in (fit, decide, predict, what_if, evaluate, monitor, export, compare, cluster):
+for command in (
+    fit,
+    decide,
+    scale,
+    predict,
+    what_if,
+    evaluate,
+    by_column,
+    monitor,
+    export,
+    compare,
+    cluster,
+):
     app.command()(command)

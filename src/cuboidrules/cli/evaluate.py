@@ -1,12 +1,14 @@
-"""`cuboidrules evaluate` and `monitor`, which judge a saved model on later rows."""
+"""`cuboidrules evaluate`, `by-column` and `monitor`, which judge a saved model on later rows."""
 
 from typing import Annotated, Any, Literal
 
+import typer
 lazy import pandas as pd
 
 from cuboidrules.cli import flags
 from cuboidrules.cli.flags import file_flags, option, with_flags
 from cuboidrules.files.options import ReadOptions
+lazy from cuboidrules.analysis.by_column import by_column_frame
 lazy from cuboidrules.cli.display import (
     figure,
     fixed,
@@ -19,11 +21,12 @@ lazy from cuboidrules.cli.display import (
     whole,
 )
 lazy from cuboidrules.cli.inputs import LabelledRows, with_targets
-lazy from cuboidrules.cli.models import load_model, model_json, require_printed
-lazy from cuboidrules.cli.new_rows import NewRows, read_new_rows
+lazy from cuboidrules.cli.models import load_model, model_json, require_printed, require_scorecard
+lazy from cuboidrules.cli.new_rows import read_new_rows
 lazy from cuboidrules.cli.outputs import check_outputs, check_table_output, save_frame, save_text
 lazy from cuboidrules.cli.scoring import score_rows
 lazy from cuboidrules.models.printed import PrintedModel
+lazy from cuboidrules.models.scorecard import Scorecard
 lazy from cuboidrules.tables.schema import Field, Kind
 lazy from cuboidrules.tables.words import counted, listed
 lazy from cuboidrules.views.scores import outcome_of
@@ -48,9 +51,7 @@ def evaluate(
     rules, options = load_model(model, options)
     if report or recount:
         require_printed(rules, "--report" if report else "--recount")
-    if not (target or rules.target):
-        raise ValueError("These rules do not name their target. Pass --target COLUMN.")
-    examples = _labelled(rules, read_new_rows(rules, data, options, target or rules.target, weight))
+    examples = _labelled(rules, data, options, target, weight)
     X, y, weights = examples.X, examples.y, examples.weights
 
     if isinstance(rules, PrintedModel):
@@ -70,8 +71,13 @@ def evaluate(
         save_text(page, report)
 
 
-def _labelled(rules: Any, rows: NewRows) -> LabelledRows:
+def _labelled(
+    rules: Any, data: str, options: ReadOptions, target: str | None, weight: str | None
+) -> LabelledRows:
     """The rows that have a target."""
+    if not (target or rules.target):
+        raise ValueError("These rules do not name their target. Pass --target COLUMN.")
+    rows = read_new_rows(rules, data, options, target or rules.target, weight)
     assert rows.y is not None
     examples = with_targets(LabelledRows(rows.X, rows.y, rows.weights, rules.classes is not None))
     if examples.classifying:
@@ -93,11 +99,13 @@ def _print_scores(name: str, outcome: Any, examples: LabelledRows, has_event: bo
 
 def _rule_table(summary: Summary, frame: pd.DataFrame) -> str:
     frame, earlier = frame.reset_index(), summary.earlier_name
-    rate = "rate"
+    rate, is_list = "rate", not isinstance(summary.model, Scorecard)
+    if "then" in frame:  # A scorecard has one only for its knock-outs.
+        frame["then"] = frame["then"].astype(object).fillna("")
     if summary.event is not None:
         rate = f"rate of {frame.pop('rate_of').iloc[0]}"
         # Beside a named event, or one THEN for all, precision would be about the wrong class.
-        if summary.model.event is not None or ("then" in frame and frame["then"].nunique() == 1):
+        if summary.model.event is not None or (is_list and frame["then"].nunique() == 1):
             frame = frame.drop(columns=["precision", "recall"], errors="ignore")
     for name in {"precision", "rate"} & set(frame):
         ends = zip(frame[f"{name}_low"], frame[f"{name}_high"], strict=True)
@@ -119,7 +127,7 @@ def _rule_table(summary: Summary, frame: pd.DataFrame) -> str:
         ("mean absolute error", "mae", figure),
         (f"{earlier} rate", "training_rate", percent),
         (f"{earlier} mean", "training_mean", figure),
-        *(alone if "then" in frame else []),
+        *(alone if is_list else []),
         ("conditions", "conditions", str),
     ]
     return frame_text(frame, columns)
@@ -128,6 +136,38 @@ def _rule_table(summary: Summary, frame: pd.DataFrame) -> str:
 def _interval(low: float, high: float) -> str:
     decimals = int(high < 0.1)
     return f"{low:.{decimals}%} to {high:.{decimals}%}" if high >= 0 else "-"
+
+
+@with_flags(options=file_flags)
+def by_column(
+    model: flags.Model,
+    data: Annotated[
+        str | None,
+        typer.Argument(metavar="[DATA]", help="A table with known answers; by default, training."),
+    ] = None,
+    target: flags.Target = None,
+    weight: flags.Weight = None,
+    out: flags.TableOut = None,
+    *,
+    options: ReadOptions,
+) -> None:
+    """Show each column's bands in a scorecard, with their points, rows and evidence."""
+    if data is None and (target or weight):
+        raise ValueError("--target and --weight name columns of a table. Give it after the model.")
+    check_table_output(out, data or model, model)
+    card, options = load_model(model, options)
+    require_scorecard(card, "by-column")
+    if data is None:
+        frame = card.by_column()
+    else:
+        examples = _labelled(card, data, options, target, weight)
+        frame = by_column_frame(card, examples.X, examples.y, examples.weights)
+    if out:
+        save_frame(frame, out)
+    if out != "-":
+        spellings: Any = {"column": str, "band": str, "points": figure, "rows": whole}
+        spellings |= {"rate": percent, "woe": fixed, "iv": fixed, "mean": figure}
+        print(frame_text(frame, [(name, name, spell) for name, spell in spellings.items()]))
 
 
 @with_flags(options=file_flags)

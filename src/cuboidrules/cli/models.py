@@ -1,4 +1,4 @@
-"""Saved models, and `cuboidrules decide` and `export`, which need no table.
+"""Saved models, and `cuboidrules decide`, `scale` and `export`, which need no table.
 
 A saved model is the rules, and the habits of the file that they were learned from.
 """
@@ -75,6 +75,11 @@ def require_printed(rules: Any, feature: str) -> None:
         raise ValueError(f"{feature} needs a single list or a scorecard, not a forest or clusters.")
 
 
+def require_scorecard(rules: Any, feature: str) -> None:
+    if not isinstance(rules, Scorecard):
+        raise ValueError(f"{feature} needs a scorecard. Fit one with --model scorecard.")
+
+
 def used_fields(rules: Any) -> list[Field]:
     used = set(rules.columns)
     return [field for field in rules.schema.fields if field.name in used]
@@ -99,11 +104,28 @@ def decide(model: flags.Model, out: flags.ModelOut = None, *, decision: Decision
     check_outputs([out], [model], ["JSON"])
     rules, options = load_model(model)
     require_printed(rules, "decide")
-    rules = decided(rules, decision)
+    _show_and_save(decided(rules, decision), options.habits, out)
+
+
+def scale(
+    model: flags.Model,
+    points: Annotated[float, option("X", "The total at --odds.")] = 600,
+    odds: Annotated[float, option("X", "The odds against the event at --points.")] = 50,
+    double: Annotated[float, option("X", "So many more points double the odds.")] = 20,
+    out: flags.ModelOut = None,
+) -> None:
+    """Put a scorecard of two classes on a lender's scale, where higher is safer."""
+    check_outputs([out], [model], ["JSON"])
+    card, options = load_model(model)
+    require_scorecard(card, "scale")
+    _show_and_save(card.scaled(points, odds, double), options.habits, out)
+
+
+def _show_and_save(rules: Any, habits: Habits, out: str | None) -> None:
     if out != "-":
         print(model_text(rules))
     if out:
-        save_text(model_json(rules, options.habits), out)
+        save_text(model_json(rules, habits), out)
 
 
 def decided(rules: Any, decision: Decision) -> Any:
@@ -138,8 +160,10 @@ def export(
         str | None, option("NAME", f"For SQL: {', '.join(DIALECTS)}. By default sqlite.")
     ] = None,
     output: Annotated[
-        Literal["label", "proba", "rule", "points"] | None,
-        typer.Option(help="For SQL and Python: what to compute; label by default."),
+        Literal["label", "proba", "rule", "points", "where"] | None,
+        typer.Option(
+            help="For SQL and Python: what to compute; label by default. where is for SQL."
+        ),
     ] = None,
     label: Annotated[str | None, option("CLASS", "The class whose share proba gives.")] = None,
     quote: Annotated[

@@ -1,12 +1,14 @@
 """The conditions on one column, which make up a rule and a cuboid alike.
 
 A missing value fails every condition, except `Missing` and one with `or_missing`.
+A column's special values pass no range. To all other conditions they are values like any.
 """
 
 import math
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from cuboidrules.tables.schema import Symbol
+from cuboidrules.tables.schema import Field, Symbol
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,3 +109,29 @@ class Missing:
 
 
 Condition = Interval | SymbolSet | Missing
+
+
+def is_about_special(condition: Condition, field: Field) -> bool:
+    """Whether it names nothing but special values, as `months = -7` and `months != -7` do."""
+    if isinstance(condition, SymbolSet):
+        return set(condition.symbols) <= set(field.special_values)
+    return condition.lower == condition.upper and condition.lower in field.special_values
+
+
+def not_special(field: Field, values: Iterable[float]) -> SymbolSet:
+    """The condition that only these special values fail."""
+    return SymbolSet(field.name, tuple(values), negated=True, or_missing=True)
+
+
+def spelled_out(
+    conditions: Iterable[Condition], fields: Mapping[str, Field]
+) -> Iterator[Condition]:
+    """The same test for a reader that knows of no special values: a range excludes them by name."""
+    for test in conditions:
+        yield test
+        # With no bound, an interval is printed and meant as `is not missing`.
+        if isinstance(test, Interval) and (test.lower, test.upper) != (-math.inf, math.inf):
+            field = fields[test.column]
+            inside = [value for value in field.special_values if test.lower <= value <= test.upper]
+            if inside and not is_about_special(test, field):
+                yield not_special(field, inside)

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from cuboidrules.cuboids.conditions import Condition, Interval, Missing, SymbolSet
+from cuboidrules.cuboids.conditions import Condition, Interval, Missing, SymbolSet, spelled_out
 from cuboidrules.models.levels import unknown_order_error
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.tables.schema import Field, Kind, Symbol
@@ -53,10 +53,10 @@ def tested_fields(model: PrintedModel) -> dict[str, Field]:
 
 
 def line_checks(model: PrintedModel) -> list[tuple[Check, ...]]:
-    """The checks of each IF rule, or of each term."""
+    """The checks of each line but ELSE or START."""
     fields = tested_fields(model)
     return [
-        tuple(as_check(test, fields[test.column]) for test in conditions)
+        tuple(as_check(test, fields[test.column]) for test in spelled_out(conditions, fields))
         for conditions in model._antecedents
     ]
 

@@ -2,11 +2,11 @@
 
 import math
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from cuboidrules.cuboids.conditions import Condition, Interval, Missing, SymbolSet
+from cuboidrules.cuboids.conditions import Condition, Interval, Missing, SymbolSet, is_about_special
 from cuboidrules.export.errors import excerpt, nearest
 from cuboidrules.export.grammar import Test, Word
 from cuboidrules.models.literals import MISSING_WORDS, read_number, read_time, value_text
@@ -149,25 +149,29 @@ class ColumnReader:
             warnings.warn(str(word.error(problem + hint)), stacklevel=2)
 
 
-def merged(conditions: Iterable[Condition], unordered: set[str]) -> tuple[Condition, ...]:
+def merged(conditions: Iterable[Condition], fields: Mapping[str, Field]) -> tuple[Condition, ...]:
     """One rule's conditions, with the bounds, or the symbol sets, on each column made into one."""
     groups: dict[tuple[str, type], list[Any]] = {}
     for condition in conditions:
         groups.setdefault((condition.column, type(condition)), []).append(condition)
     kept: list[Condition] = []
     for (column, kind), group in groups.items():
-        if len(group) == 1 or kind is Missing or column in unordered:
+        if len(group) == 1 or kind is Missing or fields[column].order_unknown:
             kept += group
+        elif kind is SymbolSet:
+            kept += _all_sets(group)
         else:
-            kept += _all_intervals(group) if kind is Interval else _all_sets(group)
+            # Ranges that meet in a special value must not become the test that lets it in.
+            joined = _all_intervals(group)
+            kept += group if is_about_special(joined, fields[column]) else [joined]
     return tuple(kept)
 
 
-def _all_intervals(intervals: list[Interval]) -> list[Interval]:
+def _all_intervals(intervals: list[Interval]) -> Interval:
     lower, excluded = max((each.lower, not each.lower_inclusive) for each in intervals)
     upper, included = min((each.upper, each.upper_inclusive) for each in intervals)
     or_missing = all(each.or_missing for each in intervals)
-    return [Interval(intervals[0].column, lower, upper, not excluded, included, or_missing)]
+    return Interval(intervals[0].column, lower, upper, not excluded, included, or_missing)
 
 
 def _all_sets(sets: list[SymbolSet]) -> list[SymbolSet]:

@@ -32,8 +32,8 @@ class Call:
 class Cases:
     """The result of the first branch whose checks all hold, or whose comparison does."""
 
-    branches: tuple[tuple[tuple[Check, ...] | Call, Constant], ...]
-    otherwise: Constant
+    branches: tuple[tuple[tuple[Check, ...] | Call, Formula], ...]
+    otherwise: Formula
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,11 +46,12 @@ class Best:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Total:
-    """A start and terms, added in order. Formats that have variables compute it once."""
+    """A start and terms, added or multiplied in order. Formats with variables compute it once."""
 
     name: str
     start: float
     terms: tuple[Formula, ...]
+    operator: str = "+"
 
 
 Formula = Constant | Cell | Call | Cases | Best | Total

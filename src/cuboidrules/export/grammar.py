@@ -20,10 +20,23 @@ _GRAMMAR = r"""
 rule_list: (_IF rule (_ELSE _IF rule | _IF rule)*)? _ELSE word (_USING declaration)*
 rule: all{grouped{grouped{clause}}} _THEN word
 
-scorecard: _START points (points_rule | linear_term)* verdict? (_USING score_declaration)*
-?score_declaration: declaration | costs | weight
-points_rule: _IF all{grouped{grouped{clause}}} _THEN points
-linear_term: _FOR_EACH number _OF word "," _FROM number _TO number "," _ADD points [missing_as]
+scorecard: (_IF rule)* start (points_rule | linear_term)* _ending
+_ending: verdict? (_USING score_declaration)*
+?score_declaration: declaration | costs | weight | scale | setting
+start: _START points
+points_rule: _IF all{grouped{grouped{clause}}} _THEN (points | factor)
+linear_term: _range "," (_ADD points | factor) [missing_as]
+_range: _FOR_EACH number _OF word "," _FROM number _TO number
+factor: _TIMES number
+scale: SCALE ":" number _POINTS _AT_ODDS number "," number _TO _DOUBLE
+setting: FLOOR ":" number | FACTORS
+
+// The lines that a user gives to a scorecard's fit. They may leave out their points.
+fixed_terms: (start | fixed_rule | fixed_line)* _ending
+fixed_rule: _IF all{grouped{grouped{clause}}} [_THEN (points | factor | label)] -> points_rule
+fixed_line: _range ["," (_ADD points | factor)] [missing_as]                    -> linear_term
+label: LABEL | QUOTED
+
 ?missing_as: "(" _MISSING _AS number ")"
 points: part ("," part)*
 part: number _POINTS? [_FOR word]
@@ -50,6 +63,7 @@ word: BARE | QUOTED
 
 declaration: _LEVELS word ":" word (COMPARE word)*  -> levels
     | _SYMBOLS word ":" word ("," word)*            -> symbols
+    | _SPECIAL word ":" word ("," word)*            -> special
     | READING word ":" word                         -> reading
     | CLASSES ":" word ("," word)*                  -> classes
     | EVENT ":" word                                -> event
@@ -59,6 +73,7 @@ declaration: _LEVELS word ":" word (COMPARE word)*  -> levels
 COMPARE: /[<>=!]=|<>|[<>=≠≤≥]/
 _LEVELS: /levels\s+of\b/i
 _SYMBOLS: /other\s+symbols\s+of\b/i
+_SPECIAL: /special\s+values\s+of\b/i
 READING: /(unit|notation|century)\s+of\b/i
 CLASSES: /classes\b/i
 EVENT: /event\b/i
@@ -76,20 +91,40 @@ _POINTS: /points?\b/i
 _PREDICT: /predict\b/i
 _COSTS: /costs\s+for\b/i
 _WEIGHT: /weight\s+of\b/i
-NUMBER: /[-+\u2212]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?/i
+_TIMES: /[\u00d7*x]/i
+SCALE: /scale\b/i
+_AT_ODDS: /at\s+odds\s+of\b/i
+_DOUBLE: /double\b/i
+FLOOR: /floor\b/i
+FACTORS: /factors\b/i
+NUMBER: /number/
+LABEL.2: /label/
 BARE: /bare/
 QUOTED: /quoted/
 %ignore /\s+|#[^\n]*/
 """ + "\n".join(f"_{keyword.upper()}: /{keyword}/" for keyword in literals.KEYWORDS)
 
-# The patterns that printing shares. They replace the stand-ins above.
-_PATTERNS = {"BARE": literals.PHRASE, "QUOTED": literals.QUOTED} | {
+_NUMBER = r"(?i:[-+\u2212]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)"
+_POINTS = rf"(?i:[\u00d7*x]?\s*{_NUMBER}\s*?(?:$|[,#\n]|(?:points?|for|if|using|predict)\b))"
+# The patterns that printing shares, or that others build on. They replace the stand-ins above.
+_PATTERNS = {
+    "BARE": literals.PHRASE,
+    "QUOTED": literals.QUOTED,
+    "NUMBER": _NUMBER,
+    "LABEL": f"(?!{_POINTS}){literals.PHRASE}",
+} | {
     f"_{keyword.upper()}": f"(?i:{keyword})(?!{literals.WORD_CHARACTER})"
     for keyword in literals.KEYWORDS
 }
 _DESCRIPTIONS = {
     "BARE": "a name or value",
     "QUOTED": "a name or value",
+    "LABEL": "a name or value",
+    "_SPECIAL": "'special values of'",
+    "_TIMES": "a factor such as x 1.2",
+    "_AT_ODDS": "'at odds of'",
+    **{word.upper(): repr(word) for word in ("scale", "floor", "factors")},
+    "_DOUBLE": "'double'",
     "COMPARE": "a comparison such as > or =",
     "_LEVELS": "'levels of'",
     "_SYMBOLS": "'other symbols of'",
@@ -146,6 +181,7 @@ class Part(NamedTuple):
 
     number: Word
     label: Word | None
+    is_factor: bool = False
 
 
 Points = tuple[Part, ...]
@@ -172,7 +208,7 @@ class Verdict(NamedTuple):
 
 @dataclass
 class Script:
-    """A text. A list's `outputs` end with ELSE's. A scorecard's `points` open with START's."""
+    """A text. A list's `outputs` end with ELSE's, and a scorecard's lines have `points` instead."""
 
     antecedents: list[list[Test]] = field(default_factory=list)
     outputs: list[Word] = field(default_factory=list)
@@ -183,7 +219,11 @@ class Script:
     numeric: bool = False
     event: Word | None = None
     decision: str | None = None
-    points: list[Points] = field(default_factory=list)
+    special_values: dict[str, tuple[Word, ...]] = field(default_factory=dict)
+    start: Points = ()
+    n_before_start: int = 0
+    points: list[Points | Word] = field(default_factory=list)  # A knock-out has its class.
+    settings: dict[str, tuple[Word, ...]] = field(default_factory=dict)  # Keyword, then numbers.
     ranges: dict[int, Range] = field(default_factory=dict)  # By the index of their term.
     verdict: Verdict | None = None
     costs: list[tuple[Word, tuple[Word, ...]]] = field(default_factory=list)
@@ -205,6 +245,10 @@ class Script:
                 self.levels[subject.text] = words[::2]
             case "symbols":
                 self.symbols[subject.text] = words
+            case "special":
+                self.special_values[subject.text] = words
+            case "scale" | "floor" | "factors":
+                self.settings[what] = (subject, *words)
             case "unit" | "notation" | "century":
                 self.reading[what, subject.text] = words[0]
             case "costs":
@@ -220,7 +264,7 @@ class Script:
 
 
 def read_script(text: str, kind: str = "rule_list") -> Script:
-    """`kind` is "rule_list" or "scorecard"."""
+    """`kind` is "rule_list", "scorecard" or "fixed_terms"."""
     if not isinstance(text, str):
         raise TypeError(f"Pass the rules' text as a str, not {type(text).__name__}.")
     if len(text) > MAX_CHARACTERS:
@@ -241,8 +285,9 @@ def read_script(text: str, kind: str = "rule_list") -> Script:
 
 
 def is_scorecard(text: str) -> bool:
-    """Whether the first word outside comments is START."""
-    return re.match(r"(?:[\s\ufeff]|#[^\n\r]*+)*+start\b", text, re.IGNORECASE) is not None
+    """Whether START is the first word outside comments, or opens a line after the knock-outs."""
+    first, later = r"\A(?:[\s\ufeff]|#[^\n\r]*+)*+start\b", r"[\n\r][ \t]*+start +at +[-+\u2212\d]"
+    return re.search(f"{first}|{later}", text, re.IGNORECASE) is not None
 
 
 @cache
@@ -271,26 +316,30 @@ class _ScriptBuilder(Transformer):
                 case _Line("rule", [tests, output]):
                     script.antecedents.append(tests)
                     script.outputs.append(output)
+                    script.points.append(output)
+                case _Line("start", [points]):
+                    script.start = points
+                    script.n_before_start = len(script.points)
                 case _Line("points_rule", [tests, points]):
                     script.antecedents.append(tests)
-                    script.points.append(points)
+                    script.points.append(points or ())
                 case _Line("linear_term", [step, name, lower, upper, points, missing_as]):
                     typed = Range(step, name, lower, upper, missing_as)
                     script.ranges[len(script.antecedents)] = typed
                     script.antecedents.append([Test(name, ">=", (lower,))])
-                    script.points.append(points)
+                    script.points.append(points or ())
                 case _Line("reading", [keyword, name, value]):
                     script.declare(keyword.split()[0].lower(), name, value)
+                case _Line("scale" | "setting", [keyword, *words]):
+                    script.declare(keyword.lower(), self.word(keyword)._replace(text=""), *words)
                 case _Line("classes" | "event" | "decision", [keyword, *words]):
                     script.declare(line.data, self.word(keyword)._replace(text=""), *words)
                 case _Line(what, [subject, *words]):
                     script.declare(what, subject, *words)
         return script
 
-    def scorecard(self, start: Points, *lines: Any) -> Script:
-        script = self.rule_list(*lines)
-        script.points.insert(0, start)
-        return script
+    def factor(self, number: Word) -> Points:
+        return (Part(number, None, is_factor=True),)
 
     def part(self, number: Word, label: Word | None) -> Part:
         return Part(number, label)
@@ -343,7 +392,8 @@ class _ScriptBuilder(Transformer):
         text = literals.unquote(token.value) if quoted else " ".join(token.split())
         return Word(text, quoted, token.line or 1, token.column or 1)
 
-    points, number = words, word
+    points, number, label = words, word, word
+    scorecard = fixed_terms = rule_list
 
 
 def _operator(sign: Token) -> str:
@@ -385,8 +435,10 @@ def _hint(found: str, before: list[str], expected: set[str]) -> str:
         return " Close the quote on the same line."
     if expected == {"_MISSING"} and "".join(before[-1:]).lower() == "or":
         return " OR only comes in 'or missing'. For a choice, write two rules or use in {a, b}."
-    if "_START" in expected:
+    if "_START" in expected and "$END" not in expected:
         return " A scorecard opens with a line such as START at -30 points for bad."
+    if expected == {"NUMBER", "_TIMES"}:
+        return " Terms read as IF age > 50 THEN +12. A rule that gives a class stands before START."
     if "_FOR_EACH" in expected or expected == {"NUMBER"}:
         return " Terms read as IF age > 50 THEN +12, or FOR EACH 1 of age, from 18 to 70, ADD -2."
     if found.lower() in ("if", "else") and "$END" in expected:

@@ -199,6 +199,8 @@ def _decode_field(stored: dict[str, Any]) -> Field:
     typed: dict[str, Any] = {"kind": Kind(stored["kind"])}
     typed["symbols"] = decode_symbols(stored.get("symbols", []))
     typed["spellings"] = tuple(stored.get("spellings", ()))
+    typed["special_values"] = special = tuple(map(float, stored.get("special_values", ())))
+    require(typed["kind"] is Kind.NUMBER or not special, "only numbers have special values")
     if "extent" in stored:
         lowest, highest = typed["extent"] = tuple(map(float, stored["extent"]))
         require(lowest <= highest, "the extent of a column ends before it starts")

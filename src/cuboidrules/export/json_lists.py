@@ -64,13 +64,13 @@ def encode_fit(model: PrintedModel) -> dict[str, Any]:
 def _encode_list(model: RuleList) -> dict[str, Any]:
     labels = stored_labels(model.classes)
     *rules, default = (
-        _encode_rule(rule, labels[rule.output] if labels else float(rule.output))
+        encode_rule(rule, labels[rule.output] if labels else float(rule.output))
         for rule in model._all_rules
     )
     return {"rules": rules, "else": default, **encode_fit(model)}
 
 
-def _encode_rule(rule: Rule, output: Any) -> dict[str, Any]:
+def encode_rule(rule: Rule, output: Any) -> dict[str, Any]:
     entries: dict[str, Any] = {}
     if rule.conditions:
         entries["if"] = [encode_condition(condition) for condition in rule.conditions]
@@ -112,7 +112,7 @@ class RuleReader:
         rules = []
         for index, stored_rule in enumerate([*stored["rules"], stored["else"]]):
             try:
-                rules.append(self._rule(stored_rule))
+                rules.append(self.rule(stored_rule))
             except ValueError as error:
                 place = f"rule {index}" if "if" in stored_rule else "ELSE"
                 raise ValueError(f"in {place}, {error}") from None
@@ -147,7 +147,7 @@ class RuleReader:
         require(name not in stored or stored[name] in labels, f"{name} is not one of the classes")
         return labels.get(stored.get(name))
 
-    def _rule(self, stored: dict[str, Any]) -> Rule:
+    def rule(self, stored: dict[str, Any]) -> Rule:
         conditions = tuple(map(self.condition, stored.get("if", ())))
         output = read_output(self._document, stored["then"])
         cluster = int(stored["cluster"]) if "cluster" in stored else None

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from cuboidrules.analysis.carrying import reported_class
-from cuboidrules.export.checks import line_checks, plain_label, tested_fields
+from cuboidrules.analysis.carrying import is_counted, reported_class
+from cuboidrules.cuboids.conditions import not_special
+from cuboidrules.export.checks import Check, as_check, line_checks, plain_label, tested_fields
 from cuboidrules.export.formulas import Best, Call, Cases, Cell, Constant, Formula, Total
 from cuboidrules.export.readings import expectation
 from cuboidrules.models.literals import value_text
@@ -15,14 +16,14 @@ from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.terms import (
-    POINTS_TO_DOUBLE,
     STEP_TOLERANCE,
     LinearTerm,
+    Term,
     rounding_allowance,
 )
 
-# Engines raise errors where NumPy overflows or underflows. Odds within this many points never do.
-_SAFE_POINTS = 10_000
+# Engines raise errors where NumPy overflows or underflows. Odds that double so often never do.
+_SAFE_DOUBLINGS = 500
 # Equal expected costs may round apart. A handicap far above rounding keeps the first class ahead.
 _HANDICAP = 1e-12
 
@@ -30,6 +31,10 @@ _HANDICAP = 1e-12
 def output_formula(model: PrintedModel, output: str, label: Any = None) -> Formula:
     """The formula of a row's label, probability, deciding rule or points."""
     outputs = ("label", "proba", "points" if isinstance(model, Scorecard) else "rule")
+    if output == "where":
+        raise ValueError(
+            "output='where' is for the SQL of a list: a condition for its flagged rows."
+        )
     if output not in outputs:
         raise ValueError(f"output must be one of {outputs}, not {output!r}.")
     if label is not None and not _is_by_class(model, output):
@@ -42,6 +47,8 @@ def output_formula(model: PrintedModel, output: str, label: Any = None) -> Formu
     assert isinstance(model, Scorecard)
     formulas = ScoreFormulas(model)
     if output == "label":
+        return formulas.label()
+    if output == "points" and model.classes is None:
         return formulas.label()
     position = _shown_class(model, output, label) if _is_by_class(model, output) else 0
     return formulas.probability(position) if output == "proba" else formulas.totals[position]
@@ -60,6 +67,24 @@ def list_formula(rules: RuleList, output: str, label: Any = None) -> Cases:
         results = [plain(rule.output) for rule in rules._all_rules]
     *thens, otherwise = map(Constant, results)
     return Cases(tuple(zip(line_checks(rules), thens, strict=True)), otherwise)
+
+
+def flagging(rules: RuleList, label: Any) -> tuple[list[bool], str]:
+    """Whether each rule, and last ELSE, flags its rows. And those rows in words."""
+    if label is not None:
+        raise ValueError("output='where' flags the event, and takes no label. Leave it out.")
+    if rules.classes is None:
+        return [True] * len(rules) + [False], "The rows that any rule matches"
+    if len(rules.classes) != 2:
+        raise ValueError(
+            "output='where' is for two classes and for regression, but these rules have "
+            f"{len(rules.classes)}. Compare output='label' with a class instead."
+        )
+    # With no event and no counts to tell the rarer class, ELSE is taken for the usual one.
+    is_known = rules.event is not None or is_counted(rules)
+    event = reported_class(rules) if is_known else 1 - rules._output_codes[-1]
+    flags = (rules._output_codes == event).tolist()
+    return flags, f"The rows that are predicted as {value_text(rules.classes[event])}"
 
 
 def output_text(model: PrintedModel, output: str, label: Any) -> str:
@@ -104,15 +129,17 @@ def needs_label(model: PrintedModel) -> bool:
     return reported_class(model) != 1
 
 
-def header(model: PrintedModel, output: str | None = None, label: Any = None) -> list[str]:
-    """Printable lines that state the output, the model's notes, and what each column must hold."""
+def header(model: PrintedModel, subject: str = "") -> list[str]:
+    """Printable lines that state the subject, the model's notes, and what each column must hold."""
     columns = defaultdict(list)
     for field in tested_fields(model).values():
         columns[expectation(field)].append(value_text(field.name))
-    lines = [f"{output_text(model, output, label)}."] if output else []
+    lines = [f"{subject}."] if subject else []
     if isinstance(model, Scorecard) and model.points_for is not None:
         winner = value_text(model.points_for)
         lines.append(f"Points are for {winner}, which is predicted from {model._least_total} up.")
+    if isinstance(model, Scorecard) and model.knock_outs:
+        lines.append("Knock-outs set the prediction first, and change no points or probability.")
     lines += model.notes()
     lines += [f"Expects {what}: {', '.join(names)}." for what, names in columns.items()]
     return ["".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines]
@@ -124,19 +151,33 @@ class ScoreFormulas:
     def __init__(self, card: Scorecard) -> None:
         self.card = card
         self.labels = tuple(Constant(plain_label(label)) for label in card.classes or ())
-        self._checks = line_checks(card)
+        checks, n_knock_outs = line_checks(card), len(card.knock_outs)
+        self._knock_out_checks, self._checks = checks[:n_knock_outs], checks[n_knock_outs:]
+        self._safe_points = _SAFE_DOUBLINGS * card._double
         self.totals = tuple(map(self._total, range(len(card.start))))
 
     def label(self) -> Formula:
         """What `predict` gives."""
-        card, labels = self.card, self.labels
+        by_points, knock_outs = self.label_by_points(), self.knock_outs()
+        if isinstance(by_points, Cases):
+            return Cases((*knock_outs, *by_points.branches), by_points.otherwise)
+        return Cases(knock_outs, by_points) if knock_outs else by_points
+
+    def knock_outs(self) -> tuple[tuple[tuple[Check, ...], Constant], ...]:
+        """The checks and the class of each."""
+        labels = (self.labels[code] for code in self.card._knock_out_codes)
+        return tuple(zip(self._knock_out_checks, labels, strict=True))
+
+    def label_by_points(self) -> Formula:
+        """The prediction of a row that no knock-out decides."""
+        card, labels, total = self.card, self.labels, self.totals[0]
         if card.classes is None:
-            return self.totals[0]
+            return total if card.floor is None else _call("max", total, float(card.floor))
         if len(labels) == 1:
             return Cases((), labels[0])
         if len(labels) == 2:
             winner = card.classes.index(card.points_for)
-            reaches = _call(">=", self.totals[0], card._least_total)
+            reaches = _call(">=", total, card._least_total)
             return Cases(((reaches, labels[winner]),), labels[1 - winner])
         return Best(self.totals if card.costs is None else self._savings(card.costs), labels)
 
@@ -148,32 +189,46 @@ class ScoreFormulas:
         if card.classes is None or len(card.classes) > 2:
             odds = self._class_odds()
             return _call("/", odds[position], _call("+", *odds))
-        total: Formula = self.totals[0]
-        if card._reach > _SAFE_POINTS:
-            total = _call("min", _call("max", total, -_SAFE_POINTS), _SAFE_POINTS)
+        lead = _call("-", self.totals[0], card._even) if card._even else self.totals[0]
+        if card._reach + abs(card._even) > self._safe_points:
+            lead = _call("min", _call("max", lead, -self._safe_points), self._safe_points)
         sign = -1 if card.classes[position] == card.points_for else 1
-        return _call("/", 1.0, _call("+", 1.0, _odds(total, sign)))
+        return _call("/", 1.0, _call("+", 1.0, self._odds(lead, sign)))
 
     def _total(self, position: int) -> Total:
         card = self.card
         number = float if card.classes is None else int
-        terms: list[Formula] = []
-        for term, checks in zip(card.terms, self._checks, strict=True):
-            points = number(term.points[position])
-            if points and isinstance(term, LinearTerm):
-                terms.append(_call("*", points, _steps(term, Cell(checks[0].field))))
-            elif points:
-                terms.append(Cases(((checks, Constant(points)),), Constant(number(0))))
+        nothing = number(card._multiplies)
+        terms = tuple(
+            self._term(term, checks, number(term.points[position]), Constant(nothing))
+            for term, checks in zip(card.terms, self._checks, strict=True)
+            if term.points[position] != nothing
+        )
         name = "points" if len(card.start) == 1 else f"points({self.labels[position].value})"
-        return Total(name, number(card.start[position]), tuple(terms))
+        return Total(name, number(card.start[position]), terms, "*" if card._multiplies else "+")
+
+    def _term(
+        self, term: Term, checks: tuple[Check, ...], points: float, nothing: Constant
+    ) -> Formula:
+        if not isinstance(term, LinearTerm):
+            return Cases(((checks, Constant(points)),), nothing)
+        field = checks[0].field
+        line = _call("pow" if self.card._multiplies else "*", points, _steps(term, Cell(field)))
+        if not field.special_values:
+            return line
+        is_on_line = as_check(not_special(field, field.special_values), field)
+        return Cases((((is_on_line,), line),), nothing)
+
+    def _odds(self, points: Formula, sign: int = 1) -> Formula:
+        return _call("pow", 2.0, _call("/", points, float(sign * self.card._double)))
 
     def _class_odds(self) -> list[Formula]:
         """Each class's probability, times one common factor."""
-        if self.card._reach <= _SAFE_POINTS:
-            return [*map(_odds, self.totals)]
+        if self.card._reach <= self._safe_points:
+            return [*map(self._odds, self.totals)]
         # Only here is the highest total taken off, as SQL must repeat it for each class.
         behind = (_call("-", total, Call("max", self.totals)) for total in self.totals)
-        return [_odds(_call("max", points, -_SAFE_POINTS)) for points in behind]
+        return [self._odds(_call("max", points, -self._safe_points)) for points in behind]
 
     def _savings(self, costs: Sequence[Sequence[float]]) -> tuple[Formula, ...]:
         """What each prediction saves on the worst, in expectation, times one common factor.
@@ -201,10 +256,6 @@ def _steps(term: LinearTerm, cell: Cell) -> Formula:
     value = _call("-", value, lower) if lower else value
     value = _call("/", value, step) if step != 1 else value
     return _call("floor", _call("+", value, STEP_TOLERANCE))
-
-
-def _odds(points: Formula, sign: int = 1) -> Formula:
-    return _call("pow", 2.0, _call("/", points, float(sign * POINTS_TO_DOUBLE)))
 
 
 def _call(function: str, *arguments: Formula | float) -> Call:

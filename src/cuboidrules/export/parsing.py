@@ -50,17 +50,18 @@ def read_antecedents(script: Script, like: Any) -> tuple[list[tuple[Condition, .
     elif like is not None:
         known = describe_columns(like, tests)
     _require_columns(script, known)
+    for name, words in script.special_values.items():
+        known[name] = _with_special_values(name, words, known)
 
     readers = {
         name: ColumnReader(on_column, script.levels.get(name, ()), known[name])
         for name, on_column in tests.items()
     }
-    unordered = {name for name, reader in readers.items() if reader.field.order_unknown}
+    fields = {name: reader.field for name, reader in readers.items()}
     antecedents = [
-        merged((readers[test.column.text].condition(test) for test in typed), unordered)
+        merged((readers[test.column.text].condition(test) for test in typed), fields)
         for typed in script.antecedents
     ]
-    fields = {name: reader.field for name, reader in readers.items()}
     for (what, name), word in script.reading.items():
         if name in fields:
             fields[name] = _with_reading(fields[name], what, word)
@@ -106,6 +107,18 @@ def _with_reading(field: Field, what: str, word: Word) -> Field:
     if word.text not in _NOTATIONS:
         raise word.error(f"{excerpt(word.text)!r} is no notation.{nearest(word.text, _NOTATIONS)}")
     return replace(field, notation=word.text)
+
+
+def _with_special_values(name: str, words: Sequence[Word], known: dict[str, Field | None]) -> Field:
+    if name not in known:
+        raise words[0].error(f"no rule tests {excerpt(name)!r}.{nearest(name, known)}")
+    field = known[name]
+    if field is None or (field.kind is Kind.NOMINAL and not field.symbols):
+        field = Field(name, Kind.NUMBER, had_missing=True)
+    if field.kind is not Kind.NUMBER:
+        raise words[0].error(f"only numbers have special values, and {excerpt(name)!r} has none.")
+    values = dict.fromkeys(read_finite(word, "a special value") for word in words)
+    return replace(field, special_values=tuple(values))
 
 
 def _require_columns(script: Script, known: Collection[str]) -> None:

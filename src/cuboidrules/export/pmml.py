@@ -4,11 +4,14 @@ A list is a tree of depth one: a child for each IF rule, in order, then one that
 A RuleSetModel would say the same, but scorers give it neither shares nor regression.
 
 A scorecard is a Scorecard element. For classes there is one for each total, in a chain that ends
-with a tree, which turns the totals into the label and the probabilities.
+with a tree, which turns the totals into the label and the probabilities. Factors add up as
+logarithms, and there a chain ends with the model that takes their exponential, or applies a floor.
 """
 
+import math
 from collections.abc import Iterable
 from functools import partial, reduce
+from typing import Any
 from xml.etree.ElementTree import Element, indent, tostring
 
 from cuboidrules import __version__
@@ -70,7 +73,7 @@ class _Writer:
         top = add(tree, "Node", Element("True"), id="root")
         cases = list_formula(rules, "label")
         for index, (checks, result) in enumerate([*cases.branches, ((), cases.otherwise)]):
-            assert isinstance(checks, tuple)
+            assert isinstance(checks, tuple) and isinstance(result, Constant)
             node = add(top, "Node", id=index, score=spelled(result.value, self.label_type))
             node.append(self.fields.predicate(checks))
             if counted:
@@ -80,11 +83,10 @@ class _Writer:
         return tree
 
     def scorecard(self, formulas: ScoreFormulas) -> Element:
-        if not self.labels:
-            card = self.model("Scorecard", self.fields.inputs)
-            self.prediction(add(card, "Output"))
-            self.output(card[-1], "points", feature="predictedValue")
-            return self.with_terms(card, formulas.totals[0])
+        if formulas.card.loss == "squared_error" and formulas.card.floor is None:
+            return self.with_terms(
+                self.regression("Scorecard", self.fields.inputs), *formulas.totals
+            )
         links = []
         for total in formulas.totals:
             self.totals[total] = self.fields.new_name(f"sum of {total.name}")
@@ -97,9 +99,30 @@ class _Writer:
             links.append(self.with_terms(card, total))
         chain = self.model("MiningModel", self.fields.inputs)
         segments = add(chain, "Segmentation", multipleModelMethod="modelChain")
-        for index, link in enumerate([*links, self.decision_tree(formulas)]):
+        last = self.decision_tree(formulas) if self.labels else self.number(formulas.label())
+        for index, link in enumerate([*links, last]):
             add(segments, "Segment", Element("True"), link, id=index)
         return chain
+
+    def regression(self, tag: str, inputs: Iterable[str]) -> Element:
+        model = self.model(tag, inputs)
+        self.prediction(outputs := add(model, "Output"))
+        self.output(outputs, "points", feature="predictedValue")
+        return model
+
+    def number(self, formula: Formula) -> Element:
+        """A model that predicts this formula of the totals."""
+        model = self.regression("RegressionModel", self.totals.values())
+        name = self.fields.new_name("result")
+        add(model, "LocalTransformations", self.derived(name, formula))
+        table = add(model, "RegressionTable", intercept=0)
+        add(table, "NumericPredictor", name=name, coefficient=1)
+        return model
+
+    def derived(self, name: str, formula: Formula) -> Element:
+        field = declare("DerivedField", name)
+        field.append(self.expression(formula))
+        return field
 
     def with_terms(self, card: Element, total: Total) -> Element:
         start, terms = total.start, total.terms
@@ -108,20 +131,23 @@ class _Writer:
         card.attrib.update(initialScore=repr(start), useReasonCodes="false")
         characteristics = add(card, "Characteristics")
         for term in terms or [Constant(0)]:  # There must be at least one.
-            attribute = add(characteristic := add(characteristics, "Characteristic"), "Attribute")
-            if isinstance(term, Cases):
-                [(checks, points)] = term.branches
-                assert isinstance(checks, tuple)
+            [(checks, points)] = term.branches if isinstance(term, Cases) else [((), term)]
+            assert isinstance(checks, tuple)
+            points = _logarithm(points) if total.operator == "*" else points
+            characteristic = add(characteristics, "Characteristic")
+            attribute = add(characteristic, "Attribute", self.fields.predicate(checks))
+            if isinstance(points, Constant) and checks:
                 attribute.set("partialScore", repr(points.value))
-                attribute.append(self.fields.predicate(checks))
-                add(characteristic, "Attribute", Element("True"), partialScore=0)
             else:
-                add(attribute, "True")
-                add(attribute, "ComplexPartialScore", self.expression(term))
+                add(attribute, "ComplexPartialScore", self.expression(points))
+            if checks:
+                add(characteristic, "Attribute", Element("True"), partialScore=0)
         return card
 
     def decision_tree(self, formulas: ScoreFormulas) -> Element:
-        tree = self.model("TreeModel", self.totals.values())
+        knock_outs = formulas.knock_outs()
+        tested = dict.fromkeys(check.field.name for checks, _ in knock_outs for check in checks)
+        tree = self.model("TreeModel", [*self.totals.values(), *tested])
         outputs = add(tree, "Output")
         results = {f"probability({c})": formulas.probability(i) for i, c in enumerate(self.labels)}
         for name, formula in [*results.items(), *((total.name, total) for total in self.totals)]:
@@ -129,18 +155,21 @@ class _Writer:
         self.prediction(outputs)
 
         # A predicate compares a field with a constant, so each class gets a field for its lead.
-        leads: list[tuple[Formula, Constant]]
-        match formulas.label():
+        leads: list[tuple[Formula, Any]]
+        otherwise: Any
+        match formulas.label_by_points():
             case Best(scores, (*labels, otherwise)):
                 pairs = zip(scores, labels, strict=False)
                 leads = [(Call("-", (s, Call("max", scores))), label) for s, label in pairs]
             case Cases(branches, otherwise):
                 leads = [(Call("-", t.arguments), c) for t, c in branches if isinstance(t, Call)]
         derived, top = add(tree, "LocalTransformations"), add(tree, "Node", Element("True"))
+        for checks, label in knock_outs:
+            score = spelled(label.value, self.label_type)
+            add(top, "Node", self.fields.predicate(checks), score=score)
         for lead, label in leads:
             score = spelled(label.value, self.label_type)
-            derived.append(declare("DerivedField", name := self.fields.new_name(f"lead({score})")))
-            derived[-1].append(self.expression(lead))
+            derived.append(self.derived(name := self.fields.new_name(f"lead({score})"), lead))
             node = add(top, "Node", score=score)
             add(node, "SimplePredicate", field=name, operator="greaterOrEqual", value=0)
         add(top, "Node", Element("True"), score=spelled(otherwise.value, self.label_type))
@@ -153,7 +182,8 @@ class _Writer:
             case Cell(field):
                 return element("FieldRef", field=self.fields.read_from[field.name])
             case Total():
-                return element("FieldRef", field=self.totals[formula])
+                added = element("FieldRef", field=self.totals[formula])
+                return apply("exp", added) if formula.operator == "*" else added
             case Call("default", (cell, stand_in)):
                 is_missing = apply("isMissing", self.expression(cell))
                 return apply("if", is_missing, self.expression(stand_in), self.expression(cell))
@@ -178,6 +208,12 @@ class _Writer:
         field.attrib.update(how)
         outputs.append(field)
         return field
+
+
+def _logarithm(factor: Formula) -> Formula:
+    if isinstance(factor, Constant):
+        return Constant(math.log(float(factor.value)))
+    return Call("ln", (factor,))
 
 
 def _mining_fields(names: Iterable[str]) -> list[Element]:

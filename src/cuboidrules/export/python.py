@@ -71,19 +71,20 @@ class _Writer:
     def adding(self, total: Total) -> Iterator[str]:
         variable = self.variables[total]
         yield f"{variable} = {total.start!r}"
+        update = f"{variable} {total.operator}="
         for term in total.terms:
             if isinstance(term, Cases):
                 [(test, points)] = term.branches
-                yield from self.guarded(test, f"{variable} += {self.value(points)}")
+                yield from self.guarded(test, f"{update} {self.value(points, enclosed=True)}")
             else:
-                yield f"{variable} += {self.value(term, enclosed=True)}"
+                yield f"{update} {self.value(term, enclosed=True)}"
 
     def returning(self, formula: Formula) -> Iterator[str]:
         match formula:
             case Cases(branches, otherwise):
                 for test, then in branches:
                     yield from self.guarded(test, f"return {self.value(then)}")
-                yield f"return {self.value(otherwise)}"
+                yield from self.returning(otherwise)
             case Best(scores, results):
                 yield "scores = ["
                 yield from (f"    {self.value(score, enclosed=True)}," for score in scores)
@@ -160,6 +161,6 @@ def _totals_in(formula: Formula) -> list[Total]:
             return [formula]
         case Call(_, parts) | Best(parts, _):
             pass
-        case Cases(branches, _):
-            parts = tuple(test for test, _ in branches if isinstance(test, Call))
+        case Cases(branches, otherwise):
+            parts = (*(test for test, _ in branches if isinstance(test, Call)), otherwise)
     return list(dict.fromkeys(total for part in parts for total in _totals_in(part)))

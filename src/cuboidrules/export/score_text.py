@@ -10,31 +10,41 @@ from cuboidrules.export.text import column_declarations, note_lines, with_commen
 from cuboidrules.models.literals import number_text, value_text
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.terms import POINTS_TO_DOUBLE, LinearTerm, Term
-from cuboidrules.models.wording import count_text, figure_text, percent_text, term_text
+from cuboidrules.models.wording import count_text, figure_text, percent_text, rule_text, term_text
 from cuboidrules.tables.cells import in_order
 
 WEIGHT_DIGITS = 4
+TIMES = "\N{MULTIPLICATION SIGN}"
 
 
 def scorecard_text(card: Scorecard) -> str:
-    """START, one line for each term, what decides, then declarations and notes."""
+    """Knock-outs, START, one line for each term, what decides, then declarations and notes."""
     *figures, of_all = _figures(card)
-    lines = [_start_line(card), *(term_line(card, term) for term in card)]
+    figures.insert(len(card.knock_outs), of_all)
+    lines = [rule_text(rule, card._fields) for rule in card.knock_outs]
+    lines += [_start_line(card), *(_term_line(card, term) for term in card)]
     notes = note_lines(card, how_to_read(card))
-    return "\n".join([*with_comments(lines, [of_all, *figures]), *_endings(card), *notes])
+    return "\n".join([*with_comments(lines, figures), *_endings(card), *notes])
 
 
-def term_line(card: Scorecard, term: Term) -> str:
+def _term_line(card: Scorecard, term: Term) -> str:
     """`IF records = yes THEN +34`, or `FOR EACH 1 of seniority, from 0 to 15, ADD -2`."""
-    text, points = term_text(term, card._fields), points_text(card, term.points)
+    text = term_text(term, card._fields)
     if not isinstance(term, LinearTerm):
-        return f"IF {text} THEN {points}"
-    missing = "" if term.missing_as is None else f" (missing as {number_text(term.missing_as)})"
-    return f"{text}, ADD {points}{missing}"
+        return f"IF {text} THEN {points_text(card, term.points)}"
+    return f"{text}, {'' if card._multiplies else 'ADD '}{per_step_text(card, term)}"
+
+
+def per_step_text(card: Scorecard, line: LinearTerm) -> str:
+    """`-2 (missing as 15)`."""
+    missing = "" if line.missing_as is None else f" (missing as {number_text(line.missing_as)})"
+    return points_text(card, line.points) + missing
 
 
 def points_text(card: Scorecard, points: Sequence[float]) -> str:
-    """`+34` or, with more than two classes, `+12 for cat, -5 for dog`."""
+    """`+34`, a factor or, with more than two classes, `+12 for cat, -5 for dog`."""
+    if card._multiplies:
+        return f"{TIMES} {number_text(points[0])}"
     signed = [f"{'+' if number >= 0 else ''}{number_text(number)}" for number in points]
     if card.classes is None or card.points_for is not None:
         return signed[0]
@@ -44,8 +54,16 @@ def points_text(card: Scorecard, points: Sequence[float]) -> str:
 
 def how_to_read(card: Scorecard) -> Iterator[str]:
     """Sentences that say what the points mean."""
-    if card.classes is None:
-        yield "The prediction is the sum."
+    if card.knock_outs:
+        yield "The first rule before START that holds sets the prediction, whatever the points."
+    if card.floor is not None:
+        yield f"The prediction is the sum, but at least {number_text(card.floor)}."
+    elif card.classes is None:
+        yield f"The prediction is the {'product' if card._multiplies else 'sum'}."
+    elif card._scale:
+        points, odds, double = map(number_text, card._scale)
+        label = value_text(card.points_for)
+        yield f"{points} points are odds of {odds} to 1 for {label}, and each {double} double them."
     elif card.points_for is not None:
         yield f"0 points are even odds, and each {POINTS_TO_DOUBLE} double them."
     else:
@@ -56,6 +74,8 @@ def how_to_read(card: Scorecard) -> Iterator[str]:
         )
     if any(isinstance(term, LinearTerm) for term in card):
         yield "FOR EACH counts whole steps in its range. A missing value has none, unless stated."
+        if card._multiplies:
+            yield "Each step multiplies by the factor once."
 
 
 def _label(label: Any) -> str:
@@ -75,8 +95,15 @@ def _start_line(card: Scorecard) -> str:
 def _endings(card: Scorecard) -> Iterator[str]:
     classes = card.classes or ()
     if card.points_for is not None:
-        other = value_text(classes[1 - classes.index(card.points_for)])
+        other = value_text(card._other)
         yield f"PREDICT {value_text(card.points_for)} IF points >= {card._least_total} ELSE {other}"
+    if card._scale:
+        points, odds, double = map(number_text, card._scale)
+        yield f"USING scale: {points} points at odds of {odds}, {double} to double"
+    if card.floor is not None:
+        yield f"USING floor: {number_text(card.floor)}"
+    if card._multiplies and not card.terms:
+        yield "USING factors"
     yield from column_declarations(card)
     if len(classes) == 1 or (len(classes) == 2 and classes != tuple(in_order(classes))):
         yield f"USING classes: {', '.join(map(value_text, classes))}"

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from itertools import groupby
 from typing import Any
 
-from cuboidrules.export.checks import Check, half_open
+from cuboidrules.export.checks import Check, half_open, line_checks
 from cuboidrules.export.dialects import find_dialect
 from cuboidrules.export.formulas import Best, Call, Cases, Cell, Constant, Formula, Total
-from cuboidrules.export.outputs import header, output_formula
+from cuboidrules.export.outputs import flagging, header, output_formula, output_text
 from cuboidrules.export.sql_columns import Columns
 from cuboidrules.models.printed import PrintedModel
+from cuboidrules.models.rule_list import RuleList
 from cuboidrules.tables.schema import Field, Symbol
 
 _MOST_OPERANDS = 100  # Engines limit an expression's depth, and a function's arguments.
@@ -23,12 +25,16 @@ def model_sql(model: PrintedModel, dialect: str, output: str, label: Any, quote:
     """An expression over the table's own column names, with a comment that says what it needs."""
     writer = _Writer(find_dialect(dialect), quote)
     writer.require_distinct_names(model)
-    formula = output_formula(model, output, label)
-    text = writer.formula(formula, "\n")
-    if not isinstance(formula, Cases | Best | Total):
-        text = "(\n  " + writer.formula(formula, "\n  ", enclosed=True) + "\n)"
+    if output == "where" and isinstance(model, RuleList):
+        flags, subject = flagging(model, label)
+        text = writer.where(line_checks(model), flags)
+    else:
+        formula, subject = output_formula(model, output, label), output_text(model, output, label)
+        text = writer.formula(formula, "\n")
+        if not isinstance(formula, Cases | Best | Total):
+            text = "(\n  " + writer.formula(formula, "\n  ", enclosed=True) + "\n)"
     opening, rest = text.split("\n", 1)
-    lines = (line.translate(_COMMENT_WORDS) for line in header(model, output, label))
+    lines = (line.translate(_COMMENT_WORDS) for line in header(model, subject))
     comment = "\n     ".join(_ACTIVE_IN_COMMENTS.sub(r"\g<0> ", line) for line in lines)
     return f"{opening}\n  /* {comment} */\n{rest}"
 
@@ -47,6 +53,16 @@ class _Writer(Columns):
                     f"{self.dialect.title} cannot tell column {name!r} from {field.name!r}. "
                     "Rename one of them and fit again."
                 )
+
+    def where(self, rules: list[tuple[Check, ...]], flags: list[bool]) -> str:
+        """Neighbours that flag alike are joined by OR. The CASE turns NULL into false."""
+        *own, last = (Constant(int(flag)) for flag in flags)
+        tests = zip(own, (f"({self.test(checks, ' ')})" for checks in rules), strict=True)
+        whens = [
+            (_chain([test for _, test in run], "\n    OR "), flag)
+            for flag, run in groupby(tests, key=lambda pair: pair[0])
+        ]
+        return f"({self.case('CASE', whens or [('1 = 0', last)], last, '\n')} = 1)"
 
     def formula(self, formula: Formula, newline: str, enclosed: bool = False) -> str:
         """`newline` holds the present indent. What is not `enclosed` may stand in any sum."""
@@ -72,24 +88,33 @@ class _Writer(Columns):
                 texts = (self.formula(score, inner) for score in scores[:-1])
                 whens = list(zip(texts, results[:-1], strict=True))
                 return self.case(f"CASE{inner}{highest}", whens, results[-1], newline)
-            case Total(_, start, terms):
+            case Total(_, start, terms, operator):
                 # A bare number is avoided here too.
-                parts = [self.formula(term, " ") for term in terms] or ["0"]
+                parts = [self.formula(term, " ") for term in terms] or [
+                    "0" if operator == "+" else "1"
+                ]
                 parts.insert(0, self.constant(start))
                 # Floats round by the order of adding, so they are grouped as late as can be.
                 most = _MOST_OPERANDS * (1 if isinstance(start, int) else 4)
-                return f"({inner}{_chain(parts, f'{inner}+ ', most=most)}{newline})"
+                return f"({inner}{_chain(parts, f'{inner}{operator} ', most=most)}{newline})"
             case Call(function, arguments):
                 is_listed = function.isalpha()
                 texts = (self.formula(argument, newline, is_listed) for argument in arguments)
                 return self.call(function, list(texts), enclosed)
 
     def case(
-        self, opening: str, whens: list[tuple[str, Constant]], otherwise: Constant, newline: str
+        self, opening: str, whens: Sequence[tuple[str, Formula]], otherwise: Formula, newline: str
     ) -> str:
-        *thens, last = self.results([*(then.value for _, then in whens), otherwise.value])
-        lines = [f"WHEN {test} THEN {then}" for (test, _), then in zip(whens, thens, strict=True)]
         inner = newline + "  " if "\n" in newline else " "
+        results = [*(then for _, then in whens), otherwise]
+        # The labels of a nested choice have a say in the type of all.
+        alike = [*results, *(otherwise.results if isinstance(otherwise, Best) else ())]
+        constants = iter(self.results([each.value for each in alike if isinstance(each, Constant)]))
+        *thens, last = [
+            next(constants) if isinstance(each, Constant) else self.formula(each, inner)
+            for each in results
+        ]
+        lines = [f"WHEN {test} THEN {then}" for (test, _), then in zip(whens, thens, strict=True)]
         return inner.join([opening, *lines, f"ELSE {last}"]) + f"{newline}END"
 
     def call(self, function: str, arguments: list[str], enclosed: bool) -> str:

@@ -9,7 +9,7 @@ from cuboidrules.analysis.carrying import carried, reported_class
 from cuboidrules.analysis.figures import doubt
 from cuboidrules.cuboids.conditions import Interval, SymbolSet
 from cuboidrules.models.forest import RuleForest
-from cuboidrules.models.literals import value_text
+from cuboidrules.models.literals import number_text, value_text
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.rule import ClassTally, Rule, ValueTally
 from cuboidrules.models.rule_list import RuleList
@@ -23,6 +23,7 @@ from cuboidrules.tables.units import is_measure
 
 # Figures line up in a column, but one long rule does not push the others' off the screen.
 _WIDEST_ALIGNED = 88
+SPECIAL_VALUES = "A special value is not missing, lies in no range, and takes no steps."
 
 
 def list_text(model: RuleList) -> str:
@@ -42,6 +43,8 @@ def list_text(model: RuleList) -> str:
 def note_lines(model: PrintedModel, first: Iterable[str] = ()) -> list[str]:
     """Notes are comments, but for a chosen cut-off, which must outlive reading the text back."""
     decision = " ".join((model.provenance.decision or "").split())
+    if any(field.special_values for field in model._tested_fields):
+        first = [*first, SPECIAL_VALUES]
     comments = [f"# {note}" for note in [*first, *model.notes()] if note != decision]
     return [f"USING decision: {value_text(decision)}", *comments] if decision else comments
 
@@ -95,6 +98,9 @@ def column_declarations(model: PrintedModel) -> Iterator[str]:
         # How a training file was spelled must not show in the rules, unless it sets the scale.
         is_typed, name = not model.provenance.learned, value_text(field.name)
         sets_scale = field.unit in ("%", "seconds") or is_measure(field.unit)
+        if field.special_values:
+            listed = ", ".join(map(number_text, field.special_values))
+            yield f"USING special values of {name}: {listed}"
         if field.unit not in (None, "plain") and (sets_scale or is_typed):
             yield f"USING unit of {name}: {value_text(field.unit)}"
         if field.notation not in (None, ".", "ymd") and is_typed:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 lazy from scipy.optimize import nnls
 
-from cuboidrules.cuboids.conditions import Condition, Interval, SymbolSet
+from cuboidrules.cuboids.conditions import Condition, Interval, SymbolSet, is_about_special
+from cuboidrules.tables.schema import Field
 
 
 def rarer_class(totals: np.ndarray) -> int:
@@ -15,9 +16,18 @@ def rarer_class(totals: np.ndarray) -> int:
     return int(totals[1] <= totals[0] * (1 + 1e-6))
 
 
-def directions_of(conditions: Sequence[Condition], monotonic: Mapping[str, int]) -> set[int]:
-    """1 if a row that moves towards the event can enter the rule, and -1 if it can leave."""
-    return {way * monotonic.get(c.column, 0) for c in conditions for way in _bounds(c)} - {0}
+def directions_of(
+    conditions: Sequence[Condition], monotonic: Mapping[str, int], fields: Sequence[Field] = ()
+) -> set[int]:
+    """1 if a row that moves towards the event can enter the rule, and -1 if it can leave.
+
+    No row moves to or from the special values of the `fields`.
+    """
+    coded = {field.name: field for field in fields if field.special_values}
+    tests = (
+        c for c in conditions if not (c.column in coded and is_about_special(c, coded[c.column]))
+    )
+    return {way * monotonic.get(c.column, 0) for c in tests for way in _bounds(c)} - {0}
 
 
 def held_in_order(values: list[Any], directions: Sequence[int]) -> list[Any]:

@@ -105,7 +105,7 @@ class PrintedModel(Model):
         -------
         DataFrame
             One row for each rule or term, and last for ELSE or START. A list has a `note` where a
-            rule is in doubt.
+            rule is in doubt. Knock-outs come first, with numbers below 0 and a `then`.
         """
         return printed_frame(self)
 
@@ -162,7 +162,7 @@ class PrintedModel(Model):
         """Choose the outcomes by one cut-off. Conditions, points and probabilities stay.
 
         The event is `event`, or else the class that the printed rates are about. A list's fixed
-        rules, and rules that no counted row reached, keep their THENs.
+        rules, rules that no counted row reached, and a scorecard's knock-outs keep their THENs.
 
         Parameters
         ----------
@@ -188,8 +188,9 @@ class PrintedModel(Model):
         """Find, for each row, the nearest row under the cuboid metric that gets another class.
 
         New values are round, and of the type that X has. A value is removed, or taken beyond the
-        range of training, only where nothing else does it. Typed rules carry no metric, so their
-        columns weigh the same and are scaled by their range in X.
+        range of training, only where nothing else does it. A column with special values is given
+        none of them, and stays in its range. Typed rules carry no metric, so their columns weigh
+        the same and are scaled by their range in X.
 
         Parameters
         ----------
@@ -242,9 +243,11 @@ class PrintedModel(Model):
         dialect : str, default="sqlite"
             "sqlite", "duckdb", "postgres", "mysql", "spark", "databricks", "snowflake", "bigquery"
             or "tsql" (also "sqlserver").
-        output : {"label", "proba", "rule", "points"}, default="label"
+        output : {"label", "proba", "rule", "points", "where"}, default="label"
             What `predict` gives, one class's probability, a list's deciding rule as `apply` gives
-            it, or a scorecard's points.
+            it, or a scorecard's points. "where" is a condition, never NULL, for the rows that a
+            list flags: of two classes those that get the event, and in a regression those that
+            any IF rule matches.
         label : label, optional
             The class for "proba", and for "points" of more than two classes. By default the event,
             or else the second of two classes. It must be given if the printed rates are of the
@@ -265,7 +268,7 @@ class PrintedModel(Model):
         Parameters
         ----------
         output, label
-            As in `to_sql`.
+            As in `to_sql`, but for "where".
 
         Returns
         -------

@@ -13,7 +13,7 @@ class ColumnScale:
     step: float = 1.0  # New values are multiples of it.
     whole: bool = False  # No value lies between two steps.
     typical: float = 0.0  # A round value near the median, to fill in for a missing one.
-    span: tuple[float, float] | None = None  # Round values that all of training lay between.
+    span: tuple[float, float] | None = None  # The range of training, in round values.
 
 
 @dataclass(frozen=True, slots=True)

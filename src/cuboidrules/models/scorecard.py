@@ -10,21 +10,33 @@ import numpy as np
 import pandas as pd
 
 from cuboidrules.cuboids.conditions import Condition
+from cuboidrules.models.matcher import Matcher
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.provenance import Provenance
+from cuboidrules.models.rule import Rule
 from cuboidrules.models.sums import Counts
-from cuboidrules.models.terms import POINTS_TO_DOUBLE, LinearTerm, PointsRule, Term, count_steps
+from cuboidrules.models.terms import (
+    POINTS_TO_DOUBLE,
+    LinearTerm,
+    PointsRule,
+    Term,
+    count_steps,
+    most_multiples,
+)
 from cuboidrules.models.wording import term_text
 from cuboidrules.tables.schema import Kind, Schema
 from cuboidrules.tables.table import Table
 from cuboidrules.tables.targets import label_array
+lazy from cuboidrules.analysis.by_column import by_column_frame
 lazy from cuboidrules.analysis.deciding import decided_scorecard
 lazy from cuboidrules.analysis.reasons import reasons_frame
+lazy from cuboidrules.analysis.scaling import scaled_scorecard
 lazy from cuboidrules.export.json_scorecards import scorecard_json
 lazy from cuboidrules.export.score_parsing import parse_scorecard
 lazy from cuboidrules.export.score_text import scorecard_text
 
 COST_TOLERANCE = 1e-9  # Expected costs this close are tied, however an export rounds them.
+_LARGEST = 1e150  # A regression's errors are squared.
 _GRID_CELLS = 2000  # A regression's scores tell at least so many parts of its range apart.
 
 
@@ -32,8 +44,8 @@ _GRID_CELLS = 2000  # A regression's scores tell at least so many parts of its r
 class Scorecard(PrintedModel):
     """Terms whose points add up. It is the `rules_` of the scorecard estimators.
 
-    A regression predicts the sum. Class points are whole numbers: 0 are even odds, and each 20
-    double them. A scorecard is a sequence of its terms.
+    A regression predicts the sum, or the product of factors. Class points are whole numbers: 0
+    are even odds and each 20 double them, until `scaled`. A scorecard is a sequence of its terms.
 
     Parameters
     ----------
@@ -64,6 +76,13 @@ class Scorecard(PrintedModel):
         The rows by term and by score. None until the scorecard has been counted.
     recounted : bool
         True once the counts are no longer those of the training rows.
+    loss : {"squared_error", "poisson"} or None
+        Of a regression, where it is "squared_error" by default. Under "poisson", `start` and each
+        term's points are factors above 0.
+    floor : float or None
+        The least prediction of a regression that adds.
+    knock_outs : tuple of Rule
+        The first that a row matches sets its class. Its points and probabilities stay.
 
     Examples
     --------
@@ -89,9 +108,21 @@ class Scorecard(PrintedModel):
     costs: tuple[tuple[float, ...], ...] | None = None
     counts: Counts | None = field(default=None, compare=False)
     recounted: bool = field(default=False, compare=False)
+    loss: str | None = None
+    floor: float | None = None
+    knock_outs: tuple[Rule, ...] = ()
+    _scale: tuple[float, float, float] | None = None  # The arguments of `scaled`.
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.loss not in (None, "squared_error", "poisson"):
+            raise ValueError(f"loss is 'squared_error' or 'poisson', not {self.loss!r}.")
+        if not self._multiplies:
+            object.__setattr__(self, "loss", None if self.classes else "squared_error")
+        self._check_points()
+        self._check_outcomes()
+
+    def _check_points(self) -> None:
         classes = self.classes or ()
         is_binary = len(classes) == 2
         if self.points_for not in (classes if is_binary else (None,)):
@@ -104,15 +135,34 @@ class Scorecard(PrintedModel):
                 known = self._fields.get(term.column)
                 if known is None or known.kind is not Kind.NUMBER:
                     raise ValueError(f"A linear term needs a numeric column, not {term.column!r}.")
-        if not self._reach < (2**53 if classes else 1e150):
+        if self._multiplies and (classes or not (self._points_matrix > 0).all()):
+            raise ValueError("Factors and their START are above 0, and only a regression has them.")
+        if self._multiplies and not self._reach < math.log(_LARGEST):
+            raise ValueError("The factors are too far from 1 to multiply.")
+        if not self._reach < (2**53 if classes else _LARGEST):
             raise ValueError("The points are too large to add up.")
         if classes and (self._points_matrix % 1).any():
             raise ValueError("The points of classes must be whole numbers.")
-        if self.cutoff is not None and not is_binary:
+
+    def _check_outcomes(self) -> None:
+        width = len(self.start)
+        if self.cutoff is not None and self.points_for is None:
             raise ValueError("Only a scorecard of two classes takes a cut-off.")
         lengths = [len(row) for row in self.costs or ()]
         if self.costs is not None and (width < 3 or lengths != [width] * width):
             raise ValueError("Costs are for three classes or more, with one for each pair of them.")
+        if self.floor is not None and not (
+            self.loss == "squared_error" and abs(self.floor) < _LARGEST
+        ):
+            raise ValueError("A floor is a finite number, and only a regression that adds has one.")
+        if not all(r.conditions and r.output in (self.classes or ()) for r in self.knock_outs):
+            raise ValueError("A knock-out needs a condition, and one of the classes as its THEN.")
+        if self._scale and not (self.points_for is not None and min(self._scale[1:]) > 0):
+            raise ValueError(
+                "A scale is for two classes. Its odds and doubling points are above 0."
+            )
+        if not abs(self._even) < 2**53:
+            raise ValueError("The points are too large to add up.")
 
     def __len__(self) -> int:
         return len(self.terms)
@@ -123,44 +173,83 @@ class Scorecard(PrintedModel):
     def __getitem__(self, index: Any) -> Any:
         return self.terms[index]
 
+    @cached_property
+    def _lines(self) -> tuple[Term, ...]:
+        """The knock-outs, as rules without points, and then the terms. Arrays by line follow it."""
+        nothing = (0,) * len(self.start)
+        return *(PointsRule(rule.conditions, nothing) for rule in self.knock_outs), *self.terms
+
     @property
     def _antecedents(self) -> list[tuple[Condition, ...]]:
-        """The conditions of each term."""
-        return [term.conditions for term in self.terms]
+        return [line.conditions for line in self._lines]
 
     def _with_antecedents(self, antecedents: Sequence[Any], schema: Schema) -> Self:
-        terms = (
-            replace(term, conditions=conditions) if isinstance(term, PointsRule) else term
-            for term, conditions in zip(self.terms, antecedents, strict=True)
-        )
-        return replace(self, terms=tuple(terms), schema=schema)
+        lines: list[Any] = [
+            line if isinstance(line, LinearTerm) else replace(line, conditions=conditions)
+            for line, conditions in zip((*self.knock_outs, *self.terms), antecedents, strict=True)
+        ]
+        knock_outs, terms = lines[: len(self.knock_outs)], lines[len(self.knock_outs) :]
+        return replace(self, knock_outs=tuple(knock_outs), terms=tuple(terms), schema=schema)
 
     @property
     def n_conditions(self) -> int:
         """The size: each printed bound, listed symbol, missing test and linear term counts one."""
-        return sum(term.n_conditions for term in self.terms)
+        return sum(line.n_conditions for line in self._lines)
+
+    @property
+    def _multiplies(self) -> bool:
+        return self.loss == "poisson"
 
     @cached_property
     def _points_matrix(self) -> np.ndarray:
-        """The points of each term, and last of START, as an array (n_terms + 1, len(start))."""
-        return np.array([*(term.points for term in self.terms), self.start], dtype=np.float64)
+        """The points of each line, and last of START, as an array (n_lines + 1, len(start))."""
+        return np.array([*(line.points for line in self._lines), self.start], dtype=np.float64)
+
+    @cached_property
+    def _effects(self) -> np.ndarray:
+        """The same as numbers that add up: of factors, their logarithms."""
+        return np.log(self._points_matrix) if self._multiplies else self._points_matrix
+
+    @cached_property
+    def _reach(self) -> float:
+        """No sum of effects lies further from 0."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            return float(([*map(most_multiples, self._lines), 1.0] @ abs(self._effects)).max())
+
+    @cached_property
+    def _is_line(self) -> np.ndarray:
+        """Whether each line, and last START, is a straight line."""
+        return np.array([*(isinstance(line, LinearTerm) for line in self._lines), False])
+
+    @property
+    def _double(self) -> float:
+        """The points that double a class's odds."""
+        return self._scale[2] if self._scale else POINTS_TO_DOUBLE
+
+    @property
+    def _even(self) -> float:
+        """The total that stands for even odds."""
+        return self._scale[0] - self._double * math.log2(self._scale[1]) if self._scale else 0
+
+    @property
+    def _other(self) -> Any:
+        """Of two classes, the one that points speak against."""
+        return next(label for label in self.classes or () if label != self.points_for)
 
     @property
     def _least_total(self) -> int:
         """Of two classes, the least total that gets `points_for`. Even odds go to the first."""
         if self.classes is None or self.points_for is None:
             raise ValueError("Only a scorecard of two classes has a cut-off.")
-        return self.classes.index(self.points_for) if self.cutoff is None else self.cutoff
-
-    @cached_property
-    def _is_line(self) -> np.ndarray:
-        """Whether each term, and last START, is a straight line."""
-        return np.array([*(isinstance(term, LinearTerm) for term in self), False])
+        if self.cutoff is not None:
+            return self.cutoff
+        is_first = self.points_for == self.classes[0]
+        return math.ceil(self._even) if is_first else math.floor(self._even) + 1
 
     # Predicting
 
     def points(self, X: Any) -> np.ndarray:
-        """Add up each row's points.
+        """Add up each row's points, or multiply its factors.
 
         Parameters
         ----------
@@ -182,7 +271,10 @@ class Scorecard(PrintedModel):
         return (totals if self.points_for is None else totals[:, 0]).astype(np.int64)
 
     def _predict(self, X: Any) -> np.ndarray:
-        return self._outcomes(self._all_totals(X))
+        if self.classes is None:
+            return self._points(X)
+        card = self._with_levels_of(X)
+        return label_array(self.classes).take(card._predicted_codes(card._read(X)))
 
     def _predict_proba(self, X: Any) -> np.ndarray:
         return self._shares(self._all_totals(X))
@@ -192,7 +284,7 @@ class Scorecard(PrintedModel):
         table = card._read(X)
         applied = np.empty((table.n_rows, len(self)), dtype=np.int64)
         for rows, multiples in card._multiples(table):
-            applied[rows] = multiples[:-1].T
+            applied[rows] = multiples[len(self.knock_outs) : -1].T
         return applied
 
     def _decided(self, threshold: Any, costs: Any, budget: Any) -> Scorecard:
@@ -200,14 +292,17 @@ class Scorecard(PrintedModel):
 
     def _needs(self, column: str) -> str:
         index = self._lines_on(column)[0]
-        return f" Rule {index} needs it: {term_text(self.terms[index], self._fields)}"
+        number = index - len(self.knock_outs)
+        name = f"Rule {number}" if number >= 0 else "A knock-out"
+        return f" {name} needs it: {term_text(self._lines[index], self._fields)}"
 
     def _multiples(self, table: Table) -> Iterator[tuple[slice, np.ndarray]]:
-        """For each block of rows: how many times each term, and last START, applies to each."""
-        lines = [(i, term) for i, term in enumerate(self.terms) if isinstance(term, LinearTerm)]
+        """For each block of rows: how many times each line, and last START, applies to each."""
+        lines = [(i, term) for i, term in enumerate(self._lines) if isinstance(term, LinearTerm)]
         for rows, block, multiples in self._matcher.match_all(table):
             for index, term in lines:
-                count_steps(term, block[self.columns.index(term.column)], multiples[index])
+                values, field = block[self.columns.index(term.column)], self._fields[term.column]
+                count_steps(term, values, multiples[index], field.special_values)
             yield rows, multiples
 
     def _totals(self, multiples: np.ndarray) -> np.ndarray:
@@ -216,7 +311,12 @@ class Scorecard(PrintedModel):
         # In printed order, so that exports round alike.
         totals = np.full(multiples.shape[1], self.start[0], dtype=np.float64)
         for index, term in enumerate(self.terms):
-            totals += multiples[index] * term.points[0]
+            if self._multiplies:
+                totals *= float(term.points[0]) ** multiples[index]
+            else:
+                totals += multiples[index] * term.points[0]
+        if self.floor is not None:
+            np.maximum(totals, self.floor, out=totals)
         return totals[:, np.newaxis]
 
     def _all_totals(self, X: Any) -> np.ndarray:
@@ -231,13 +331,14 @@ class Scorecard(PrintedModel):
         if self.classes is not None and self.points_for is not None:
             signs = [-1, 1] if self.points_for == self.classes[0] else [1, -1]
             with np.errstate(over="ignore"):
-                odds = [np.exp2(totals[:, 0] / (sign * POINTS_TO_DOUBLE)) for sign in signs]
+                doublings = (totals[:, 0] - self._even) / self._double
+                odds = [np.exp2(sign * doublings) for sign in signs]
             return np.column_stack([1 / (1 + against) for against in odds])
         odds = np.exp2((totals - totals.max(axis=1, keepdims=True)) / POINTS_TO_DOUBLE)
         return odds / odds.sum(axis=1, keepdims=True)
 
     def _codes(self, totals: np.ndarray) -> np.ndarray:
-        """The position in `classes` of each row's prediction."""
+        """The position in `classes` of the class that each total gets."""
         if self.classes is not None and self.points_for is not None:
             is_second = (totals[:, 0] >= self._least_total) == self.classes.index(self.points_for)
             return is_second.view(np.uint8)
@@ -245,10 +346,28 @@ class Scorecard(PrintedModel):
             return totals.argmax(axis=1)
         return cheapest(self._shares(totals), self.costs)
 
-    def _outcomes(self, totals: np.ndarray) -> np.ndarray:
-        if self.classes is None:
-            return totals[:, 0]
-        return label_array(self.classes).take(self._codes(totals))
+    def _predicted_codes(self, table: Table) -> np.ndarray:
+        """The position in `classes` of each row's prediction."""
+        codes = self._codes(self._all_totals(table))
+        return self._overruled(codes, self._knock_outs_of(table)) if self.knock_outs else codes
+
+    def _knock_outs_of(self, table: Table) -> np.ndarray:
+        """The index of each row's first knock-out, or their number if it matches none."""
+        matcher = self._knock_out_matcher
+        return matcher.match(matcher.read(table))
+
+    @cached_property
+    def _knock_out_matcher(self) -> Matcher:
+        return Matcher([rule.conditions for rule in self.knock_outs], self._reading_schema)
+
+    @cached_property
+    def _knock_out_codes(self) -> list[int]:
+        return [(self.classes or ()).index(rule.output) for rule in self.knock_outs]
+
+    def _overruled(self, codes: np.ndarray, knock_outs: np.ndarray) -> np.ndarray:
+        """The classes that totals get, but where `_knock_outs_of` names a knock-out."""
+        forced = np.take([*self._knock_out_codes, -1], knock_outs)
+        return np.where(forced < 0, codes, forced)
 
     def _scores(self, X: Any) -> np.ndarray:
         """What rows are banded by: the total, the likeliest of many classes, or a rounded value."""
@@ -256,17 +375,14 @@ class Scorecard(PrintedModel):
         if self.classes is not None:
             return totals.argmax(axis=1) * 1.0 if self.points_for is None else totals[:, 0]
         # The grid follows from the terms alone, so that the parts of a table share it.
-        cell = max(self._reach - abs(self.start[0]), self._reach * 1e-9, 1e-280) / _GRID_CELLS
-        digits = -math.floor(math.log10(cell))
-        cells = np.floor(totals[:, 0] * 10.0**digits + 1e-6)
-        return cells / 10.0**digits if digits > 0 else cells * 10.0**-digits
-
-    @cached_property
-    def _reach(self) -> float:
-        """No total lies further from 0."""
-        most = [term.steps(term.upper) if isinstance(term, LinearTerm) else 1 for term in self]
-        with np.errstate(over="ignore", invalid="ignore"):
-            return float(([*most, 1.0] @ abs(self._points_matrix)).max())
+        values, of_terms = totals[:, 0], self._reach - abs(self._effects[-1, 0])
+        cell = max(of_terms, self._reach * 1e-9, 1e-9 if self._multiplies else 1e-280) / _GRID_CELLS
+        digits: Any = -math.floor(math.log10(cell))
+        if self._multiplies:  # A product keeps significant digits, and not decimals.
+            digits -= np.floor(np.log10(values))
+        power = 10.0 ** abs(digits)
+        cells = np.floor(values * 10.0**digits + 1e-6)
+        return np.where(digits > 0, cells / power, cells * power)
 
     # Questioning
 
@@ -275,7 +391,7 @@ class Scorecard(PrintedModel):
 
         A reason is a term that pushes the row towards the event, further than it pushes the
         average training row. With more than two classes the push is towards the predicted class,
-        and in a regression it is upwards.
+        and in a regression it is upwards. A knock-out that decides the row is its first reason.
 
         Parameters
         ----------
@@ -289,6 +405,50 @@ class Scorecard(PrintedModel):
             values and symbols that training never had, and the row's own values.
         """
         return reasons_frame(self._with_levels_of(X), X)
+
+    def by_column(self, X: Any = None, y: Any = None) -> pd.DataFrame:
+        """Tabulate the bands of each column that has terms of its own.
+
+        A column's bands hold every row once. It is for two classes, and for regression.
+
+        Parameters
+        ----------
+        X : table, optional
+        y : array-like of shape (n_rows,), optional
+            Without both, the figures are those that the scorecard carries.
+
+        Returns
+        -------
+        DataFrame
+            A line for each band that has rows here or in the carried counts: `column`, `band`, the
+            `points` that the column's own terms give (along a straight line, in the middle of the
+            band) and `rows`. Then the event's `rate`, the weight of evidence `woe`, which is higher
+            where the event is rarer, and `iv`, which adds up to the column's information value.
+            A regression has `mean` instead.
+        """
+        return by_column_frame(self, X, y)
+
+    def scaled(self, points: float = 600, odds: float = 50, double: float = 20) -> Scorecard:
+        """Put a scorecard of two classes on a lender's scale, where higher is safer.
+
+        Points stay whole, so probabilities move by their rounding. A straight line takes longer
+        steps where that keeps it closer to its slope.
+
+        Parameters
+        ----------
+        points : float, default=600
+            The total at these `odds`.
+        odds : float, default=50
+            Against the event, or else against the class that the printed rates are about.
+        double : float, default=20
+            So many more points double the odds.
+
+        Returns
+        -------
+        Scorecard
+            Its points are for the other class than the event. Its cut-off and counts follow them.
+        """
+        return scaled_scorecard(self, points, odds, double)
 
     # Text and JSON
 

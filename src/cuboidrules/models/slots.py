@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cuboidrules.cuboids.conditions import Condition, Interval, Missing, SymbolSet
+from cuboidrules.cuboids.conditions import Condition, Interval, Missing, SymbolSet, spelled_out
 from cuboidrules.tables.schema import Field, Kind, Schema
 from cuboidrules.tables.table import MISSING
 
@@ -53,6 +53,10 @@ class SlotLayout(NamedTuple):
 
 
 def cut_into_slots(antecedents: Sequence[Body], schema: Schema) -> SlotLayout:
+    fields = {field.name: field for field in schema.fields}
+    if absent := [test.column for own in antecedents for test in own if test.column not in fields]:
+        raise ValueError(f"A rule tests the column {absent[0]!r}, which the schema lacks.")
+    antecedents = [list(spelled_out(conditions, fields)) for conditions in antecedents]
     tests: dict[str, list[tuple[int, Condition]]] = {}
     for index, conditions in enumerate(antecedents):
         for condition in conditions:
@@ -61,11 +65,9 @@ def cut_into_slots(antecedents: Sequence[Body], schema: Schema) -> SlotLayout:
     for field in schema.fields:
         if field.name not in tests:
             continue
-        column = _column_slots(field, [test for _, test in tests.pop(field.name)], size)
+        column = _column_slots(field, [test for _, test in tests[field.name]], size)
         columns.append(column)
         size += column.size
-    if tests:
-        raise ValueError(f"A rule tests the column {next(iter(tests))!r}, which the schema lacks.")
     by_name = {column.field.name: column for column in columns}
     codes = {
         name: {symbol: code for code, symbol in enumerate(column.field.symbols)}

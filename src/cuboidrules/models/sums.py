@@ -83,6 +83,10 @@ class Sums:
             self, weights=weights, squares=self.squares * factor * factor, moments=moments
         )
 
+    def divided(self, divisors: np.ndarray) -> Sums:
+        """Each line by its own number."""
+        return self._each(lambda array: (array.T / divisors).T)
+
     def take(self, lines: Any) -> Sums:
         return replace(self._each(lambda array: array[lines]), origins=self.origins[lines])
 
@@ -146,6 +150,9 @@ class Bands:
     scores: np.ndarray
     sums: Sums
 
+    def each(self, function: Callable[[Sums], Sums]) -> Bands:
+        return Bands(self.scores, function(self.sums))
+
     def coarsened(self, n_bands: int) -> Bands:
         """At most so many bands, of about as many rows each."""
         if len(self.scores) <= n_bands:
@@ -164,11 +171,14 @@ class Bands:
 class Counts:
     """One table under a list or a scorecard."""
 
-    # The rows that each rule of a list decides. Or those that each term covers, and last all rows;
-    # under a straight line, a row counts once for each of its steps.
+    # The rows that each rule of a list decides. Or those that each knock-out and term covers, and
+    # last all rows; under a straight line, a row counts once for each of its steps.
     by_line: Sums
     alone: Sums | None = None  # The rows that meet each rule, if they have been counted.
     bands: Bands | None = None  # Of a scorecard.
+    # If it has knock-outs: the rows that each decides, and last those that are left to the points.
+    by_knock_out: tuple[Bands, ...] = ()
+    by_column: Sums | None = None  # The rows of all its `column_bands`, if they have been counted.
 
     @property
     def whole(self) -> Sums:
@@ -177,8 +187,10 @@ class Counts:
 
     def each(self, function: Callable[[Sums], Sums]) -> Counts:
         alone = self.alone and function(self.alone)
-        bands = self.bands and Bands(self.bands.scores, function(self.bands.sums))
-        return Counts(function(self.by_line), alone, bands)
+        bands = self.bands and self.bands.each(function)
+        by_knock_out = tuple(own.each(function) for own in self.by_knock_out)
+        by_column = self.by_column and function(self.by_column)
+        return Counts(function(self.by_line), alone, bands, by_knock_out, by_column)
 
     def is_like(self, other: Counts) -> bool:
         """Whether both are of one table: equal sums on every line are its fingerprint."""

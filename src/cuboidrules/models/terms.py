@@ -1,6 +1,7 @@
 """The terms that a scorecard adds up."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -21,7 +22,8 @@ class PointsRule:
     ----------
     conditions : tuple of Interval, SymbolSet or Missing
     points : tuple of numbers
-        One for regression and for two classes, else one for each class.
+        One for regression and for two classes, else one for each class. In a scorecard that
+        multiplies, it is a factor.
     cluster : int, optional
         For a learned rule: its origin, as an index into the estimator's `clusters_`.
     """
@@ -106,6 +108,11 @@ class LinearTerm:
 Term = PointsRule | LinearTerm
 
 
+def most_multiples(term: Term) -> int:
+    """The most times that a row can get the term's points."""
+    return term.steps(term.upper) if isinstance(term, LinearTerm) else 1
+
+
 def rounding_allowance(term: LinearTerm) -> float:
     """The share by which a value is raised, as float32 holds 0.09 just short of 3 steps of 0.03.
 
@@ -120,8 +127,10 @@ def rounding_allowance(term: LinearTerm) -> float:
     return 0.0 if is_exact or is_too_fine else _FLOAT32_ERROR
 
 
-def count_steps(term: LinearTerm, values: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """Fill `steps` with what `term.steps` gives for each float64 value."""
+def count_steps(
+    term: LinearTerm, values: np.ndarray, steps: np.ndarray, special_values: Sequence[float] = ()
+) -> np.ndarray:
+    """Fill `steps` with what `term.steps` gives for each float64 value. Special ones take none."""
     np.maximum(values, term.lower, out=steps)
     np.minimum(steps, term.upper, out=steps)
     if allowance := rounding_allowance(term):
@@ -131,4 +140,6 @@ def count_steps(term: LinearTerm, values: np.ndarray, steps: np.ndarray) -> np.n
     steps += STEP_TOLERANCE
     np.floor(steps, out=steps)
     np.copyto(steps, term.steps(None), where=np.isnan(steps))
+    for special in special_values:
+        np.copyto(steps, 0, where=values == special)
     return steps

@@ -49,7 +49,7 @@ def condition_text(condition: Condition, field: Field) -> str:
     if isinstance(condition, Missing):
         return f"{name} is not missing" if condition.negated else f"{name} is missing"
     if isinstance(condition, SymbolSet):
-        test = _symbols_text(name, condition)
+        test = _symbols_text(name, condition, field)
     else:
         test = _interval_text(name, condition, field)
     return f"{test} or missing" if condition.or_missing else test
@@ -130,8 +130,9 @@ def fit_notes(
     return [" ".join(note.split()) for note in notes]
 
 
-def _symbols_text(name: str, condition: SymbolSet) -> str:
-    listed = ", ".join(map(value_text, condition.symbols))
+def _symbols_text(name: str, condition: SymbolSet, field: Field) -> str:
+    spell: Any = number_text if field.kind is Kind.NUMBER else value_text
+    listed = ", ".join(map(spell, condition.symbols))
     if len(condition.symbols) == 1:
         return f"{name} {'!=' if condition.negated else '='} {listed}"
     return f"{name} {'not in' if condition.negated else 'in'} {{{listed}}}"

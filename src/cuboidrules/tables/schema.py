@@ -43,6 +43,8 @@ class Field:
     first_year: int = 1950
     # If the cells were text: what it took to read them, beyond plain digits or ISO dates.
     spellings: tuple[str, ...] = ()
+    # NUMBER: codes that are no quantities, such as -7 for "never". A table holds them as they are.
+    special_values: tuple[float, ...] = ()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, kind=Kind(state["kind"]))  # skops loads it as plain text.

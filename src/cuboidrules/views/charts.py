@@ -51,7 +51,7 @@ def draw_rules(axes: Sequence[Any], summary: Summary, wording: int) -> None:
         label_rows(left, [_rule_label(model, index, wording) for index in kept])
         tidy(left, f"Coverage of\n{source}", grid="x")
 
-    figures, places = figures.iloc[kept], np.arange(len(kept))
+    figures, places = figures.loc[kept], np.arange(len(kept))
     if "rmse" in figures:
         right.barh(places, figures["rmse"], height=0.65, color=ORANGE)
         right.xaxis.set_major_locator(MaxNLocator(3))
@@ -61,7 +61,7 @@ def draw_rules(axes: Sequence[Any], summary: Summary, wording: int) -> None:
         right.hlines(places, figures[f"{name}_low"], figures[f"{name}_high"], colors=ORANGE)
         right.scatter(figures[name], places, c=ORANGE, s=24, zorder=3, label=source, clip_on=False)
         if summary.earlier and name in summary.earlier.figures:
-            earlier = summary.earlier.figures[name].iloc[kept]
+            earlier = summary.earlier.figures[name].loc[kept]
             right.scatter(
                 earlier, places, 70, INK, marker="|", zorder=4, label=summary.earlier_name
             )
@@ -96,7 +96,9 @@ def draw_points(ax: Any, card: Scorecard, wording: int) -> np.ndarray:
     texts = (_term_label(card, card[index]) for index in kept)
     label_rows(ax, [f"{i}: {clipped(text, wording)}" for i, text in zip(kept, texts, strict=True)])
     subject = "" if card.points_for is None else f" for {clipped(value_text(card.points_for), 18)}"
-    tidy(ax, f"Points{subject}", grid="x")
+    if card._multiplies:
+        ax.xaxis.set_major_formatter(lambda effect, _: figure_text(np.exp(effect), digits=3))
+    tidy(ax, "Factor" if card._multiplies else f"Points{subject}", grid="x")
     return kept
 
 

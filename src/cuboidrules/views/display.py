@@ -9,8 +9,9 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cuboidrules.cuboids.conditions import Condition, Interval
-from cuboidrules.export.score_text import how_to_read, points_text, term_line
-from cuboidrules.models.literals import value_text
+from cuboidrules.export.score_text import TIMES, how_to_read, per_step_text, points_text
+from cuboidrules.export.text import SPECIAL_VALUES
+from cuboidrules.models.literals import number_text, value_text
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.terms import LinearTerm
 from cuboidrules.models.wording import (
@@ -51,22 +52,27 @@ def rule_table(summary: Summary, stability: pd.DataFrame | None = None) -> dict[
     model, is_card = summary.model, isinstance(summary.model, Scorecard)
     wordings = list(_scorecard_lines(model) if is_card else _list_lines(model))
     columns = _points_column(model) if is_card else {}
+    n_knock_outs = len(model.knock_outs) if is_card else 0
     if summary.shown:
         columns |= _figure_columns(summary, summary.shown.figures)
     if stability is not None:
-        columns["Recurs"] = _recurrence(stability, len(model))
+        columns["Recurs"] = [Cell("")] * n_knock_outs + _recurrence(stability, len(model))
+    n_numbered = len(model) + (not is_card)
     rows = [
         {
-            "index": "" if is_card and index == len(model) else index,
+            "index": index - n_knock_outs if 0 <= index - n_knock_outs < n_numbered else "",
             "lines": lines,
             "doubt": summary.doubts[index] if summary.doubts else "",
             "cells": {heading: cells[index] for heading, cells in columns.items()},
         }
         for index, lines in enumerate(wordings)
     ]
-    size = [count_text(len(model), "term" if is_card else "rule")]
+    if is_card:
+        rows.insert(n_knock_outs, rows.pop())
+    size = [count_text(n_knock_outs, "knock-out")] if n_knock_outs else []
+    size.append(count_text(len(model), "term" if is_card else "rule"))
     return {
-        "rows": [rows[-1], *rows[:-1]] if is_card else rows,
+        "rows": rows,
         "size": ", ".join([*size, count_text(model.n_conditions, "condition")]),
         "reading": " ".join(_reading(model)),
     }
@@ -80,7 +86,8 @@ def shown(figure: float, spell: Callable[[float], str] = figure_text) -> str:
 def _reading(model: Any) -> Iterator[str]:
     missing = "A missing value fails a condition unless the condition names it."
     if isinstance(model, Scorecard):
-        yield f"Add up START and every line that holds. {missing}"
+        verb = "Multiply" if model._multiplies else "Add up"
+        yield f"{verb} START and every line that holds. {missing}"
         yield from how_to_read(model)
         if model.points_for is not None:
             least = model._least_total
@@ -92,6 +99,12 @@ def _reading(model: Any) -> Iterator[str]:
         if field.kind is Kind.ORDINAL and field.name in bounded and not field.order_unknown:
             levels = " < ".join(map(value_text, field.symbols))
             yield f"Levels of {value_text(field.name)}: {levels}."
+    coded = [field for field in model._tested_fields if field.special_values]
+    for field in coded:
+        listed = ", ".join(map(number_text, field.special_values))
+        yield f"Special values of {value_text(field.name)}: {listed}."
+    if coded:
+        yield SPECIAL_VALUES
 
 
 def _if_lines(model: Any, conditions: Sequence[Condition], then: str) -> list[Line]:
@@ -105,28 +118,31 @@ def _list_lines(model: Any) -> Iterator[list[Line]]:
 
 
 def _scorecard_lines(card: Scorecard) -> Iterator[list[Line]]:
+    for rule in card.knock_outs:
+        yield _if_lines(card, rule.conditions, value_text(rule.output))
     for term in card:
         if isinstance(term, LinearTerm):
-            text = term_text(term, card._fields)
-            added = term_line(card, term).removeprefix(f"{text}, ADD ")
-            yield [("FOR", text.removeprefix("FOR ")), ("ADD", added)]
+            text = term_text(term, card._fields).removeprefix("FOR ")
+            yield [("FOR", text), ("" if card._multiplies else "ADD", per_step_text(card, term))]
         else:
             yield _if_lines(card, term.conditions, points_text(card, term.points))
     subject = "" if card.points_for is None else f" points for {value_text(card.points_for)}"
-    yield [("START", f"{points_text(card, card.start).removeprefix('+')}{subject}")]
+    yield [("START", points_text(card, card.start).lstrip(f"+{TIMES} ") + subject)]
 
 
 def _points_column(card: Scorecard) -> dict[str, list[Cell]]:
     if len(card.start) > 1 or not len(card):
         return {}
     reaches = term_reaches(card)[:, 0]
-    widest, cells = 2 * abs(reaches).max() or 1, []
+    widest, cells = 2 * abs(reaches).max() or 1, [Cell("")] * len(card.knock_outs)
     for term, reach in zip(card, reaches, strict=True):
-        text = f"{'+' * int(reach > 0)}{figure_text(reach)}"
+        first, text = "0", f"{'+' * int(reach > 0)}{figure_text(reach)}"
+        if card._multiplies:
+            first, text = f"{TIMES} 1", f"{TIMES} {figure_text(math.exp(reach))}"
         bar = (0.5 + min(reach, 0) / widest, 0.5 + max(reach, 0) / widest)
-        text = f"0 to {text}" if isinstance(term, LinearTerm) else text
+        text = f"{first} to {text}" if isinstance(term, LinearTerm) else text
         cells.append(Cell(text, "", bar, "up" if reach > 0 else "down"))
-    return {"Points": [*cells, Cell("")]}
+    return {"Factor" if card._multiplies else "Points": [*cells, Cell("")]}
 
 
 def _figure_columns(summary: Summary, figures: pd.DataFrame) -> dict[str, list[Cell]]:

@@ -84,7 +84,8 @@ def _of_model(summary: Summary, feature_weights: Any) -> Iterator[Picture]:
     height = 0.9 + 0.24 * min(len(model) + 1, charts.MOST_RULES)
     if isinstance(model, Scorecard):
         if len(model):
-            caption = "What each term adds. A FOR EACH term is shown at the end of its range."
+            verb = "multiplies by" if model._multiplies else "adds"
+            caption = f"What each term {verb}. A FOR EACH term is shown at the end of its range."
             yield Picture("Points", caption, _svg(height, charts.draw_points, model, 30))
     elif summary.shown:
         quality = next(

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cuboidrules import __version__
+from cuboidrules.analysis.by_column import bands_frame
+from cuboidrules.analysis.carrying import ROUGH_COUNTS, without_small_bands
 from cuboidrules.models.literals import value_text
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.wording import figure_text, percent_text
@@ -55,7 +58,10 @@ def report_html(
             "The figures of single rules come from the training rows, and flatter the rules.",
         )
     leading = pooled(next(iter(outcomes.values()))) if outcomes else None
-    confusion, tables = None, [*_score_bands(summary), *_population(summary, *rows)]
+    confusion, tables = (
+        None,
+        [*_score_bands(summary), *_population(summary, *rows), *_columns(summary)],
+    )
     if isinstance(leading, ClassOutcome) and len(leading.classes) <= _WIDEST_MATRIX:
         confusion = _confusion(leading, summary, next(iter(outcomes)))
     elif isinstance(leading, ClassOutcome):
@@ -232,12 +238,36 @@ def _score_bands(summary: Summary) -> Iterator[Panel]:
     }
     source = "training" if summary.source == "training" else "this table's"
     caption = f"The rate of {summary.event_name} by total, riskiest first, in {source} rows."
+    caption += " Rows that a knock-out decides are among them." * bool(card.knock_outs)
     yield _panel("Score bands", caption, columns)
+
+
+def _columns(summary: Summary) -> Iterator[Panel]:
+    """A scorecard's bands, for each column that has terms of its own."""
+    card, counts = summary.model, summary.shown and summary.shown.counts
+    if not (counts and counts.by_column and len(card.classes or ()) != 1):
+        return
+    counts = replace(counts, by_column=without_small_bands(card, counts.by_column))
+    for name, own in bands_frame(card, counts).groupby("column", sort=False):
+        columns = {
+            "Band": own["band"],
+            "Factor" if card._multiplies else "Points": map(figure_text, own["points"]),
+            "Rows": map(figure_text, own["rows"]),
+        }
+        caption = "What its own terms give: along a straight line, in the middle of the band."
+        if card.classes is None:
+            columns["Mean"] = map(shown, own["mean"])
+        else:
+            columns["Rate"] = [shown(rate, percent_text) for rate in own["rate"]]
+            columns["WoE"] = [shown(woe, "{:z.2f}".format) for woe in own["woe"]]
+            value = shown(own["iv"].sum(skipna=False), "{:.3f}".format)
+            caption += f" Its information value is {value}."
+        yield _panel(f"Bands of {value_text(name)}", caption, columns)
 
 
 def _population(summary: Summary, X: Any, y: Any, sample_weight: Any) -> Iterator[Panel]:
     """How a new table differs from the one that the model counted."""
-    if X is None or summary.earlier is None:
+    if X is None or summary.earlier is None or ROUGH_COUNTS in summary.model.provenance.notes:
         return
     frame = without_small_lines(summary.model.monitor(X, y, None, sample_weight))
     earlier = summary.earlier_name.capitalize()

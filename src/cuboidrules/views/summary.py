@@ -6,7 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cuboidrules.analysis.carrying import carried, is_counted, recounted
+from cuboidrules.analysis.carrying import (
+    answered_bands,
+    carried,
+    is_counted,
+    is_own_table,
+    recounted,
+)
 from cuboidrules.analysis.counting import count_table
 from cuboidrules.analysis.figures import evaluation_frame, printed_frame
 from cuboidrules.models.literals import value_text
@@ -14,7 +20,7 @@ from cuboidrules.models.privacy import are_too_few
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.sums import Counts
-from cuboidrules.models.terms import LinearTerm
+from cuboidrules.models.terms import most_multiples
 from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.targets import label_tuple, read_weights
 from cuboidrules.views.scores import ClassOutcome, Outcome, outcome_of
@@ -117,7 +123,7 @@ def summarize(
         own = Counted(evaluation_frame(model, counts), _outcome(model, counts), counts)
     if (shown := shown or own) is None:
         return Summary(model, None, None, "none", doubts)
-    is_own = own is not None and own.counts.is_like(shown.counts)
+    is_own = own is not None and is_own_table(model, shown.counts)
     is_training = is_own and not model.recounted
     if held_out:
         source = "doubtful" if is_training else "held out"
@@ -158,19 +164,17 @@ def _outcome(model: Any, counts: Counts) -> Outcome | None:
             shares = np.zeros(sums.weights.shape)
             shares[:, places] = model._shares
         return ClassOutcome(sums.classes, sums.weights, places[model._output_codes], shares)
-    if model.points_for is not None:
-        totals = bands.scores[:, np.newaxis]
-        answers = model._codes(totals), model._shares(totals)
-        return ClassOutcome(sums.classes, bands.sums.weights, *answers)
-    if model.costs is None:
-        return ClassOutcome(sums.classes, bands.sums.weights, bands.scores.astype(np.intp))
-    return None
+    if model.costs is not None:
+        return None
+    by_answer, scores, codes = answered_bands(model, counts)
+    shares = None if model.points_for is None else model._shares(scores[:, np.newaxis])
+    return ClassOutcome(sums.classes, by_answer.weights, codes, shares)
 
 
 def term_reaches(card: Scorecard) -> np.ndarray:
-    """The most that each term can add or take away: (n_terms, len(start))."""
-    steps = [term.steps(term.upper) if isinstance(term, LinearTerm) else 1 for term in card]
-    return card._points_matrix[:-1] * np.array(steps).reshape(-1, 1)
+    """The most that each term can add or take away, as `_effects`: (n_terms, len(start))."""
+    steps = np.array([*map(most_multiples, card)]).reshape(-1, 1)
+    return card._effects[len(card.knock_outs) : -1] * steps
 
 
 def shift_text(monitored: pd.DataFrame) -> str:

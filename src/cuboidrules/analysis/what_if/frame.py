@@ -120,7 +120,7 @@ def _options(
 def _codes(model: RuleList | Scorecard, table: Table) -> np.ndarray:
     if isinstance(model, RuleList):
         return model._output_codes.take(model.apply(table))
-    return model._codes(model._all_totals(table)).astype(np.intp)
+    return model._predicted_codes(table).astype(np.intp)
 
 
 def _choose(

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuboidrules.analysis.training_facts import column_scale
+from cuboidrules.analysis.training_facts import column_scale, quantities
 from cuboidrules.models.literals import number_text, time_text, value_text
 from cuboidrules.models.provenance import ColumnScale
 from cuboidrules.models.slots import ColumnSlots
@@ -44,6 +44,8 @@ class Options:
             return np.ones(np.broadcast_shapes(values.shape, places.shape))
         if self.field.kind is Kind.ORDINAL:
             values = np.where(values == UNLISTED, np.nan, values)
+        if self.field.special_values:
+            values = np.where(np.isin(values, self.field.special_values), np.nan, values)
         with np.errstate(over="ignore", invalid="ignore"):
             gaps = np.abs(values - places) / self.scale.scale
         gaps[~np.isfinite(gaps)] = 1.0
@@ -95,9 +97,12 @@ def column_options(
         is_integer = values.dtype.kind in "iu" and len(values) >= _TELLING_ROWS
         if is_integer and not scale.whole:  # Such a column could not take a fraction.
             scale = replace(scale, step=1.0, whole=True)
-        cuts = sorted({*slots.cuts, *(cut for term in lines for cut in _step_cuts(term))})
-        places = _numbers(cuts, scale, values.dtype == np.float32)
+        cuts = {*slots.cuts, *(cut for term in lines for cut in _step_cuts(term))}
+        cuts.update(c for at in field.special_values for c in (at, math.nextafter(at, -math.inf)))
+        places = _numbers(sorted(cuts), scale, values.dtype == np.float32)
         low, high = scale.span or (-math.inf, math.inf)
+        if field.special_values:  # Beyond its range, such a column holds only those.
+            places = sorted({min(max(at, low), high) for at in places} - {*field.special_values})
         if scale.whole and (low, high) == (0, 1):  # A flag has no third value.
             places = [place for place in places if low <= place <= high]
         places.sort(key=lambda place: (place < 0 <= scale.typical, abs(place - scale.typical)))
@@ -120,12 +125,17 @@ def guessed_scale(
     if slots.cuts is None:
         n_gaps = len(field.symbols) - 1 if field.kind is Kind.ORDINAL else 1
         return ColumnScale(field.name, weight, max(n_gaps, 1))
-    known = values[np.isfinite(values)].astype(np.float64)
+    known = quantities(field, values)
     bounds = [*map(_written, slots.cuts), *(end for t in lines for end in (t.lower, t.upper))]
-    both = np.append(known, bounds)
+    both = quantities(field, np.append(known, bounds))
     spread = (both.max() / 2 - both.min() / 2) * 2 if len(both) else 0.0
     is_telling = len(known) >= _TELLING_ROWS
     scale = column_scale(field, known if is_telling else both, weight, spread or 1.0)
+    if special := field.special_values:
+        # The true range is not known. Negative codes mark a column that is otherwise not negative.
+        low = 0.0 if min(special) < 0 <= both.min(initial=0) else -math.inf
+        high = min((at for at in special if at > both.max(initial=0)), default=math.inf)
+        scale = replace(scale, span=(low, high))
     is_whole = field.kind is Kind.TIME or (scale.whole and values.dtype.kind != "f")
     if is_telling or is_whole:
         return scale

@@ -100,12 +100,12 @@ class ListSearch(Search):
 
 class ScorecardSearch(Search):
     def __init__(self, card: Scorecard, slots: SlotLayout, options: Sequence[Options]) -> None:
-        self.card, self.points = card, card._points_matrix[:-1, 0]
+        self.card, self.points = card, _deciding_points(card)
         super().__init__(card, slots, options)
         passes, self.is_joint = self.passes[:-1], self.tests.sum(axis=1) > 1
         self.joint_passes = passes[self.is_joint]
         self.groups, self.slot_gains = np.empty(slots.size, np.int64), np.empty(slots.size)
-        is_single = ~self.is_joint & [not isinstance(term, LinearTerm) for term in card]
+        is_single = ~self.is_joint & [not isinstance(term, LinearTerm) for term in card._lines]
         for (column, _), tests in zip(self.columns, self.tests.T, strict=True):
             own = slice(column.first, column.first + column.size)
             kinds = np.unique(self.joint_passes[:, own].T, axis=0, return_inverse=True)[1]
@@ -123,7 +123,10 @@ class ScorecardSearch(Search):
         gains = self.slot_gains[_slots(column, values)]
         for term in self.card:
             if isinstance(term, LinearTerm) and term.column == column.field.name:
-                gains += term.points[0] * count_steps(term, values, np.empty(len(values)))
+                steps = count_steps(
+                    term, values, np.empty(len(values)), column.field.special_values
+                )
+                gains += term.points[0] * steps
         return gains
 
     def _solve(self, block: Block, is_wanted: np.ndarray) -> int:
@@ -166,6 +169,17 @@ class ScorecardSearch(Search):
             chosen,
             self.n_unsettled,
         )
+
+
+def _deciding_points(card: Scorecard) -> np.ndarray:
+    """Each line's points. A knock-out gets so many that nothing after it could outweigh them."""
+    points, start = card._points_matrix[:-1, 0].copy(), card.start[0]
+    enough = card._reach - abs(start) + abs(start - card._least_total) + 1
+    for index, rule in reversed(list(enumerate(card.knock_outs))):
+        sign = 1 if rule.output == card.points_for else -1
+        against = (-sign * points[index : len(card.knock_outs)]).clip(0).sum()
+        points[index] = sign * (enough + against)
+    return points
 
 
 def _slots(column: ColumnSlots, values: np.ndarray) -> np.ndarray:
