@@ -83,6 +83,13 @@ def test_what_if_stays_in_the_range_of_training():
     assert changes.tolist() == [None, {"months": 30}]
 
 
+def test_what_if_forgets_a_range_that_held_them():
+    scale = ColumnScale("months", 1, 87, whole=True, span=(-10, 80))
+    like = with_provenance(RuleList.from_text("IF months >= 0 THEN bad ELSE good"), scales=(scale,))
+    assert like.what_if({"months": [5]}).changes[0] == {"months": -1}
+    assert RuleList.from_text(f"{like}{USING}", like).what_if({"months": [5]}).changes[0] is None
+
+
 def test_a_model_lends_them_and_only_numbers_have_them():
     rules = rules_of("months < 10")
     assert RuleList.from_text("IF months < 10 THEN bad ELSE good", like=rules) == rules

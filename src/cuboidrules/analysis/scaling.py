@@ -15,6 +15,7 @@ from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.sums import Bands
 from cuboidrules.models.terms import LinearTerm, Term, most_multiples
 
+_LARGEST = 1e9
 # So many of a line's steps may be joined into one.
 _STRIDES = sorted(digit * 10**power for digit in (1, 2, 3, 4, 5) for power in range(4))
 
@@ -32,7 +33,11 @@ def scaled_scorecard(card: Scorecard, points: Any, odds: Any, double: Any) -> Sc
     if card.classes is None or card.points_for is None:
         found = "predicts a number" if card.classes is None else f"has {len(card.classes)}"
         raise ValueError(f"scaled is for two classes, but this scorecard {found}.")
-    scale = _number("points", points, -1e9), _number("odds", odds, 0), _number("double", double, 0)
+    scale = (
+        _number("points", points, -_LARGEST),
+        _number("odds", odds, 0),
+        _number("double", double, 0),
+    )
     event = reported_class(card)
     new = replace(card, _scale=scale, event=card.classes[event], cutoff=None)
     new = replace(new, points_for=card.classes[1 - event])
@@ -52,8 +57,14 @@ def scaled_scorecard(card: Scorecard, points: Any, odds: Any, double: Any) -> Sc
 
 
 def _number(name: str, value: Any, above: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not above < float(value) < 1e9:
-        raise ValueError(f"{name} must be a number between {above:,.0f} and 1e9, not {value!r}.")
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Real)
+        or not above < float(value) < _LARGEST
+    ):
+        raise ValueError(
+            f"{name} must be a number between {above:g} and {_LARGEST:g}, not {value!r}."
+        )
     return float(value)
 
 

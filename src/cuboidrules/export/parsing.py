@@ -82,11 +82,15 @@ def shared_fit(script: Script, model: Any, classes: tuple[Any, ...] | None) -> d
     weights = getattr(model, "class_weights", None)
     has_weights = weights is not None and classes == model.classes
     provenance = Provenance(learned=False) if model is None else model.provenance.after_edit()
+    # A column's range is no longer that of training if the text is the first to set values apart.
+    fields = model.schema.fields if model is not None else ()
+    stale = {f.name for f in fields if f.name in script.special_values and not f.special_values}
+    scales = tuple(scale for scale in provenance.scales if scale.column not in stale)
     return {
         "target": getattr(model, "target", None),
         "class_weights": tuple(np.asarray(weights, float).tolist()) if has_weights else None,
         "event": event if event in (classes or ()) else None,
-        "provenance": replace(provenance, decision=script.decision),
+        "provenance": replace(provenance, decision=script.decision, scales=scales),
     }
 
 
