@@ -19,7 +19,7 @@ from suite import SUITES, benchmark_parser, estimator, load_suite, setting
 from cuboidrules import constants
 
 # These must stay below 1, so it is their distance from 1 that is halved.
-SHARES = ("TRUST", "MERGE_PRECISION", "CHANCE_DISCOUNT", "LONE_RIDGE")
+SHARES = ("TRUST", "CHANCE_DISCOUNT", "LONE_RIDGE")
 
 
 @contextmanager
@@ -68,7 +68,7 @@ def main() -> None:
                     results[label or "defaults"] = measure(learner, datasets, n_folds=options.folds)
             if options.merging:
                 # Every row stays a cluster.
-                with patch("cuboidrules.search.candidates.bags.merge_groups"):
+                with patch("cuboidrules.search.candidates.merging.merge_nearest"):
                     results["no merging"] = measure(learner, datasets, n_folds=options.folds)
             for half, rows in {"all": None, "tuning half": 0, "other half": 1}.items():
                 chosen = slice(None) if rows is None else slice(rows, None, 2)

@@ -12,8 +12,7 @@ class Effort(NamedTuple):
 
     # One round for each. A price that starts high and falls lets the strongest rules in first.
     markups: tuple[float, ...] = (1,)
-    n_bags: int = 0  # To merge in a round, shared among the outputs. Each gets at least one.
-    bag_size: int = 16
+    n_clusters: int = 0  # To merge in a round, shared among the outputs.
     n_splits: int = 0  # Candidates from splitting present rules, if the loss is smooth.
     patience: int = 8  # A round ends once this many tuned candidates have not paid.
 
@@ -50,10 +49,20 @@ FEWEST_CASES, FEWEST_PRIVATE = 5, 20
 
 # Candidates.
 N_BANDS = 5  # Of a numeric target, or of a teacher's predictions. Rows merge within a band.
-MERGE_PRECISION = 0.97  # The share of a merged cuboid's rows that must have its output.
-MAX_FAILURES = 8  # A cluster retires after this many failed merges.
+NEIGHBOURS = 64  # A cluster merges with none but so many rows, the nearest to its first.
+LEAST_WIDTH = 0.125  # Of a column's rows. Gaps are measured against a cuboid's width, plus this.
 PROBED_POSITIVES = 512  # Merging and shortening look at enough rows to hold so many.
 RANKED_ROWS = 8192  # Candidates are ranked on at least so many rows.
+
+# Pockets.
+FAR_SHARE = 0.05  # Of a regression's rows, on each side, count as unexpected.
+MOST_SURPRISES = 4096  # Unexpected rows of one kind that are merged.
+ROWS_PER_SEED = 3  # A cluster starts at one in so many of them.
+POCKET_COLUMNS = 5  # At most, before tuning.
+POCKET_PRICE = 3.0  # Nats for a unit of cost, in tuning.
+POCKET_PATIENCE = 16  # The search ends once so many tuned boxes were no pockets.
+DENSE = 0.5  # Nats that a pocket gains for each of its rows, at least.
+POCKET_RIDGE = 0.0625  # The share of a scorecard's ridge that a pocket bears.
 
 # The test against chance, in nats.
 CHANCE_ENTRY = 4.0
@@ -66,21 +75,26 @@ MOST_TAUGHT_CLASSES = 8
 MENDED_ERRORS = 0.05  # A first list that mends this share of a huge table's errors will do.
 
 # The rounds of a list.
-DRAFT = Effort(markups=(2,), n_bags=2, n_splits=32, patience=4)
-PLAIN_ROUNDS = Effort(markups=(4, 2, 1, 1), n_bags=4, n_splits=32)
-TAUGHT_ROUNDS = Effort(markups=(4, 2, 1, 1), n_splits=32)
-LAST_ROUND = Effort(n_bags=32, n_splits=32)
+DRAFT = Effort(markups=(2,), n_clusters=16, n_splits=32, patience=4)
+PLAIN_ROUNDS = Effort(markups=(4, 2, 1, 1), n_clusters=32, n_splits=32)
+TAUGHT_ROUNDS = Effort(markups=(4, 2, 1), n_splits=32)
+LAST_ROUND = Effort(n_clusters=32, n_splits=32)
 SHORT_LIST = 12  # Rules. Only a short list is worth moves that start it over.
 
 # The objectives of a list.
 ERROR_PRICES = Prices(floor=1, length=0.125, ceiling=2)
 TAUGHT_PRICES = Prices(floor=1, length=0.02, ceiling=16)
 LABEL_PRICES = Prices(floor=6, length=0.02, ceiling=16)
-VALUE_PRICES = Prices(floor=5, length=0.025, ceiling=32)
+VALUE_PRICES = Prices(floor=5, length=0.028, ceiling=32)
 ERROR_WEIGHT, LOG_WEIGHT = 0.5, 0.25
 MANY_CLASSES_POWER = 0.4  # The floor falls with the classes, which chance seldom gets right.
 FENCE = 2.0  # Past this many times the spread of the middle 90%, the search sees values damped.
 LEAST_VARIANCE = 1e-3  # Noise is never taken for less than this share of the target's.
+
+# Lists under a budget.
+ALERT_ROUND = Effort(n_clusters=32, n_splits=32)
+ALERT_TURNS = 5  # Such rounds, each at a lower cut-off.
+ALERT_PRICE = 0.006  # For a unit of cost, as a share of what the whole budget can gain.
 
 # The teacher.
 TEACHER = CardEffort(n_rounds=4, floor=1.2, length=0.005, is_thorough=False)
@@ -105,12 +119,12 @@ LEAST_RIDGE = 0.01  # Of that square. With less, pruning underrates pure terms.
 # Forests. A member's conditions are cheaper, and some columns are dear to it, drawn at random.
 CLASS_MEMBER_PENALTY, VALUE_MEMBER_PENALTY = 0.15, 0.125
 DEAR_SHARE, DEAR_COST = 0.3, 8
-CLASS_MEMBER_ROUNDS = Effort(markups=(1, 1), n_bags=2, bag_size=8, patience=4)
-VALUE_MEMBER_ROUNDS = Effort(markups=(1, 1, 1), n_bags=128, bag_size=4, patience=32)
+CLASS_MEMBER_ROUNDS = Effort(markups=(1, 1), n_clusters=16, patience=4)
+VALUE_MEMBER_ROUNDS = Effort(markups=(1, 1, 1), n_clusters=256, patience=32)
 LARGE_MEMBER = 20_000  # From so many rows on, a member pays four times as much, to stay short.
 
 # Mixed nearest clusters.
 NEAREST_SAMPLE = 32_768  # The most rows that they are searched on.
-MIXED_ROUND = Effort(n_bags=16, n_splits=32)
+MIXED_ROUND = Effort(n_clusters=128, n_splits=32)
 CLUSTER_PRICES = (1, 0.25, 0.125)  # Nats for a unit of cost, by sweep: strong clusters enter first.
 CLUSTER_PRIOR = 4  # A cluster gets average rows, until so many of them lack the largest class.

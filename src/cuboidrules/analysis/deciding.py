@@ -80,6 +80,16 @@ def decided_list(model: RuleList, threshold: Any, costs: Any, budget: Any) -> Ru
     return with_provenance(model, decision=" ".join(sentences))
 
 
+def under_budget(model: RuleList, budget: float) -> RuleList:
+    """A list that was learned for a budget, with the sentence that says so."""
+    wording = f"Budget {number_text(budget)}: the rules were learned to fill it."
+    if model.classes:
+        return with_provenance(model, decision=f"{wording} {_reach_text(model)}")
+    rows = carried(model).by_line.n_rows
+    note = f"{wording} They held {percent_text(rows[:-1].sum() / rows.sum())} of the training rows."
+    return with_provenance(model, notes=(*model.provenance.notes, note))
+
+
 def decided_scorecard(card: Scorecard, threshold: Any, costs: Any, budget: Any) -> Scorecard:
     classes = _classes(card)
     event = reported_class(card) if len(classes) == 2 else 0

@@ -80,6 +80,9 @@ def fit(
     estimator, unused = cuboid_learner(request.model, examples, learning, request.lists)
     if unused:
         raise ValueError(f"{unused[0]} does not apply to {type(estimator).__name__}.")
+    if request.model == "list" and decision.budget not in (None, 0, 1):
+        # A list is learned for its budget. Other models only choose their cut-off by it.
+        estimator, decision = estimator.set_params(budget=decision.budget), Decision()
 
     start = time.perf_counter()
     with progress("Fitting"):

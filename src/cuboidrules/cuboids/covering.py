@@ -92,7 +92,7 @@ def merge_within(
     of_groups = outputs[order[bounds[:-1]]].astype(np.int64)
     merges = Merges(nodes, bounds, of_groups, n_members, np.full(len(n_members), -1))
     threads.spread(
-        lambda first, end: merge_groups(space, None, test, max_failures, merges, first, end),
+        lambda first, end: merge_groups(space, test, max_failures, merges, first, end),
         len(bounds) - 1,
         8.0 * len(space.weights) * (np.diff(bounds) ** 2).sum(),
     )

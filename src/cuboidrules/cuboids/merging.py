@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuboidrules.cuboids.binned_purity import BinnedRows, is_pure_enough
 from cuboidrules.cuboids.box_tree import ExactRows, passes_exactly
 from cuboidrules.cuboids.geometry import Cuboids, Space, distance, union
-from cuboidrules.jit.compiling import inlined, kernel, pasted
+from cuboidrules.jit.compiling import kernel, pasted
 
 
 class Merges(NamedTuple):
@@ -22,14 +21,6 @@ class Merges(NamedTuple):
     outputs: np.ndarray  # int64, (n_groups,)
     n_rows: np.ndarray  # int64, (2n,): 0 for a node that was never made
     parent: np.ndarray  # int64, (2n,): -1 until the node is merged into another
-
-
-@inlined
-def _distance(space: Space, cuboids: Cuboids, i: int, j: int, binned: BinnedRows | None) -> float:
-    apart = distance(space, cuboids, i, cuboids, j)
-    if binned is not None:  # Rounded, so that neither units nor column order break a rule's ties.
-        return float(np.float32(apart))
-    return apart
 
 
 @pasted
@@ -59,17 +50,13 @@ def _closest_pair(gaps: np.ndarray, nodes: np.ndarray, partners: np.ndarray) -> 
 @kernel
 def merge_groups(
     space: Space,
-    binned: BinnedRows | None,
-    exact: ExactRows | None,
+    exact: ExactRows,
     max_failures: int,
     merges: Merges,
     first_group: int,
     end_group: int,
 ) -> None:
-    """Merge within each group in a span. Writes only that span's part of `merges`.
-
-    Give one of the two merge tests: the other is then not even compiled.
-    """
+    """Merge within each group in a span. Writes only that span's part of `merges`."""
     cuboids, bounds, outputs, n_rows, parent = merges
     for group in range(first_group, end_group):
         size, output = bounds[group + 1] - bounds[group], outputs[group]
@@ -79,7 +66,7 @@ def merge_groups(
         for i in range(size):
             nodes[i], failures[i], partners[i], gaps[0, i] = bounds[group] + i, 0, -1, -1.0
             for j in range(i):
-                gaps[i, j] = _distance(space, cuboids, nodes[i], nodes[j], binned)
+                gaps[i, j] = distance(space, cuboids, nodes[i], cuboids, nodes[j])
 
         merged = bounds[-1] + bounds[group]
         while True:
@@ -87,20 +74,14 @@ def merge_groups(
             if first < 0:
                 break
             union(cuboids, nodes[first], cuboids, nodes[second], cuboids, merged)
-            stands = False
-            if binned is not None:
-                stands = is_pure_enough(space, binned, cuboids, merged, output)
-            if exact is not None:
-                stands = passes_exactly(space, exact, cuboids, merged, output)
-
-            if stands:
+            if passes_exactly(space, exact, cuboids, merged, output):
                 n_rows[merged] = n_rows[nodes[first]] + n_rows[nodes[second]]
                 parent[nodes[first]] = parent[nodes[second]] = merged
                 nodes[first], failures[first], partners[first] = merged, 0, -1
                 nodes[second], gaps[0, second] = -1, np.inf
                 for other in range(size):
                     if nodes[other] >= 0 and other != first:
-                        gap = _distance(space, cuboids, merged, nodes[other], binned)
+                        gap = distance(space, cuboids, merged, cuboids, nodes[other])
                         later = max(first, other)
                         gaps[later, min(first, other)] = gap
                         if gap <= gaps[0, later]:

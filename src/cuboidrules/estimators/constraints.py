@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from cuboidrules.estimators.base import Job
 from cuboidrules.models.matcher import Matcher
-from cuboidrules.models.ordering import directions_of
+from cuboidrules.models.ordering import directions_of, rarer_class
 from cuboidrules.models.rule import Rule
 from cuboidrules.models.rule_list import RuleList
-from cuboidrules.search.constraints import FixedRule
+from cuboidrules.models.wording import percent_text
+from cuboidrules.search.constraints import Constraints, FixedRule
 from cuboidrules.tables.naming import suggestion
 from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.table import Table
@@ -49,6 +52,28 @@ def least_rows(min_rows: Any, n_rows: float) -> float:
             f"min_rows must be a whole number of rows, or a share below 1, not {min_rows!r}."
         )
     return float(np.ceil(min_rows * n_rows - 1e-9) if min_rows < 1 else min_rows)
+
+
+def with_budget(constraints: Constraints, budget: Any, job: Job) -> Constraints:
+    """The same wishes for a list whose rules flag. Fixed rules that flag spend the budget too."""
+    training, classes, fixed = job.training, job.classes, constraints.fixed_rules
+    if isinstance(budget, bool) or not isinstance(budget, Real) or not 0 < float(budget) < 1:
+        raise ValueError(f"budget must be a share between 0 and 1, such as 0.05, not {budget!r}.")
+    if classes is not None and len(classes) != 2:
+        raise ValueError(f"budget needs two classes, but the target has {len(classes)}.")
+    if classes and not constraints.is_falling:
+        rare = rarer_class(np.bincount(training.target, training.weights))
+        constraints = constraints.falling_for(rare)
+    is_flagged = np.zeros(job.table.n_rows, bool)
+    for rule in reversed(fixed):
+        is_flagged[rule.covers] = not classes or rule.output == classes[constraints.event]
+    spent = np.average(is_flagged, weights=job.weighing.rows)
+    if spent > budget:
+        raise ValueError(
+            f"budget is {budget:g}, but the fixed_rules alone flag {percent_text(spent)} of the "
+            "rows. Raise the budget."
+        )
+    return replace(constraints, budget=float(budget - spent))
 
 
 def monotonic_directions(
@@ -105,7 +130,7 @@ def read_fixed_rules(
     signs = dict(zip((field.name for field in table.fields), monotonic.tolist(), strict=True))
     fixed = []
     for rule in rules:
-        directions = directions_of(rule.conditions, signs)
+        directions = directions_of(rule.conditions, signs, rules.schema.fields)
         if len(directions) > 1:
             raise ValueError(
                 f"fixed_rules and monotonic_cst contradict each other: a row can both enter and "

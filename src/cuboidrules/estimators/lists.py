@@ -8,16 +8,19 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from cuboidrules import constants
+from cuboidrules.analysis.deciding import under_budget
 from cuboidrules.analysis.summing import Observed
 from cuboidrules.analysis.training_facts import with_training_facts
 from cuboidrules.cuboids.conditions import SymbolSet
 from cuboidrules.estimators.base import Classifier, Job, weigh_classes
+from cuboidrules.estimators.constraints import with_budget
 from cuboidrules.estimators.searching import SearchingEstimator
 from cuboidrules.models.rule_list import RuleList
+from cuboidrules.search.conditions.antecedents import members_of
 from cuboidrules.search.constraints import Constraints
 from cuboidrules.search.lists.clusters import clusters_of
 from cuboidrules.search.lists.counting import FoundList, counted, finished_list, sums_by_rule
-from cuboidrules.search.lists.plan import search_list
+from cuboidrules.search.lists.plan import search_alerts, search_list
 from cuboidrules.search.lists.state import ListState
 from cuboidrules.tables.cells import in_order
 from cuboidrules.tables.frames import is_dask
@@ -28,6 +31,7 @@ from cuboidrules.tables.table import Table
 
 class _SingleList(SearchingEstimator):
     rules_: RuleList
+    budget: float | None
     _fits_partitions = True
 
     def predict(self, X: Any) -> np.ndarray:
@@ -50,6 +54,8 @@ class _SingleList(SearchingEstimator):
 
     def _learn(self, job: Job) -> None:
         constraints = self._constraints(job, may_fall=True)
+        if self.budget is not None:
+            constraints = with_budget(constraints, self.budget, job)
         state, fields = self._search(job, constraints), job.training.table.fields
         self.rules_, found = self._count(job, constraints, FoundList.of(state))
         self._set_importances(state.column_gains())
@@ -61,12 +67,16 @@ class _SingleList(SearchingEstimator):
         numbers = np.full(len(state) + 1, len(outputs))
         numbers[found.places[n_fixed:-1]] = np.arange(len(outputs))
         space, sample = state.problem.space, state.problem.sample
-        self.clusters_ = clusters_of(space, fields, sample, numbers[state.deciding], outputs, codes)
+        members = members_of(state.antecedents[state.listed[found.places[n_fixed:-1]]])
+        deciding = numbers[state.deciding]
+        self.clusters_ = clusters_of(space, fields, sample, deciding, outputs, codes, members)
 
     def _search(self, job: Job, constraints: Constraints) -> ListState:
         training = job.training
         sample = training.draw(constants.FIRST_SAMPLE)
         self._fit_metric(job, sample)
+        if self.budget is not None:
+            return search_alerts(self._problem(job, sample, constraints, self.penalty))
         whole = None
         if sample.index.values.shape[1] > constants.FIRST_SAMPLE:
             whole = self._problem(job, training.draw(), constraints, self.penalty)
@@ -93,6 +103,8 @@ class _SingleList(SearchingEstimator):
         rules = finished_list(found, sums, table.schema, labelling, training.printed_unit)
         if partitions is not None:
             rules = replace(rules, schema=partitions.schema_of(rules))
+        if self.budget is not None:
+            rules = under_budget(rules, self.budget)
         return with_training_facts(rules, self.metric_, training), found
 
 
@@ -132,6 +144,10 @@ class CuboidClassifier(Classifier, _SingleList):
         `pos_label`.
     fixed_rules : str or None, default=None
         Rule text that stays first and as written. The rest is learned from the rows that it leaves.
+    budget : float or None, default=None
+        A share of the rows, such as 0.05. The list is then learned to hold as many events as that
+        share allows: all its learned rules flag, and ELSE is the rest. Two classes only. The event
+        is `pos_label`, or else the rarer class.
     normalization : "range", "quarter_std" or "four_std", default="range"
         Each column's scale in the distance that decides which clusters merge: see `CuboidMetric`.
     feature_weights : "mutual_info", "uniform", sequence or mapping, default="mutual_info"
@@ -161,8 +177,8 @@ class CuboidClassifier(Classifier, _SingleList):
     rules_ : RuleList
         The model. It prints, predicts and exports by itself.
     clusters_ : list of Cluster
-        `clusters_[rule.cluster]` is the smallest cuboid around the training rows that a learned
-        rule decides and that have its THEN.
+        `clusters_[rule.cluster]` is the merged cluster that a learned rule was cut from. For a rule
+        from a split, it is the cuboid around the training rows that it decides with their class.
     feature_importances_ : ndarray of shape (n_features_in_,)
         Each rule's gain, shared among the columns that it tests. They sum to 1, or are all 0.
     metric_ : CuboidMetric
@@ -193,6 +209,7 @@ class CuboidClassifier(Classifier, _SingleList):
         min_rows: float | None = None,
         monotonic_cst: Any = None,
         fixed_rules: str | None = None,
+        budget: float | None = None,
         normalization: str = "range",
         feature_weights: Any = "mutual_info",
         p: float = 1,
@@ -226,6 +243,9 @@ class CuboidRegressor(RegressorMixin, _SingleList):
         it, for any row.
     fixed_rules : str or None, default=None
         Rule text that stays first and as written. The rest is learned from the rows that it leaves.
+    budget : float or None, default=None
+        A share of the rows, such as 0.05. The IF rules are then learned to fill it with rows of as
+        high a mean as they can, and ELSE is the rest.
     normalization : "range", "quarter_std" or "four_std", default="range"
         Each column's scale in the distance that decides which clusters merge: see `CuboidMetric`.
     feature_weights : "mutual_info", "uniform", sequence or mapping, default="mutual_info"
@@ -248,8 +268,8 @@ class CuboidRegressor(RegressorMixin, _SingleList):
     rules_ : RuleList
         The model. It prints, predicts and exports by itself.
     clusters_ : list of Cluster
-        `clusters_[rule.cluster]` is the smallest cuboid around the training rows that a learned
-        rule decides.
+        `clusters_[rule.cluster]` is the merged cluster that a learned rule was cut from. For a rule
+        from a split, it is the cuboid around the training rows that it decides.
     feature_importances_ : ndarray of shape (n_features_in_,)
         Each rule's gain, shared among the columns that it tests. They sum to 1, or are all 0.
     metric_ : CuboidMetric
@@ -271,6 +291,7 @@ class CuboidRegressor(RegressorMixin, _SingleList):
         min_rows: float | None = None,
         monotonic_cst: Any = None,
         fixed_rules: str | None = None,
+        budget: float | None = None,
         normalization: str = "range",
         feature_weights: Any = "mutual_info",
         p: float = 1,

@@ -101,7 +101,11 @@ class SearchingEstimator(CuboidEstimator):
             grouped_by=groups.columns if (groups := job.training.evidence.groups) else (),
         )
         event = None
-        if self.pos_label is not None and job.classes and len(job.classes) == 2:
+        if (
+            (self.pos_label is not None or constraints.is_falling)
+            and job.classes
+            and len(job.classes) == 2
+        ):
             event = job.classes[constraints.event]
         return Labelling(job.classes, job.class_weights, job.target_name, event, provenance)
 

@@ -37,6 +37,7 @@ class Constraints:
     event: int = 1  # The class whose probability is ordered.
     is_falling: bool = False
     fixed_rules: tuple[FixedRule, ...] = ()
+    budget: float = np.inf  # The share of the rows that the learned rules may decide.
 
     @cached_property
     def is_monotone(self) -> bool:

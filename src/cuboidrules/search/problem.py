@@ -10,13 +10,14 @@ from scipy.special import xlogy
 
 from cuboidrules import constants
 from cuboidrules.cuboids.geometry import Space
+from cuboidrules.cuboids.weighing import column_scales
 from cuboidrules.encoding.binning import condition_width
 from cuboidrules.encoding.evidence import design_effect
 from cuboidrules.encoding.training import Sample
-from cuboidrules.jit.bits import pack
+from cuboidrules.jit.bits import count_bits, pack
 from cuboidrules.jit.threads import Threads
 from cuboidrules.models.ordering import rarer_class
-from cuboidrules.search.conditions.antecedents import MAX_COLUMNS
+from cuboidrules.search.conditions.antecedents import CLUSTER_ROWS, MAX_COLUMNS
 from cuboidrules.search.conditions.refining import N_SLICES, refine
 from cuboidrules.search.conditions.tuning import (
     Allowed,
@@ -45,9 +46,9 @@ class Problem:
     constraints: Constraints
     penalty: float
     threads: Threads
-    pregroups: np.ndarray | None = None  # No bag mixes them.
+    pregroups: np.ndarray | None = None  # No cluster mixes them.
     column_markups: np.ndarray | float = 1.0
-    first_lot: float = 0.0  # The share of the rows where bags begin.
+    first_lot: float = 0.0  # The share of the rows where clusters start.
     is_read: bool = True  # A forest's list is not, so it pays nothing for its length.
     report: Callable[[str], None] | None = None
 
@@ -117,6 +118,19 @@ class Problem:
         return np.maximum(1 + surprise - surprise @ weights, 0.5) * self.column_markups
 
     @cached_property
+    def places(self) -> np.ndarray:
+        """By code: the share of the sample that has a lower one, and the same with its own."""
+        upto = count_bits(self.sample.index.at_most) / len(self.sample)
+        below = np.roll(upto, 1)
+        below[self.sample.bins.start[:-1]] = 0
+        return np.array([below, upto], np.float32)
+
+    @cached_property
+    def stretches(self) -> np.ndarray:
+        """Each column's range, on the metric's scale."""
+        return column_scales("range", self.sample) / self.space.scales
+
+    @cached_property
     def _allowed(self) -> tuple[Allowed, ...]:
         """The conditions that a rule may have if it raises the prediction, and if it lowers it."""
         columns, limit = self.sample.columns, self.constraints.max_conditions
@@ -128,7 +142,7 @@ class Problem:
     @cached_property
     def histograms(self) -> Histograms:
         """Scratch space for the thread that steers the search."""
-        return blank_histograms(self.sample.bins, len(self.sample), self._width)
+        return blank_histograms(self.sample.bins, len(self.sample), self.condition_width)
 
     @cached_property
     def _refining_space(self) -> np.ndarray:
@@ -185,10 +199,10 @@ class Problem:
         return replace(self, constraints=self.constraints.falling_for(rare))
 
     def blank_antecedents(self, *shape: int) -> np.ndarray:
-        return np.empty((*shape, MAX_COLUMNS, self._width), np.int64)
+        return np.empty((*shape, MAX_COLUMNS + CLUSTER_ROWS, self.condition_width), np.int64)
 
     @cached_property
-    def _width(self) -> int:
+    def condition_width(self) -> int:
         return condition_width(self.sample.bins)
 
 

@@ -4,13 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuboidrules.cuboids.binned_purity import component_condition
-from cuboidrules.cuboids.geometry import Space
-from cuboidrules.cuboids.merging import Merges
 from cuboidrules.encoding.conditions import COLUMN, allow, passing_codes, run_of
-from cuboidrules.encoding.index import Bins
+from cuboidrules.encoding.index import Bins, Index
 from cuboidrules.jit.bits import as_int, copy, count_both, intersect
 from cuboidrules.jit.compiling import lean_kernel, pasted
+from cuboidrules.search.candidates.merging import component_of
 from cuboidrules.search.conditions.antecedents import describe
 
 MAX_BOUNDS = 8
@@ -37,7 +35,7 @@ class Bounds(NamedTuple):
     conditions: np.ndarray  # int64, (2 * n_columns, condition width)
     masks: np.ndarray  # int64, (2 * n_columns + 2, n_words): the rows that pass each
     prefixes: np.ndarray  # int64, (MAX_BOUNDS + 1, MAX_BOUNDS + 1, condition width)
-    prints: np.ndarray  # int64, (MAX_BOUNDS + candidates in a bag,): equal for equal sets of rows
+    prints: np.ndarray  # int64, (MAX_BOUNDS,): equal for equal sets of rows
 
 
 @pasted
@@ -110,78 +108,58 @@ def _grow_prefixes(
 
 @lean_kernel
 def shorten(
-    space: Space,
     bins: Bins,
-    at_most: np.ndarray,
+    index: Index,
     columns: np.ndarray,
-    merges: Merges,
+    clusters: np.ndarray,
+    outputs: np.ndarray,
     positions: np.ndarray,
     examples: Examples,
     max_conditions: int,
     bounds: Bounds,
     antecedents: np.ndarray,
-    first_bag: int,
-    end_bag: int,
+    prints: np.ndarray,
 ) -> None:
-    """Cut candidates from the clusters of a span of bags.
+    """Cut candidates from clusters. Those with equal `prints` cover the same examples.
 
-    `positions` holds, for each elementary node, the position of the rule that decides its row. Rows
-    that earlier rules decide are ignored, as a new rule can go just before that one.
+    `positions` holds the first rule that decides one of a cluster's rows. Rows that earlier rules
+    decide are ignored, as a new rule can go just before that one.
     """
-    conditions, masks, prefixes, prints = bounds
-    n_leaves = merges.bounds[-1]
-    for bag in range(first_bag, end_bag):
-        first, size = merges.bounds[bag], merges.bounds[bag + 1] - merges.bounds[bag]
-        output = merges.outputs[bag]
+    conditions, masks, prefixes, _ = bounds
+    for cluster in range(len(clusters)):
+        output = outputs[cluster]
         n_words = examples.n_words[output]
         positives, negatives = masks[-1][:n_words], masks[-2][:n_words]
-        for rank in range(2 * size):
-            node = first + rank + (n_leaves - size) * (rank >= size)
-            parent = merges.parent[node]
-            if parent >= 0:
-                positions[parent] = min(positions[parent], positions[node])
+        for word in range(n_words):
+            reaching = examples.reaching[positions[cluster], word]
+            positives[word] = examples.positives[output, word] & reaching
+            negatives[word] = examples.negatives[output, word] & reaching
+        n_bounds, n_negatives = as_int(0), count_both(negatives, negatives)
+        for column in columns:
+            low, high = conditions[n_bounds], conditions[n_bounds + 1]
+            component_of(bins, index.codes, clusters[cluster], column, low)
+            run = run_of(low)
+            two_sided = run[0] < run[1] and not bins.nominal[column]
+            if two_sided:
+                copy(low, high)
+                allow(low, run[0], bins.start[column + 1] - bins.start[column] - 1)
+                allow(high, as_int(1), run[0])
+            for bound in range(n_bounds, n_bounds + 1 + two_sided):
+                mask, condition = masks[n_bounds][:n_words], conditions[bound]
+                if describe(bins, condition)[2] & ~examples.allowed_bounds[output, column]:
+                    continue
+                passing_codes(bins.start, index.at_most, condition, mask)
+                if count_both(negatives, mask) < n_negatives:
+                    copy(condition, conditions[n_bounds])
+                    n_bounds += 1
 
-        n_prints = MAX_BOUNDS
-        # Last merged first, so that of equal candidates the largest cluster's is kept.
-        for rank in range(2 * size - 1, -1, -1):
-            node = first + rank + (n_leaves - size) * (rank >= size)
-            if merges.n_rows[node] == 0:
-                continue
-            for word in range(n_words):
-                reaching = examples.reaching[positions[node], word]
-                positives[word] = examples.positives[output, word] & reaching
-                negatives[word] = examples.negatives[output, word] & reaching
-            n_bounds, n_negatives = as_int(0), count_both(negatives, negatives)
-            for column in columns:
-                low, high = conditions[n_bounds], conditions[n_bounds + 1]
-                component_condition(space, bins, merges.cuboids, node, column, low)
-                run = run_of(low)
-                two_sided = run[0] < run[1] and not bins.nominal[column]
-                if two_sided:
-                    copy(low, high)
-                    allow(low, run[0], bins.start[column + 1] - bins.start[column] - 1)
-                    allow(high, as_int(1), run[0])
-                for bound in range(n_bounds, n_bounds + 1 + two_sided):
-                    mask, condition = masks[n_bounds][:n_words], conditions[bound]
-                    if describe(bins, condition)[2] & ~examples.allowed_bounds[output, column]:
-                        continue
-                    passing_codes(bins.start, at_most, condition, mask)
-                    if count_both(negatives, mask) < n_negatives:
-                        copy(condition, conditions[n_bounds])
-                        n_bounds += 1
-
-            weight = examples.negative_weight[output]
-            least_covered = examples.least_share * n_words * 64
-            n_prefixes, best = _grow_prefixes(
-                bins, bounds, n_bounds, positives, negatives, weight, max_conditions, least_covered
-            )
-            for place in range(PER_CLUSTER if n_prefixes else 0):
-                prefix = n_prefixes - 1 if place else best
-                is_new = True
-                for earlier in range(MAX_BOUNDS, n_prints):
-                    is_new &= prints[earlier] != prints[prefix]
-                if is_new:
-                    prints[n_prints] = prints[prefix]
-                    n_prints += 1
-                    for position in range(MAX_BOUNDS + 1):
-                        copy(prefixes[prefix, position], antecedents[node, place, position])
+        weight = examples.negative_weight[output]
+        least_covered = examples.least_share * n_words * 64
+        n_prefixes, best = _grow_prefixes(
+            bins, bounds, n_bounds, positives, negatives, weight, max_conditions, least_covered
+        )
+        for place in range(PER_CLUSTER if n_prefixes else 0):
+            prefix = n_prefixes - 1 if place else best
+            prints[cluster, place] = bounds.prints[prefix]
+            for position in range(MAX_BOUNDS + 1):
+                copy(prefixes[prefix, position], antecedents[cluster, place, position])

@@ -8,7 +8,7 @@ import numpy as np
 from cuboidrules import constants
 from cuboidrules.encoding.conditions import BITS, COLUMN, LOWER
 from cuboidrules.search.candidates.histograms import best_splits, fill_histogram
-from cuboidrules.search.conditions.antecedents import MAX_COLUMNS, RULE_COST
+from cuboidrules.search.conditions.antecedents import MAX_COLUMNS, NO_CLUSTER, RULE_COST, set_origin
 from cuboidrules.search.problem import Problem
 
 
@@ -62,4 +62,5 @@ def split_regions(
         elif len(tested) < MAX_COLUMNS - 1:
             candidate[len(tested)], candidate[len(tested) + 1, COLUMN] = condition, -1
         n_found += 1
+    set_origin(candidates, NO_CLUSTER)
     return candidates[:n_found], histograms

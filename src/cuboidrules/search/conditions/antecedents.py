@@ -1,7 +1,8 @@
 """A rule's IF part during the search, and what it costs.
 
 An *antecedent* is an int64 array of MAX_COLUMNS packed conditions (see `encoding.conditions`), at
-most one per column. The first whose column is -1 ends it.
+most one per column. The first whose column is -1 ends it. After them comes its *origin*: a line for
+each row of the merged cluster that it was cut from. The kernels do not read these.
 """
 
 from collections.abc import Iterator
@@ -25,6 +26,8 @@ from cuboidrules.jit.bits import as_int, copy, intersect, pack, popcount, unpack
 from cuboidrules.jit.compiling import helper
 
 MAX_COLUMNS = 16
+CLUSTER_ROWS = 12  # A cluster merges until it has so many.
+NO_CLUSTER = -1
 RULE_COST = 0.5  # A bound or a symbol set costs 1, times its column's cost.
 EXTRA_COST = 0.75  # Each further symbol, and "or missing".
 NEGATION_COST = 1e-4  # So that `=` wins where it is no longer.
@@ -109,6 +112,21 @@ def covered_rows(
 def conditions_in(antecedent: np.ndarray) -> np.ndarray:
     """The conditions before its end, as a view."""
     return antecedent[: [*antecedent[:, COLUMN].tolist(), -1].index(-1)]
+
+
+def set_origin(antecedents: np.ndarray, members: np.ndarray | int, is_pocket: bool = False) -> None:
+    """`members` are places in `Index.values`, so that they hold for any sample."""
+    origin = antecedents[..., MAX_COLUMNS:, :]
+    origin[..., COLUMN], origin[..., LOWER], origin[..., UPPER] = -1, members, is_pocket
+
+
+def members_of(antecedents: np.ndarray) -> np.ndarray:
+    return antecedents[..., MAX_COLUMNS:, LOWER]
+
+
+def are_pockets(antecedents: np.ndarray) -> np.ndarray:
+    """A pocket has passed a test of its own, so it is neither shrunk nor priced for length."""
+    return antecedents[..., MAX_COLUMNS, UPPER] != 0
 
 
 def widen(bins: Bins, antecedent: np.ndarray, values: np.ndarray) -> None:

@@ -1,4 +1,4 @@
-"""The cluster behind each rule: the generalization of the rows that it gets right."""
+"""The cluster behind each rule: the one that it was cut from, or else a box round its rows."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +10,7 @@ from cuboidrules.cuboids.geometry import Cuboids, Space
 from cuboidrules.encoding.training import Sample
 from cuboidrules.jit.bits import mask_of, word_of
 from cuboidrules.jit.compiling import lean_kernel
+from cuboidrules.search.conditions.antecedents import NO_CLUSTER
 from cuboidrules.tables.schema import Field
 from cuboidrules.tables.table import MISSING
 
@@ -21,15 +22,24 @@ def clusters_of(
     deciding: np.ndarray,
     outputs: Sequence[Any],
     codes: np.ndarray | None,
+    members: np.ndarray,
 ) -> list[Cluster]:
-    """One for each of `outputs`. `deciding` gives each row's, and `codes` their classes, if any."""
+    """One for each of `outputs`. `deciding` gives each row's, and `codes` their classes, if any.
+
+    A merged cluster keeps those of its `members` that the finished rule still gets right.
+    """
     n_rules, owners = len(outputs), np.minimum(deciding, len(outputs))
     if codes is not None:
         agrees = np.append(codes, -1).take(owners) == sample.target
         has_none = np.bincount(owners, agrees, n_rules + 1) == 0
         owners = np.where(agrees | has_none.take(owners), owners, n_rules)
+    n_values = sample.index.values.shape[1]
+    pairs = (members + n_values * np.arange(n_rules)[:, np.newaxis])[members != NO_CLUSTER]
+    is_member = np.isin(sample.index.source + n_values * owners, pairs)
+    has_none = np.bincount(owners, is_member, n_rules + 1) == 0
+    owners = np.where(is_member | has_none.take(owners), owners, n_rules)
     n_rows = np.bincount(owners, sample.copies, n_rules).round().astype(int).tolist()
-    by_source = np.full(sample.index.values.shape[1], n_rules, np.uint32)
+    by_source = np.full(n_values, n_rules, np.uint32)
     by_source[sample.index.source] = owners
     rows = np.flatnonzero(by_source < n_rules)
     store = blank_cuboids(n_rules, len(fields), space.word_start[-1])

@@ -19,6 +19,7 @@ from cuboidrules.models.provenance import Provenance
 from cuboidrules.models.rule import Rule
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.sums import Sums
+from cuboidrules.search.conditions.antecedents import are_pockets
 from cuboidrules.search.conditions.thresholds import Wording
 from cuboidrules.search.constraints import Constraints
 from cuboidrules.search.lists.state import ListState
@@ -49,6 +50,8 @@ class FoundList:
         directions = state.slots.directions[state.listed[n_fixed:]].tolist()
         priors = state.objective.priors(state.deciding, len(state) + 1)
         if priors is not None:
+            pockets = n_fixed + np.flatnonzero(are_pockets(state.antecedents[state.learned]))
+            priors[pockets] /= priors[pockets].sum(axis=1, keepdims=True)
             priors = np.vstack([np.zeros((len(fixed), priors.shape[1])), priors[n_fixed:]])
         return cls(
             [*(rule.conditions for rule in fixed), *learned, ()],
@@ -100,9 +103,14 @@ def counted(
         reached = (np.flatnonzero(sums.n_rows[n_fixed:]) + n_fixed).tolist() or [n_rules - 1]
         kept = [*range(n_fixed), *reached]
         if n_fixed + 1 < n_rules == len(kept) and (veto.least_support or constraints.is_falling):
-            values = sums.rates(constraints.event) if constraints.is_falling else sums.n_rows
             directions = (np.arange(n_rules) >= n_fixed) * constraints.is_falling
-            breach = first_breach(veto, np.column_stack([values, values, sums.n_rows, directions]))
+            values = (
+                sums.rates(constraints.event)
+                if sums.classes and directions.any()
+                else 0 * directions
+            )
+            notes = np.column_stack([values, values, sums.n_rows, directions, sums.n_rows])
+            breach = first_breach(veto, notes)
             if breach >= 0:
                 del kept[min(breach, n_rules - 2)]
         if len(kept) == n_rules:
@@ -119,7 +127,10 @@ def finished_list(
     if classes is not None:
         shares = _shares(found, sums.weights / row_weight, class_weights)
         tallies = tallies_of(sums, shares)
-        outputs = [*fixed, *(classes[code] for code in shares[len(fixed) :].argmax(axis=1))]
+        codes = shares[len(fixed) :].argmax(axis=1)
+        if found.constraints.budget < math.inf:
+            codes[:-1], codes[-1] = found.constraints.event, 1 - found.constraints.event
+        outputs = [*fixed, *(classes[code] for code in codes)]
     else:
         tallies = tallies_of(sums)
         figures = (each[len(fixed) :].tolist() for each in (sums.means, sums.stds, sums.cases))

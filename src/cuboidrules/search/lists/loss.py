@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cuboidrules.jit.bits import copy
 from cuboidrules.jit.compiling import helper, inlined, lean_kernel
 
-CLASSES, SQUARED = range(2)
+CLASSES, SQUARED, LINEAR = range(3)
 _NOTHING = 1e-9  # What is left of a total after adding and subtracting the same weights.
 
 
@@ -27,6 +28,7 @@ class Loss(NamedTuple):
     log_weight: float  # Classes: what a nat of log loss counts for.
     error_costs: np.ndarray  # float64, (n_classes,): what a misjudged row of each class counts for
     pseudo_counts: np.ndarray  # float64, (n_classes,): they smooth the shares, and sum to 1
+    slopes: np.ndarray = np.empty(0)  # float64, (n_totals,): the rates of a linear loss
 
 
 @inlined
@@ -45,7 +47,12 @@ def scatter_of(totals: np.ndarray, noise: float) -> float:
 
 @helper
 def loss_of(loss: Loss, totals: np.ndarray) -> float:
-    """Errors and log loss; or squared error, less the sum of squares that no rule changes."""
+    """Linear; or squared error, less the squares that no rule changes; or errors and log loss."""
+    if loss.kind == LINEAR:
+        total = 0.0
+        for place in range(len(totals)):
+            total += totals[place] * loss.slopes[place]
+        return total
     if loss.kind == SQUARED:
         return -totals[1] * totals[1] / totals[0] if totals[0] > _NOTHING else 0.0
     weight = at_stake = largest = log_likelihood = 0.0
@@ -62,6 +69,9 @@ def loss_of(loss: Loss, totals: np.ndarray) -> float:
 @lean_kernel
 def fill_rates(loss: Loss, totals: np.ndarray, rates: np.ndarray) -> None:
     """Write what a unit of each total loses under the output that these totals give."""
+    if loss.kind == LINEAR:
+        copy(loss.slopes, rates)
+        return
     if loss.kind == SQUARED:
         mean = totals[1] / totals[0] if totals[0] > _NOTHING else 0.0
         rates[0], rates[1] = mean * mean, -2 * mean

@@ -49,7 +49,7 @@ def grow_member(bagging: Bagging, seed: int) -> tuple[RuleList, np.ndarray]:
         is_dear = rng.random(len(markups)) < constants.DEAR_SHARE
         markups[sample.columns[is_dear]] = constants.DEAR_COST
     if len(sample) > constants.LARGE_MEMBER:
-        effort, penalty = effort._replace(n_bags=max(effort.n_bags, 16)), 4 * penalty
+        effort, penalty = effort._replace(n_clusters=max(effort.n_clusters, 128)), 4 * penalty
     weights = sample.weights * bagging.bag(seed)
     own = replace(
         problem, weights=weights, penalty=problem.penalty * penalty, column_markups=markups

@@ -6,9 +6,17 @@ import numpy as np
 
 from cuboidrules.encoding.index import Bins, Index
 from cuboidrules.jit.bits import copy, fill, list_bits
-from cuboidrules.jit.compiling import helper, lean_kernel, pasted
+from cuboidrules.jit.compiling import helper, inlined, lean_kernel, pasted
 from cuboidrules.search.conditions.antecedents import MIXED, covered_rows, measure
-from cuboidrules.search.lists.loss import Loss, Rows, add_row, fill_rates, loss_of, scatter_of
+from cuboidrules.search.lists.loss import (
+    LINEAR,
+    Loss,
+    Rows,
+    add_row,
+    fill_rates,
+    loss_of,
+    scatter_of,
+)
 from cuboidrules.search.lists.veto import Veto, first_breach, note_rule
 
 ELSE = 0  # The slot of the rule that covers every row and always comes last.
@@ -40,7 +48,7 @@ class Scratch(NamedTuple):
     sums: np.ndarray  # float64, (4, n_totals)
     # The first two are its cover, and the rows that reach it.
     masks: np.ndarray  # int64, (3, n_words)
-    notes: np.ndarray  # float64, (n_slots + 1, 4): see `note_rule`
+    notes: np.ndarray  # float64, (n_slots + 1, len(NOTES)): see `note_rule`
 
 
 class Price(NamedTuple):
@@ -59,6 +67,12 @@ class Price(NamedTuple):
 def for_length(price: Price, list_cost: float) -> float:
     """The part of the price that falls as the list grows: a doubling costs the same each time."""
     return min(price.length / (4 + list_cost), price.ceiling)
+
+
+@inlined
+def _has_loss(loss: Loss, slot: int) -> bool:
+    """Under a budget, the rows that are left to ELSE neither cost nor earn."""
+    return loss.kind != LINEAR or slot != ELSE
 
 
 @helper
@@ -108,7 +122,8 @@ def best_position(
             taken[slot, total] = 0.0
         scratch.support_taken[slot] = 0
         own_support += scale * support_taken
-        saved += slots.losses[slot] - loss_of(loss, left)
+        if _has_loss(loss, slot):
+            saved += slots.losses[slot] - loss_of(loss, left)
         if support_taken == slots.support[slot]:
             saved += plain_unit * slots.costs[slot]
         unit = price.floor * scatter_of(own, price.noise) + length
@@ -202,8 +217,9 @@ def hand_over(
         slot = slots.order[later]
         if is_changed[slot]:
             is_changed[slot] = 0
-            slots.losses[slot] = loss_of(loss, slots.totals[slot])
-            fill_rates(loss, slots.totals[slot], slots.rates[slot])
+            if _has_loss(loss, slot):
+                slots.losses[slot] = loss_of(loss, slots.totals[slot])
+                fill_rates(loss, slots.totals[slot], slots.rates[slot])
         if slots.support[slot] == 0 and slot != ELSE:
             _free(slots, later)
 

@@ -4,11 +4,16 @@ A table of classes is *noisy* if neither a first list nor a quick scorecard remo
 loss. That scorecard then teaches the list. Any other table is *plain*: its list follows the target.
 """
 
+import math
+from dataclasses import replace
+
 from cuboidrules import constants
 from cuboidrules.search.chance import beats_chance, surprise_of_groups
 from cuboidrules.search.lists import finishing
+from cuboidrules.search.lists.alerts import alert_list
 from cuboidrules.search.lists.objective import Errors, LogLoss, Objective, SquaredError, Taught
-from cuboidrules.search.lists.rounds import grow, sweep
+from cuboidrules.search.lists.proposals import pocket_candidates
+from cuboidrules.search.lists.rounds import add_pockets, grow, sweep
 from cuboidrules.search.lists.state import ListState
 from cuboidrules.search.problem import Problem
 from cuboidrules.search.scorecard.search import CardSearch
@@ -23,12 +28,20 @@ def search_list(problem: Problem, whole: Problem | None = None) -> ListState:
             state = _continued(state, LogLoss(whole.falling()))
     else:
         grow(state, constants.PLAIN_ROUNDS)
+        add_pockets(state, pocket_candidates(state))
         if whole:
             state = _continued(state, plain_objective(whole))
         finishing.make_exact(state)
         finishing.choose_else(state)
     _hold_against_chance(state)
     return state
+
+
+def search_alerts(problem: Problem) -> ListState:
+    """Find a falling list whose rules all flag. Only its teacher is held against chance."""
+    free = replace(problem, constraints=replace(problem.constraints, budget=math.inf))
+    falling = replace(problem, constraints=replace(problem.constraints, is_falling=True))
+    return alert_list(falling, quick_scorecard(draft_list(free)))
 
 
 def plain_objective(problem: Problem) -> Objective:
@@ -52,14 +65,21 @@ def teacher_if_noisy(draft: ListState) -> CardSearch | None:
     # With very many rows, a list that can mend errors goes further than its teacher would.
     if problem.is_thinned and draft.standing.errors_mended > constants.MENDED_ERRORS:
         return None
-    teacher = CardSearch(problem, constants.TEACHER)
-    teacher.run(draft.snapshot().antecedents)
+    teacher = quick_scorecard(draft)
     return teacher if teacher.unexplained > problem.noisy_share else None
+
+
+def quick_scorecard(draft: ListState) -> CardSearch:
+    scorecard = CardSearch(draft.problem, constants.TEACHER)
+    scorecard.run(draft.snapshot().antecedents)
+    return scorecard
 
 
 def _taught_list(problem: Problem, teacher: CardSearch) -> ListState:
     pupil = ListState(Taught(problem, teacher.predictions(), teacher.shrinkage))
+    add_pockets(pupil, teacher.pockets)
     grow(pupil, constants.TAUGHT_ROUNDS)
+    add_pockets(pupil, teacher.pockets)
     grow(pupil, constants.LAST_ROUND)
     # The truth may be a list, which a sum only comes near. A pupil would learn those errors too.
     alone = pupil.under(LogLoss(problem))

@@ -6,7 +6,9 @@ from cuboidrules.constants import Effort
 from cuboidrules.encoding.lots import GOLDEN
 from cuboidrules.jit.bits import count_bits
 from cuboidrules.search.candidates.merged import Wanted, propose
+from cuboidrules.search.candidates.pockets import class_surprises, find_pockets, value_surprises
 from cuboidrules.search.candidates.splitting import Region, split_regions
+from cuboidrules.search.conditions.antecedents import are_pockets
 from cuboidrules.search.lists.placing import ELSE, Price
 from cuboidrules.search.lists.state import ListState
 
@@ -14,7 +16,7 @@ from cuboidrules.search.lists.state import ListState
 def merged_candidates(state: ListState, effort: Effort, only: int | None) -> tuple[np.ndarray, int]:
     """Rules cut from merged clusters, and the words of rows that they were cut on."""
     problem, objective = state.problem, state.objective
-    if not effort.n_bags:
+    if not effort.n_clusters:
         return problem.blank_antecedents(0), 0
     (n_weights, value, _), totals = objective.ordered_totals, objective.output_totals
     weights = totals[:, :n_weights].sum(axis=1) + 1e-9  # An output may have no rows.
@@ -34,13 +36,30 @@ def merged_candidates(state: ListState, effort: Effort, only: int | None) -> tup
         seeds=seeds & (deciding >= state.n_fixed),
         positives=positives,
         negatives=negatives,
-        members=objective.of_output,
         negative_weight=others * sizes / weights,
         lowers=(values < values @ weights / weights.sum()) & (not is_falling),
         reaching=state.reaching(),
         deciding=deciding,
     )
-    return propose(problem, wanted, effort, (problem.first_lot + GOLDEN * state.n_rounds) % 1)
+    start = (problem.first_lot + GOLDEN * state.n_rounds) % 1
+    return propose(problem, wanted, effort.n_clusters, start)
+
+
+def pocket_candidates(state: ListState) -> np.ndarray:
+    """Pockets of the rows that the list does not expect."""
+    problem, totals, deciding = state.problem, state.standing.totals, state.deciding
+    if problem.n_classes:
+        shares = (totals + 1 / problem.n_classes) / (totals.sum(axis=1, keepdims=True) + 1)
+        labels = (
+            [problem.constraints.event]
+            if problem.constraints.is_falling
+            else range(problem.n_classes)
+        )
+        kinds = (class_surprises(problem, k, shares[:, k].take(deciding)) for k in labels)
+    else:
+        kinds = value_surprises(problem, (totals[:, 1] / totals[:, 0].clip(1e-9)).take(deciding))
+    found = np.concatenate([find_pockets(problem, kind) for kind in kinds])
+    return found[are_pockets(found)]
 
 
 def split_candidates(state: ListState, most: int, only: int | None, price: Price) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 
 from cuboidrules import constants
 from cuboidrules.constants import Effort
-from cuboidrules.search.conditions.antecedents import nudged
+from cuboidrules.search.conditions.antecedents import are_pockets, nudged
 from cuboidrules.search.conditions.tuning import RowGains
 from cuboidrules.search.lists.placing import Price
 from cuboidrules.search.lists.proposals import merged_candidates, split_candidates
@@ -43,6 +43,11 @@ def grow(state: ListState, effort: Effort, only: int | None = None) -> None:
         if problem.report:
             sizes = f"{len(state)} rules on {len(problem.sample):,} rows"
             problem.report(f"round {state.n_rounds}: {sizes}")
+
+
+def add_pockets(state: ListState, pockets: np.ndarray) -> None:
+    if insert(state, pockets, len(state.problem.everyone), _demand(state, 1.0), len(pockets)):
+        sweep(state)
 
 
 def sweep(state: ListState, markup: float = 1.0, is_exact: bool = False) -> None:
@@ -111,6 +116,8 @@ def _demand(state: ListState, markup: float, is_exact: bool = False) -> Demand:
 
 def _offer(state: ListState, antecedent: np.ndarray, demand: Demand) -> float:
     """Tune an antecedent, and insert it if it pays. Gives its net gain, or -inf if it is vetoed."""
+    if are_pockets(antecedent):
+        demand = demand._replace(price=demand.price._replace(length=0.0))
     placement, untuned = state.place(antecedent, demand.price), antecedent.copy()
     if placement.gain > -np.inf and _tune(state, antecedent, placement, demand):
         least_gain = placement.gain - placement.unit_price

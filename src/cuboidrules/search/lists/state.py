@@ -10,7 +10,7 @@ from cuboidrules.encoding.conditions import COLUMN
 from cuboidrules.jit.bits import pack
 from cuboidrules.search.lists.objective import Objective, Standing
 from cuboidrules.search.lists.placing import ELSE, Price, Scratch, Slots, assess, hand_over
-from cuboidrules.search.lists.veto import Veto, first_breach, note_rule
+from cuboidrules.search.lists.veto import NOTES, Veto, first_breach, note_rule
 
 _SPARE_RULES = 4  # Past `max_rules`, so that a better rule can push out a worse one.
 _FIRST = np.zeros(1, np.int64)
@@ -64,7 +64,7 @@ class ListState:
             support=np.empty(n_slots, np.int64),
             totals=np.empty((n_slots, n_totals)),
             rates=np.zeros((n_slots, n_totals)),
-            losses=np.empty(n_slots),
+            losses=np.zeros(n_slots),
             costs=np.zeros(n_slots),
             directions=np.zeros(n_slots, np.int64),
         )
@@ -78,7 +78,9 @@ class ListState:
         self.veto = None
         if constraints.least_rows or constraints.is_ordered or self.n_fixed:
             least, direction = constraints.least_rows * parts, constraints.is_falling
-            self.veto = Veto(float(least), int(direction), self.n_fixed, *objective.ordered_totals)
+            rest = self.slots.totals[ELSE, -1] - (constraints.budget + 1e-9) * problem.n_rows
+            totals = objective.ordered_totals
+            self.veto = Veto(float(least), int(direction), self.n_fixed, *totals, rest)
         self._fixed = (
             sample.bins, sample.index, problem.column_costs, constraints.max_conditions,
             constraints.monotonic, objective.loss, objective.rows, self.slots, self.veto,
@@ -255,6 +257,6 @@ class ListState:
                 support_taken=np.zeros(n_slots, np.int64),
                 sums=np.zeros((4, n_totals)),
                 masks=np.empty((3, self.slots.covers.shape[1]), np.int64),
-                notes=np.empty((n_slots + 1, 4)),
+                notes=np.empty((n_slots + 1, len(NOTES))),
             )
         return self._scratch[thread]

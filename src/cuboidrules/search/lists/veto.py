@@ -12,7 +12,7 @@ import numpy as np
 
 from cuboidrules.jit.compiling import lean_kernel
 
-VALUE, OBSERVED, SUPPORT, DIRECTION = range(4)
+VALUE, OBSERVED, SUPPORT, DIRECTION, ROWS = NOTES = range(5)
 _TIE = 1e-12  # Equal values differ by this much once rows have come and gone.
 
 
@@ -25,6 +25,7 @@ class Veto(NamedTuple):
     n_weights: int
     value: int
     observed: int
+    least_rest: float = -np.inf  # Of the last total, for ELSE. Under a budget, that counts rows.
 
 
 @lean_kernel
@@ -37,13 +38,14 @@ def note_rule(
         weight += totals[total]
     weight = max(weight, 1e-300)
     note[VALUE], note[OBSERVED] = totals[veto.value] / weight, totals[veto.observed] / weight
-    note[SUPPORT], note[DIRECTION] = support, direction
+    note[SUPPORT], note[DIRECTION], note[ROWS] = support, direction, totals[-1]
 
 
 @lean_kernel
 def first_breach(veto: Veto, notes: np.ndarray) -> int:
     """The position of the first rule that breaks a constraint, or -1. The last note is ELSE's."""
-    breach = len(notes) - 1 if notes[-1, SUPPORT] == 0 else -1
+    is_exhausted = notes[-1, SUPPORT] == 0 or notes[-1, ROWS] < veto.least_rest
+    breach = len(notes) - 1 if is_exhausted else -1
     for measure in range(2):
         lowest, highest = np.inf, -np.inf
         for position in range(len(notes) - 1, -1, -1):

@@ -36,7 +36,12 @@ def mixed_clusters(task: Task, scorecard: CardSearch) -> ClusterRules:
     ]
     if task.report:
         task.report(f"kept {len(chosen):,} of {len(weights):,} mixed clusters")
-    return _counted(task, antecedents, three_digits(weights[chosen] / np.median(weights[chosen])))
+    weights = three_digits(weights[chosen] / np.median(weights[chosen]))
+    return _counted(task, antecedents, weights, _pocket_flags(candidates)[chosen])
+
+
+def _pocket_flags(candidates: list[RuleTerm]) -> np.ndarray:
+    return np.array([False, *(term.is_pocket for term in candidates)])
 
 
 def _candidates(scorecard: CardSearch) -> list[RuleTerm]:
@@ -70,7 +75,10 @@ def _fit_weights(task: Task, problem: Problem, candidates: list[RuleTerm]) -> np
     ballots = Ballots(labels, values, row_weights, prior[labels] * voters, voters)
     totals, sizes = np.zeros((len(covered), len(prior))), np.zeros(len(covered))
     add_up(covered, ballots, totals, sizes)
-    estimates, is_log = task.shrunk(totals, sizes, prior), bool(task.classes)
+    estimates, is_log = (
+        task.shrunk(totals, sizes, prior, _pocket_flags(candidates)),
+        bool(task.classes),
+    )
     for price in constants.CLUSTER_PRICES:
         sweep(covered, estimates, np.r_[-np.inf, price * costs], ballots, is_log, weights)
     reached = unpack(np.bitwise_or.reduce(covered[1:][weights[1:] > 0]))[: len(labels)]
@@ -81,7 +89,10 @@ def _fit_weights(task: Task, problem: Problem, candidates: list[RuleTerm]) -> np
 
 
 def _counted(
-    task: Task, antecedents: Sequence[Sequence[Condition]], weights: np.ndarray
+    task: Task,
+    antecedents: Sequence[Sequence[Condition]],
+    weights: np.ndarray,
+    is_pocket: np.ndarray,
 ) -> ClusterRules:
     """Give clusters the figures of all the rows that they cover."""
     table, distinct = task.training.table, task.training.distinct
@@ -99,7 +110,7 @@ def _counted(
         sums += holds @ np.column_stack([distinct.n_rows[rows], own, own * outcomes[rows]])
     order = np.argsort(-sums[:-1, 0], kind="stable")
     prior = sums[-1, 2:] / sums[-1, 1]
-    estimates, shares = task.shrunk(sums[order, 2:], sums[order, 1], prior), None
+    estimates, shares = task.shrunk(sums[order, 2:], sums[order, 1], prior, is_pocket[order]), None
     if task.classes:
         shares = printable_shares(estimates)
         outputs = shares.argmax(axis=1)

@@ -5,12 +5,11 @@ from dataclasses import replace
 from cuboidrules import constants
 from cuboidrules.models.nearest import ClusterRules
 from cuboidrules.models.provenance import Provenance
-from cuboidrules.search.lists.plan import draft_list
+from cuboidrules.search.lists.plan import draft_list, quick_scorecard
 from cuboidrules.search.nearest.mixed import mixed_clusters
 from cuboidrules.search.nearest.task import Task
 from cuboidrules.search.nearest.whole import whole_clusters
 from cuboidrules.search.problem import Problem
-from cuboidrules.search.scorecard.search import CardSearch
 
 _TOO_SMALL = "The table is too small to tell signal from noise, so these clusters only describe it."
 _NO_SIGNAL = "Nothing told the target apart better than chance, so every row gets the same."
@@ -22,8 +21,7 @@ def clusters_for_noise(task: Task, problem: Problem) -> ClusterRules:
         return whole_clusters(task)
     if task.training.evidence.n_cases < constants.TINY_TABLE:
         return replace(whole_clusters(task), provenance=Provenance(notes=(_TOO_SMALL,)))
-    scorecard = CardSearch(problem, constants.TEACHER)
-    scorecard.run(draft_list(problem).snapshot().antecedents)
+    scorecard = quick_scorecard(draft_list(problem))
     if scorecard.terms and scorecard.unexplained <= _clean_share(problem):
         return whole_clusters(task)
     model = mixed_clusters(task, scorecard)

@@ -22,11 +22,13 @@ class Task:
     outputs_and_groups: Callable[[], tuple[np.ndarray, np.ndarray]]
     report: Callable[[str], None] | None = None
 
-    def shrunk(self, totals: np.ndarray, sizes: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    def shrunk(
+        self, totals: np.ndarray, sizes: np.ndarray, prior: np.ndarray, is_pocket: Any = False
+    ) -> np.ndarray:
         """Each cluster's `totals` over its size in evidence, drawn towards the table's `prior`."""
         rarity = max(1 - prior.max(), 1e-9) if self.classes else 0.5
-        prior_rows = constants.CLUSTER_PRIOR / rarity
-        return (totals + prior_rows * prior) / (sizes + prior_rows)[:, np.newaxis]
+        prior_rows = np.where(is_pocket, 1, constants.CLUSTER_PRIOR / rarity)[..., np.newaxis]
+        return (totals + prior_rows * prior) / (sizes[:, np.newaxis] + prior_rows)
 
 
 def printable_shares(shares: np.ndarray) -> np.ndarray:

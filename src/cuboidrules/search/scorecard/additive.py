@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from cuboidrules import constants
 from cuboidrules.search.scorecard.links import Link
 from cuboidrules.search.scorecard.terms import Term
 
@@ -145,9 +146,12 @@ class Additive:
         scaled = features * np.sqrt(curvatures)
         gradient = (features @ gradients).astype(np.float64)
         curvature = (scaled @ scaled.T).astype(np.float64)
-        gradient[1 : len(self.weights)] -= self.ridge * self.weights[1:]
-        # The last part outweighs the rounding of float32 sums.
-        ridges = self.ridge + 1e-6 * curvature.diagonal()
+        ridges = np.full(len(features), self.ridge)
+        ridges[1 : len(self.weights)][[term.is_pocket for term in self.terms]] *= (
+            constants.POCKET_RIDGE
+        )
+        gradient[1 : len(self.weights)] -= ridges[1 : len(self.weights)] * self.weights[1:]
+        ridges += 1e-6 * curvature.diagonal()  # This outweighs the rounding of float32 sums.
         ridges[0] = 1e-9
         curvature.flat[:: len(curvature) + 1] += ridges
         return gradient, curvature

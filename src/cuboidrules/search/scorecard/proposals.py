@@ -3,15 +3,14 @@
 import numpy as np
 
 from cuboidrules import constants
-from cuboidrules.constants import Effort
 from cuboidrules.encoding.binning import most_codes
-from cuboidrules.jit.bits import count_bits, pack
 from cuboidrules.search.candidates.histograms import best_line
-from cuboidrules.search.candidates.merged import Wanted, propose
+from cuboidrules.search.candidates.pockets import class_surprises, find_pockets, value_surprises
 from cuboidrules.search.candidates.splitting import Region, split_regions
 from cuboidrules.search.conditions.tuning import RowGains
 from cuboidrules.search.lists.loss import Rows
 from cuboidrules.search.scorecard.additive import Additive
+from cuboidrules.search.scorecard.links import expit
 from cuboidrules.search.scorecard.terms import LineTerm, RuleTerm, Term, TermMaker
 
 
@@ -50,33 +49,16 @@ class Proposer:
         lines = [self.maker.line(*line[2:]) for line in sorted(found)[: n_rules // 2]]
         return [*lines, *self.maker.rules(splits)]
 
-    def cuboids(
-        self, additive: Additive, start: float, price: float, n_rules: int
-    ) -> list[RuleTerm]:
-        """Rules cut from merged clusters of the rows whose scores are far too low, or too high."""
-        problem, scores = self.problem, additive.scores()
-        gradients, curvatures = additive.link.derivatives(scores)
-        errors = gradients / additive.link.weights.clip(1e-30)
-        is_high, sizes = errors < 0, np.abs(errors)
-        # On each side, the rows that hold most of the error.
-        means = np.bincount(is_high, sizes * sizes, 2) / (np.bincount(is_high, sizes, 2) + 1e-30)
-        is_seed = sizes >= 0.5 * means.astype(np.float32).take(is_high)
-        members = pack(np.array([~is_high, is_high]))
-        positives = members & pack(is_seed)
-        counts = count_bits(positives) + 1.0
-        wanted = Wanted(
-            is_high.astype(np.uint32), is_seed, positives, positives[::-1].copy(), members,
-            counts / counts[::-1], np.array([False, True]),
-            problem.everyone[np.newaxis], self._zeros,
-        )  # fmt: skip
-        rules = self.maker.rules(propose(problem, wanted, Effort(n_bags=2), start)[0])
-        rules = self.most_promising(rules, gradients, curvatures, additive.ridge, n_rules)
-        # Each may be part of a rule. Once other terms hold the rest, tuning cannot join them.
-        for rule in rules.copy():
-            own = rule.values[: len(scores)]
-            weight = float(own @ gradients / (own @ curvatures + additive.ridge))
-            rules += self._tuned(additive, rule, weight, scores, price, np.inf)
-        return rules
+    def cuboids(self, additive: Additive, label: int) -> list[RuleTerm]:
+        """Rules cut from merged clusters of the rows that the sum does not expect."""
+        problem, scores = self.problem, additive.scores().astype(np.float64)
+        if problem.n_classes:
+            kinds = [class_surprises(problem, label, expit(scores))]
+            if problem.n_classes == 2:
+                kinds.append(class_surprises(problem, 1 - label, expit(-scores)))
+        else:
+            kinds = list(value_surprises(problem, scores))
+        return self.maker.rules(np.concatenate([find_pockets(problem, kind) for kind in kinds]))
 
     @staticmethod
     def most_promising(

@@ -7,7 +7,6 @@ import numpy as np
 
 from cuboidrules import constants
 from cuboidrules.constants import CardEffort
-from cuboidrules.encoding.lots import GOLDEN
 from cuboidrules.encoding.training import quantile_bands
 from cuboidrules.jit.threads import one_blas_thread
 from cuboidrules.search.chance import beats_chance, surprise_of, surprise_of_groups
@@ -47,6 +46,13 @@ class CardSearch:
         return list(dict.fromkeys(term for additive in self.sums for term in additive.terms))
 
     @property
+    def pockets(self) -> np.ndarray:
+        found = [
+            term.antecedent for term in self.terms if isinstance(term, RuleTerm) and term.is_pocket
+        ]
+        return np.array(found) if found else self.problem.blank_antecedents(0)
+
+    @property
     def cost(self) -> float:
         return sum(term.cost for term in self.terms)
 
@@ -70,9 +76,11 @@ class CardSearch:
     def _run(self, offered: list[RuleTerm]) -> None:
         n_rounds, quiet = self.effort.n_rounds, 0
         while self.n_rounds < n_rounds and quiet < 2:
-            n_added = sum(self._round(additive, offered) for additive in self.turns())
+            n_added = sum(
+                self._round(additive, offered * (self.n_rounds == 1)) for additive in self.turns()
+            )
             self._trim()
-            self.loss, offered = self._measure_loss(), []
+            self.loss = self._measure_loss()
             quiet = 0 if n_added > len(self.terms) // 8 else quiet + 1
             self.n_rounds += 1
             if self.problem.report:
@@ -135,14 +143,17 @@ class CardSearch:
             *proposer.splits_and_lines(additive, parents, price, constants.CARD_SPLITS),
             *offered,
         ]
-        # Merging finds pockets and interactions. On a noisy table, once is enough.
-        is_worth_merging = self.n_rounds == 0 or (
-            self.n_rounds == 2 and self.unexplained < constants.NOISY_SHARE
-        )
-        if effort.is_thorough and is_worth_merging:
-            # Tuning so many candidates would fit noise, so only sure changes are made.
-            start, markup = GOLDEN * self.n_rounds % 1, constants.MODEST
-            pool += proposer.cuboids(additive, start, markup * price, constants.CARD_SPLITS // 2)
+        if self.n_rounds == 1:
+            label = (
+                self.sums.index(additive) if len(self.sums) > 1 else self.problem.constraints.event
+            )
+            found = proposer.cuboids(additive, label)
+            if pockets := [t for t in found if t.is_pocket and t.key not in self._listed]:
+                additive.add(pockets, self._price_to_add, len(pockets))
+                additive.prune(self._price_of, _LOOSE_FIT)
+                own = set(additive.terms)
+                self._listed.update((t.key, t) for t in additive.terms)
+            pool += [t for t in found if not t.is_pocket]
         listed = self._listed
         step = len(listed) // _MOST_SHARED + 1
         if shared := [
@@ -172,7 +183,7 @@ class CardSearch:
         least = constants.REFINEMENT * self.unexplained * self.problem.row_weight + 1e-6
         keys, is_kept = {term.key for term in additive.terms}, np.ones(len(additive.terms), bool)
         for position, term in enumerate(additive.terms):
-            if term.n_users == 1 and term not in skipped:
+            if term.n_users == 1 and not term.is_pocket and term not in skipped:
                 weight, values = np.float32(additive.weights[position + 1]), additive.features
                 scores -= weight * values[position + 1]
                 better = self.proposer.improved(additive, position, scores, price, least)
@@ -228,10 +239,17 @@ class CardSearch:
         self._unit_price = problem.price_factor * (floor + for_length)
 
     def _price_of(self, term: Term) -> float:
-        return self._unit_price * (term.cost if term.n_users <= 1 else constants.NAMING_COST)
+        return self._unit_price_of(term) * (
+            term.cost if term.n_users <= 1 else constants.NAMING_COST
+        )
 
     def _price_to_add(self, term: Term) -> float:
-        return self._unit_price * (constants.NAMING_COST if term.n_users else term.cost)
+        return self._unit_price_of(term) * (constants.NAMING_COST if term.n_users else term.cost)
+
+    def _unit_price_of(self, term: Term) -> float:
+        """A pocket has passed its test, and only has to stay of use beside the other terms."""
+        problem = self.problem
+        return problem.price_factor * problem.row_weight if term.is_pocket else self._unit_price
 
     def _total_odds(self) -> np.ndarray:
         total = np.zeros(len(self.problem.sample))

@@ -8,7 +8,7 @@ import numpy as np
 from cuboidrules.encoding.conditions import COLUMN
 from cuboidrules.jit.bits import unpack
 from cuboidrules.search.candidates.histograms import cover_all
-from cuboidrules.search.conditions.antecedents import MIXED, RULE_COST
+from cuboidrules.search.conditions.antecedents import MIXED, RULE_COST, are_pockets, conditions_in
 from cuboidrules.search.problem import Problem
 from cuboidrules.tables.schema import Kind
 
@@ -22,6 +22,7 @@ class _Term:
     cost: float
     direction: int  # The sign that its points must have, or 0.
     n_users: int = field(default=0, kw_only=True)
+    is_pocket: bool = field(default=False, kw_only=True)
 
 
 @dataclass(eq=False)
@@ -31,8 +32,7 @@ class RuleTerm(_Term):
 
     @property
     def columns(self) -> list[int]:
-        columns = [*self.antecedent[:, COLUMN].tolist(), -1]
-        return columns[: columns.index(-1)]
+        return conditions_in(self.antecedent)[:, COLUMN].tolist()
 
     @property
     def values(self) -> np.ndarray:
@@ -82,7 +82,15 @@ class TermMaker:
         # Beside the intercept, a rule and its opposite say the same.
         keys = covers ^ problem.everyone * (covers[:, :1] & 1)
         rules = (
-            RuleTerm(key.tobytes(), int(size), cost, int(direction), antecedent, cover)
+            RuleTerm(
+                key.tobytes(),
+                int(size),
+                cost,
+                int(direction),
+                antecedent,
+                cover,
+                is_pocket=bool(are_pockets(antecedent)),
+            )
             for antecedent, cover, key, (size, cost, direction) in zip(
                 antecedents, covers, keys, measures.tolist(), strict=False
             )
