@@ -77,7 +77,7 @@ MENDED_ERRORS = 0.05  # A first list that mends this share of a huge table's err
 # The rounds of a list.
 DRAFT = Effort(markups=(2,), n_clusters=16, n_splits=32, patience=4)
 PLAIN_ROUNDS = Effort(markups=(4, 2, 1, 1), n_clusters=32, n_splits=32)
-TAUGHT_ROUNDS = Effort(markups=(4, 2, 1), n_splits=32)
+TAUGHT_ROUNDS = Effort(markups=(4, 2, 1, 1), n_splits=32)
 LAST_ROUND = Effort(n_clusters=32, n_splits=32)
 SHORT_LIST = 12  # Rules. Only a short list is worth moves that start it over.
 
@@ -85,7 +85,7 @@ SHORT_LIST = 12  # Rules. Only a short list is worth moves that start it over.
 ERROR_PRICES = Prices(floor=1, length=0.125, ceiling=2)
 TAUGHT_PRICES = Prices(floor=1, length=0.02, ceiling=16)
 LABEL_PRICES = Prices(floor=6, length=0.02, ceiling=16)
-VALUE_PRICES = Prices(floor=5, length=0.028, ceiling=32)
+VALUE_PRICES = Prices(floor=5, length=0.03, ceiling=32)
 ERROR_WEIGHT, LOG_WEIGHT = 0.5, 0.25
 MANY_CLASSES_POWER = 0.4  # The floor falls with the classes, which chance seldom gets right.
 FENCE = 2.0  # Past this many times the spread of the middle 90%, the search sees values damped.

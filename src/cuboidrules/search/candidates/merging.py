@@ -4,7 +4,7 @@ No merge is tested for purity, which noise would fail. Gaps go by ranks, so that
 counts like any other, and by the cuboid's own width, so that it stays narrow where its rows agree.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,13 @@ from cuboidrules import constants
 from cuboidrules.encoding.conditions import allow, start_condition
 from cuboidrules.encoding.index import MISSING_CODE, Bins
 from cuboidrules.jit.bits import as_int, fill
-from cuboidrules.jit.compiling import helper, inlined, lean_kernel
+from cuboidrules.jit.compiling import helper, inlined, lean_kernel, pasted
 from cuboidrules.search.conditions.antecedents import CLUSTER_ROWS
 from cuboidrules.search.problem import Problem
 
 _MOST_COLUMNS = 64  # Among more, no row is much nearer than another.
-_HALVINGS = 16
+_HALVINGS = 12
+_LOW, _HIGH, _WIDTH = range(3)
 
 
 class Ranked(NamedTuple):
@@ -28,12 +29,12 @@ class Ranked(NamedTuple):
 
 
 class RankMetric(NamedTuple):
-    """The metric's numbers. The arrays are float32, by column."""
+    """The metric's numbers, in float32. The arrays are by column."""
 
     weights: np.ndarray
     ordered_from: np.ndarray  # Places below this are symbols, or missing.
     least_width: float
-    p: float
+    p: float | None  # None for 1, so that no power is compiled and many rows go at once.
 
 
 class Growing(NamedTuple):
@@ -41,7 +42,7 @@ class Growing(NamedTuple):
 
     near: np.ndarray  # int64, (NEIGHBOURS,): the rows that it may merge with
     places: Ranked  # Theirs.
-    gaps: np.ndarray  # float32, (n_columns, n_rows): the share of the table that a row would add
+    gaps: np.ndarray  # float32, like those: the share of the table that a row would add
     spans: np.ndarray  # float32, (n_columns, 3): a component's lowest and highest place, and width
     distances: np.ndarray  # float32, (n_rows,)
 
@@ -74,7 +75,7 @@ def merged_clusters(
         scratch = Growing(
             np.empty(n_near, np.int64),
             Ranked(*np.empty((2, n_columns, n_near), np.float32)),
-            np.empty((n_columns, len(rows)), np.float32),
+            np.empty((n_columns, n_near), np.float32),
             np.empty((n_columns, 3), np.float32),
             np.empty(len(rows), np.float32),
         )
@@ -93,72 +94,82 @@ def _ranked(problem: Problem, rows: np.ndarray) -> tuple[RankMetric, Ranked]:
     ordered_from = np.where(sample.bins.nominal[columns], np.float32(2), upto[start[columns]])
     # The root, as a pocket's columns tell little one by one, and so have low weights.
     weights = np.sqrt(space.weights[columns]) * problem.stretches[columns] ** space.p
-    metric = RankMetric(weights.astype(np.float32), ordered_from, constants.LEAST_WIDTH, space.p)
+    numbers: Any = np.float32(constants.LEAST_WIDTH), None if space.p == 1 else np.float32(space.p)
+    metric = RankMetric(weights.astype(np.float32), ordered_from, *numbers)
     return metric, Ranked(below.take(cells), upto.take(cells))
 
 
 @inlined
-def _take_in(
-    below: np.ndarray,
-    upto: np.ndarray,
-    ordered_from: float,
-    row: int,
-    span: np.ndarray,
-    gaps: np.ndarray,
-) -> None:
-    """Widen one component to a row, and renew the others' gaps to it."""
-    own, none = below[row], np.float32(0)
-    span[2] += gaps[row]
-    if own < ordered_from:
-        for other in range(len(gaps)):
-            gaps[other] = none if below[other] == own else gaps[other]
-    else:
-        low, high = min(span[0], own), max(span[1], upto[row])
-        span[0], span[1] = low, high
-        for other in range(len(gaps)):
-            gap = max(low - below[other], none) + max(upto[other] - high, none)
-            gaps[other] = gaps[other] if below[other] < ordered_from else gap
+def _gap(below: float, upto: float, low: float, high: float) -> float:
+    """The share of the table that an interval gains by taking in a row."""
+    return max(low - below, np.float32(0)) + max(upto - high, np.float32(0))
 
 
-@helper
-def _measure(
-    metric: RankMetric, rows: Ranked, first: int, end: int, row: int, size: int, cluster: Growing
+@inlined
+def _part(gap: float, width: float, p: float | None) -> float:
+    """The share of a merged component that is new, as it counts in the distance."""
+    share = gap / (gap + width)
+    if p is not None:
+        return share**p
+    return share
+
+
+@pasted
+def _measure_from_seed(
+    metric: RankMetric, rows: Ranked, seed: int, first: int, distances: np.ndarray
 ) -> None:
-    """Take in a row, which makes `size`. Add to the distances of those from `first` to `end`."""
-    distances = cluster.distances[: end - first]
+    """Write the distances of the rows from `first` on. This loop takes most of the time."""
+    fill(distances, 0.0)
     for column in range(len(metric.weights)):
-        below, upto = rows.below[column][first:end], rows.upto[column][first:end]
-        gaps, span = cluster.gaps[column][: end - first], cluster.spans[column]
-        if size == 1:
-            span[0], span[1], span[2] = 1, 0, metric.least_width
-            for other in range(len(gaps)):
-                gaps[other] = upto[other] - below[other]
-        if gaps[row] > 0:
-            _take_in(below, upto, metric.ordered_from[column], row, span, gaps)
-        weight, width = metric.weights[column], span[2]
-        if metric.p == 1:
-            for other in range(len(gaps)):
-                distances[other] += weight * gaps[other] / (gaps[other] + width)
-        else:
-            for other in range(len(gaps)):
-                distances[other] += weight * (gaps[other] / (gaps[other] + width)) ** metric.p
+        below, upto = rows.below[column][first:], rows.upto[column][first:]
+        low, high = rows.below[column, seed], rows.upto[column, seed]
+        weight, ordered_from = metric.weights[column], metric.ordered_from[column]
+        width = metric.least_width + high - low
+        for row in range(len(distances)):
+            gap = _gap(below[row], upto[row], low, high)
+            if min(below[row], low) < ordered_from:
+                gap = min(gap, upto[row] - below[row])
+            distances[row] += weight * _part(gap, width, metric.p)
+
+
+@pasted
+def _take_in(metric: RankMetric, row: int, distances: np.ndarray, cluster: Growing) -> None:
+    """Widen the cuboid to one of its neighbours, and add to the distances of all."""
+    for column in range(len(metric.weights)):
+        below, upto = cluster.places.below[column], cluster.places.upto[column]
+        gaps, span = cluster.gaps[column], cluster.spans[column]
+        own, ordered_from = below[row], metric.ordered_from[column]
+        span[_WIDTH] += gaps[row]
+        if own < ordered_from:
+            for other in range(len(distances)):
+                gaps[other] = np.float32(0) if below[other] == own else gaps[other]
+        elif gaps[row] > 0:
+            low, high = min(span[_LOW], own), max(span[_HIGH], upto[row])
+            span[_LOW], span[_HIGH] = low, high
+            for other in range(len(distances)):
+                gap = _gap(below[other], upto[other], low, high)
+                gaps[other] = gaps[other] if below[other] < ordered_from else gap
+        weight, width = metric.weights[column], span[_WIDTH]
+        for other in range(len(distances)):
+            distances[other] += weight * _part(gaps[other], width, metric.p)
 
 
 @helper
 def _list_nearest(distances: np.ndarray, most: float, near: np.ndarray) -> int:
     """Fill `near` with the rows at the least distances, which are all below `most`."""
-    low, high = np.float32(0), np.float32(most)
+    low, high, n_below = np.float32(0), np.float32(most), 1  # The seed is below 0.
     for _ in range(_HALVINGS):
-        middle, count = (low + high) / np.float32(2), 0
+        middle, count = (low + high) / np.float32(2), np.int32(0)
         for row in range(len(distances)):
-            count += distances[row] < middle
+            count = np.int32(count + (distances[row] < middle))
         low, high = (low, middle) if count > len(near) else (middle, high)
-    n_near = 0
-    for least, limit in ((np.float32(-1), low), (low, high)):
-        for row in range(len(distances)):
-            if distances[row] < limit and distances[row] >= least and n_near < len(near):
-                near[n_near] = row
-                n_near += 1
+        n_below = n_below if count > len(near) else as_int(count)
+    n_near, n_tied = 0, len(near) - n_below
+    for row in range(len(distances)):
+        if distances[row] < high and (distances[row] < low or n_tied > 0):
+            n_tied -= distances[row] >= low
+            near[n_near] = row
+            n_near += 1
     return n_near
 
 
@@ -173,23 +184,28 @@ def merge_nearest(
         farthest += weight
     for index in range(len(seeds)):
         seed, first, end = seeds[index, 0], seeds[index, 1], seeds[index, 2]
-        fill(distances[: end - first], 0.0)
+        _measure_from_seed(metric, rows, seed, first, distances[: end - first])
         distances[seed - first] = -1
-        _measure(metric, rows, first, end, seed - first, as_int(1), cluster)
         n_near, row = _list_nearest(distances[: end - first], farthest, near), 0
         for other in range(n_near):
             near[other] += first
             row = other if near[other] == seed else row
-            for column in range(len(metric.weights)):
-                places.below[column, other] = rows.below[column, near[other]]
-                places.upto[column, other] = rows.upto[column, near[other]]
+        for column in range(len(metric.weights)):
+            span = cluster.spans[column]
+            span[_LOW], span[_HIGH], span[_WIDTH] = 1, 0, metric.least_width
+            for other in range(n_near):
+                below, upto = rows.below[column, near[other]], rows.upto[column, near[other]]
+                places.below[column, other], places.upto[column, other] = below, upto
+                cluster.gaps[column, other] = upto - below
         for step in range(1, min(members.shape[1], n_near)):
             near[row] = -1
             for other in range(n_near):
                 distances[other] = np.inf if near[other] < 0 else 0.0
-            _measure(metric, places, as_int(0), n_near, row, step, cluster)
-            for other in range(n_near - 1, -1, -1):
-                row = other if distances[other] <= distances[row] else row
+            _take_in(metric, row, distances[:n_near], cluster)
+            least = np.float32(np.inf)
+            for other in range(n_near):
+                if distances[other] < least:
+                    least, row = distances[other], other
             members[index, step] = near[row]
 
 
@@ -201,7 +217,7 @@ def component_of(
     start_condition(condition, column)
     lowest, highest = len(bins.edges), 0
     for row in members:
-        code = np.int64(codes[row, column])
+        code = as_int(codes[row, column])
         allow(condition, code, code)
         if code != MISSING_CODE:
             lowest, highest = min(lowest, code), max(highest, code)

@@ -13,11 +13,13 @@ from cuboidrules.encoding.conditions import (
     run_of,
 )
 from cuboidrules.encoding.index import Bins, Index
-from cuboidrules.jit.bits import as_int, copy, intersect, list_bits
+from cuboidrules.jit.bits import as_int, copy, count_both, intersect, list_bits
 from cuboidrules.jit.compiling import helper, lean_kernel
 from cuboidrules.search.candidates.merging import component_of
 from cuboidrules.search.conditions.antecedents import describe
 from cuboidrules.search.problem import Problem
+
+_MOST_ROWS = 256  # A larger box is not added up, unless no narrower one is cut from its cluster.
 
 
 def narrow(
@@ -90,6 +92,7 @@ def keep_narrowest(
             passing_codes(bins.start, index.at_most, kept[place], passing if place else inside)
             if place:
                 intersect(passing, inside)
+            if place and (place == n_kept - 1 or count_both(inside, inside) <= _MOST_ROWS):
                 for found in range(list_bits(inside, rows)):
                     for amount in range(amounts.shape[1]):
                         sums[cluster, place - 1, amount] += amounts[rows[found], amount]

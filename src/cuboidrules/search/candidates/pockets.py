@@ -59,8 +59,9 @@ def find_pockets(problem: Problem, surprises: Surprises) -> np.ndarray:
     clusters = merged_clusters(problem, rows, np.zeros(len(rows)), n_clusters, len(rows))
     scan = _Scan(problem, is_hit, expected.clip(_SURE, 1 - _SURE), lowers)
     narrowest, sums = narrow(problem, clusters, scan.amounts, lowers)
-    merits = _evidence(sums).round(constants.TIE_DECIMALS)
-    found, patience = [], min(constants.POCKET_PATIENCE, len(rows) // CLUSTER_ROWS)
+    merits = _evidence(sums).T.round(constants.TIE_DECIMALS)
+    patience = most_tries = min(constants.POCKET_PATIENCE, len(rows) // CLUSTER_ROWS)
+    found = []
     for cluster in np.argsort(-merits.max(axis=1), kind="stable"):
         if not patience:
             break
@@ -70,14 +71,14 @@ def find_pockets(problem: Problem, surprises: Surprises) -> np.ndarray:
             is_pocket = scan.tune_and_test(antecedent)
             set_origin(antecedent, problem.sample.index.source[clusters[cluster]], is_pocket)
             found.append(antecedent)
-            patience -= not is_pocket
+            patience = most_tries if is_pocket else patience - 1
     return np.array(found)
 
 
 def _evidence(sums: np.ndarray) -> np.ndarray:
     """The log-likelihood ratio of a raised rate, in nats. See `_Scan.amounts`."""
-    weight, hits, expected, squares = np.moveaxis(sums, -1, 0) + 1e-9
-    nats = rel_entr(hits, expected) + rel_entr((weight - hits).clip(0), weight - expected + 1e-9)
+    weight, hits, expected, squares = sums.T + 1e-9
+    nats = rel_entr(hits, expected) + rel_entr(np.abs(weight - hits), weight - expected + 1e-9)
     return nats * (hits > expected) * weight / np.maximum(squares, weight)
 
 
@@ -100,31 +101,35 @@ class _Scan:
         """Improve a box, and tell whether it is a pocket. One column alone makes a mere band."""
         problem = self.problem
         price = constants.POCKET_PRICE * problem.breadth * problem.row_weight
-        rows, size = self._covered(antecedent)
+        rows, size, sums = self._covered(antecedent)
         for _ in range(_MOST_TUNINGS):
-            sums = self.amounts[rows].sum(axis=0)
             rate = (sums[1] + 0.5) / (sums[0] + 1)
             own = -np.log([rate, 1 - rate, 1])
             gains = RowGains(self.rows, self.rows.first, np.array([[0, 0, 1.0]]), own)
-            if not problem.improve(antecedent, gains, self.free, self.lowers, price, np.inf):
+            if has_changed := problem.improve(
+                antecedent, gains, self.free, self.lowers, price, np.inf
+            ):
+                rows, size, sums = self._covered(antecedent)
+            nats = float(_evidence(sums))
+            if nats * sums[3] <= constants.DENSE * sums[0] ** 2:
+                return False
+            if not has_changed:
                 break
-            rows, size = self._covered(antecedent)
-        sums, n_columns = self.amounts[rows].sum(axis=0), len(conditions_in(antecedent))
-        nats = float(_evidence(sums))
-        is_dense = nats * sums[3] > constants.DENSE * sums[0] ** 2
         # A second bound or symbol chooses no column, so it has far fewer chances.
-        is_real = beats_chance(problem, nats, (size + n_columns) / 2)
-        if is_real and is_dense:
-            self.is_free[rows] = False
-            self.free = pack(self.is_free)
-        return is_real and is_dense and n_columns > 1
+        n_columns = len(conditions_in(antecedent))
+        if not beats_chance(problem, nats, (size + n_columns) / 2):
+            return False
+        self.is_free[rows] = False
+        self.free = pack(self.is_free)
+        return n_columns > 1 and sums[0] < constants.FAR_SHARE * problem.n_rows
 
-    def _covered(self, antecedent: np.ndarray) -> tuple[np.ndarray, float]:
-        """The free rows that pass, and the printed size."""
+    def _covered(self, antecedent: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
+        """The free rows that pass, the printed size, and the sums of `amounts`."""
         problem = self.problem
         covers, measures = np.empty((2, len(self.free)), np.int64), np.empty((1, 3))
         cover_all(
             problem.sample.bins, problem.sample.index, problem.column_costs,
             problem.constraints.monotonic, antecedent[np.newaxis], self.free, covers, measures,
         )  # fmt: skip
-        return np.flatnonzero(unpack(covers[0]).view(bool)), measures[0, 0]
+        rows = np.flatnonzero(unpack(covers[0]).view(bool))
+        return rows, measures[0, 0], self.amounts.take(rows, axis=0).sum(axis=0)

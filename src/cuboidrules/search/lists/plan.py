@@ -80,14 +80,16 @@ def _taught_list(problem: Problem, teacher: CardSearch) -> ListState:
     add_pockets(pupil, teacher.pockets)
     grow(pupil, constants.TAUGHT_ROUNDS)
     add_pockets(pupil, teacher.pockets)
-    grow(pupil, constants.LAST_ROUND)
+    # As by Akaike's criterion, each unit of cost counts for a nat.
+    to_beat = teacher.loss + teacher.cost * problem.row_weight
+    if problem.log_loss(pupil.deciding) > to_beat:
+        return pupil
     # The truth may be a list, which a sum only comes near. A pupil would learn those errors too.
     alone = pupil.under(LogLoss(problem))
     sweep(alone)
     grow(alone, constants.DRAFT._replace(markups=(1,)))
-    # As by Akaike's criterion, each unit of cost counts for a nat.
-    own = problem.log_loss(alone.deciding) / problem.row_weight + alone.cost
-    return alone if own <= teacher.loss / problem.row_weight + teacher.cost else pupil
+    own = problem.log_loss(alone.deciding) + alone.cost * problem.row_weight
+    return alone if own <= to_beat else pupil
 
 
 def _continued(state: ListState, objective: Objective) -> ListState:

@@ -1,12 +1,19 @@
 """Candidate rules for a list: from the rows that it serves badly, and from its large rules."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from cuboidrules.constants import Effort
 from cuboidrules.encoding.lots import GOLDEN
 from cuboidrules.jit.bits import count_bits
 from cuboidrules.search.candidates.merged import Wanted, propose
-from cuboidrules.search.candidates.pockets import class_surprises, find_pockets, value_surprises
+from cuboidrules.search.candidates.pockets import (
+    Surprises,
+    class_surprises,
+    find_pockets,
+    value_surprises,
+)
 from cuboidrules.search.candidates.splitting import Region, split_regions
 from cuboidrules.search.conditions.antecedents import are_pockets
 from cuboidrules.search.lists.placing import ELSE, Price
@@ -48,6 +55,7 @@ def merged_candidates(state: ListState, effort: Effort, only: int | None) -> tup
 def pocket_candidates(state: ListState) -> np.ndarray:
     """Pockets of the rows that the list does not expect."""
     problem, totals, deciding = state.problem, state.standing.totals, state.deciding
+    kinds: Iterator[Surprises]
     if problem.n_classes:
         shares = (totals + 1 / problem.n_classes) / (totals.sum(axis=1, keepdims=True) + 1)
         labels = (
