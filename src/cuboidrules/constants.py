@@ -28,10 +28,11 @@ class Prices(NamedTuple):
 class CardEffort(NamedTuple):
     """The work and the prices of a scorecard's search."""
 
+    n_shape_rounds: int  # First, with terms of one column alone.
     n_rounds: int
     floor: float  # Nats for a unit of cost.
     length: float  # Against length, as a share of the gain so far.
-    is_thorough: bool = True  # Whether it also merges clusters and tunes its terms.
+    is_thorough: bool = True  # Whether it tunes its terms, and keeps them sound.
 
 
 # Gains that agree to so many decimals are tied, as row order shows in the later ones.
@@ -97,18 +98,23 @@ ALERT_TURNS = 5  # Such rounds, each at a lower cut-off.
 ALERT_PRICE = 0.006  # For a unit of cost, as a share of what the whole budget can gain.
 
 # The teacher.
-TEACHER = CardEffort(n_rounds=4, floor=1.2, length=0.005, is_thorough=False)
+TEACHER = CardEffort(n_shape_rounds=1, n_rounds=2, floor=1.2, length=0.005, is_thorough=False)
 TRUST = 0.7  # Its part in the target.
 TEACHER_ROWS = 128  # The pseudo-rows with which it smooths a rule's shares.
 
 # Scorecards.
-CARD = CardEffort(n_rounds=8, floor=1.2, length=0.012)
-VALUE_CARD = CardEffort(n_rounds=8, floor=2, length=0.005)
+CARD = CardEffort(n_shape_rounds=4, n_rounds=6, floor=2.4, length=0.012)
+VALUE_CARD = CardEffort(n_shape_rounds=4, n_rounds=6, floor=3, length=0.005)
 CARD_PARENTS, CARD_SPLITS, CARD_ADDED = 8, 24, 8  # In a round: rules split, candidates, new terms.
 SURE_FLOOR = 3.7  # Nats. The floor starts here, and falls as modest effects are found.
 MODEST = 8  # A modest effect gains at most so many times that.
 CLEAN_FLOOR = 0.3  # The share of the floor that a clean table pays.
 TUNE_MARKUP = 1.5  # On a condition that tuning adds, as it tries many.
+LEAST_SHUT_OUT = 0.11  # Each condition of a rule shuts out this share of what the others let in.
+MOST_CANCELLING = 0.78  # No two terms' points are more opposed, as a correlation.
+RULE_MARKUP = 1.5
+CLEAR_LEAD = 2.0  # Standard errors by which factors must fit better than amounts.
+STAY,QUIET,EPS,POW,FRIDGE=1,1,.01,1,2
 REFINEMENT = 4.0  # Nats that a threshold must gain to leave its bin's edge, on a noisy table.
 NAMING_COST = 0.6  # Of points for one more class.
 SCREENING = 0.25  # The share of its price that a split must seem to gain, to be looked at.

@@ -50,14 +50,21 @@ def bin_columns(
                 by_symbol.take(cells.astype(np.intp), out=codes[column], mode="wrap")
                 continue
             ordered, own = np.concatenate([cells, cells[repeated]]), np.zeros(1 + most)
+            if special_values := fields[column].special_values:
+                ordered[np.isin(ordered, special_values)] = np.nan
             ordered.sort()
             n_edges, stepped[column], coarse[column] = cut_column(ordered, own[1:])
             edges[column] = own[: 1 + n_edges]
             code_column(edges[column], cells, scratch, codes[column])
+            for special in reversed(special_values):
+                edges[column] = np.insert(edges[column], 1, -np.inf)
+                codes[column] += codes[column] != MISSING_CODE
+                codes[column, cells == special] = 1
 
     threads.spread(bin_span, len(fields), 8 * values.size)
     start = np.cumsum([0, *map(len, edges)], dtype=np.uint32)
-    bins = Bins(start, nominal, stepped, np.concatenate(edges), coarse)
+    lowest = np.array([1 + len(field.special_values) for field in fields], np.int64)
+    bins = Bins(start, nominal, stepped, np.concatenate(edges), coarse, lowest)
     return bins, codes
 
 

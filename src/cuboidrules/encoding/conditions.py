@@ -60,14 +60,14 @@ def bin_of(edges: np.ndarray, value: float) -> int:
         half = span >> 1
         code += half * (edges[np.uint64(code + half)] <= value)
         span -= half
-    return code
+    return code + (edges[code] == -np.inf)  # No range takes in a special value.
 
 
 @lean_kernel
 def thresholds_of(edges: np.ndarray, condition: np.ndarray) -> tuple[float, float]:
     """The values that pass an interval: low <= value < high."""
     first, end = run_of(condition)
-    low = edges[first] if first > 1 else -np.inf
+    low = edges[first] if first > 1 and edges[first - 1] > -np.inf else -np.inf
     high = edges[end] if end < len(edges) else np.inf
     if condition[LOWER]:
         low = np.int64(condition[LOWER]).view(np.float64)

@@ -2,7 +2,7 @@
 
 Each column's codes:
 
-    ordered column  0 missing | 1, 2, ... bins, lowest first
+    ordered column  0 missing | 1, 2, ... its special values, if any, and then bins, lowest first
     nominal column  0 missing | 1 unlisted symbols | 2, 3, ... symbols
 """
 
@@ -25,8 +25,9 @@ class Bins(NamedTuple):
     start: np.ndarray  # uint32, (n_columns + 1,)
     nominal: np.ndarray  # bool, (n_columns,)
     stepped: np.ndarray  # bool, (n_columns,): each bin is one of some evenly spaced values
-    edges: np.ndarray  # float64, (n_cells,): the lowest value of each bin
+    edges: np.ndarray  # float64, (n_cells,): the lowest value of each bin; -inf if it is special
     coarse: np.ndarray  # bool, (n_columns,): some bin holds more than one value
+    lowest: np.ndarray  # int64, (n_columns,): the first code after the special values
 
 
 class Index(NamedTuple):

@@ -28,6 +28,7 @@ from cuboidrules.search.constraints import Constraints
 from cuboidrules.search.problem import Problem
 from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.reading import read_table
+from cuboidrules.tables.special_values import with_special_values
 from cuboidrules.tables.table import Table
 from cuboidrules.tables.targets import (
     label_tuple,
@@ -82,6 +83,7 @@ class CuboidEstimator(BaseEstimator):
     verbose: int
     random_state: Any
     rules_: Any
+    special_values: Any = None
     _fits_partitions = False
 
     __metadata_request__fit: ClassVar = {"groups": True}
@@ -190,6 +192,7 @@ class CuboidEstimator(BaseEstimator):
                 present, target = np.unique(target, return_inverse=True)
                 classes = classes[present]
 
+        table = with_special_values(table, self.special_values)
         labels, class_weights = None, None
         if classes is not None:
             self.classes_, labels = classes, label_tuple(classes)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cuboidrules.cuboids.conditions import Condition, SymbolSet
 from cuboidrules.estimators.base import Job
 from cuboidrules.models.matcher import Matcher
 from cuboidrules.models.ordering import directions_of, rarer_class
@@ -16,8 +17,9 @@ from cuboidrules.models.rule import Rule
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.wording import percent_text
 from cuboidrules.search.constraints import Constraints, FixedRule
+from cuboidrules.tables.cells import in_order
 from cuboidrules.tables.naming import suggestion
-from cuboidrules.tables.schema import Field, Kind
+from cuboidrules.tables.schema import Field, Kind, Schema
 from cuboidrules.tables.table import Table
 
 _QUOTED_OR_COMMENT = re.compile(r""""(\\.|[^"\\])*"|'(\\.|[^'\\])*'|`[^`]*`|#.*""")
@@ -140,6 +142,23 @@ def read_fixed_rules(
         covers = matcher.match(matcher.read(table)) == 0
         fixed.append(FixedRule(rule.conditions, rule.output, sum(directions), covers, rules.schema))
     return tuple(fixed)
+
+
+def schema_with(pooled: Schema, tests: list[Condition], written: Schema) -> Schema:
+    """The training columns, for fixed rules too. These may name a symbol too rare to learn from."""
+    fields = []
+    for field, known in zip(pooled.fields, written.fields, strict=True):
+        own = [test for test in tests if test.column == field.name]
+        if own and known.kind is Kind.NOMINAL:
+            named = (test.symbols for test in own if isinstance(test, SymbolSet))
+            field = replace(field, symbols=tuple(in_order(set(field.symbols).union(*named))))
+        if known.kind is Kind.NUMBER and own and {*known.special_values} != {*field.special_values}:
+            raise ValueError(
+                f"fixed_rules and special_values contradict each other: they give {field.name!r} "
+                f"the special values {list(known.special_values)} and {list(field.special_values)}."
+            )
+        fields.append(known if own and known.kind is not Kind.NOMINAL else field)
+    return replace(pooled, fields=tuple(fields))
 
 
 def _parsed(text: str, like: RuleList) -> RuleList:

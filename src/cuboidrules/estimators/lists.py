@@ -11,9 +11,8 @@ from cuboidrules import constants
 from cuboidrules.analysis.deciding import under_budget
 from cuboidrules.analysis.summing import Observed
 from cuboidrules.analysis.training_facts import with_training_facts
-from cuboidrules.cuboids.conditions import SymbolSet
 from cuboidrules.estimators.base import Classifier, Job, weigh_classes
-from cuboidrules.estimators.constraints import with_budget
+from cuboidrules.estimators.constraints import schema_with, with_budget
 from cuboidrules.estimators.searching import SearchingEstimator
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.search.conditions.antecedents import members_of
@@ -22,10 +21,8 @@ from cuboidrules.search.lists.clusters import clusters_of
 from cuboidrules.search.lists.counting import FoundList, counted, finished_list, sums_by_rule
 from cuboidrules.search.lists.plan import search_alerts, search_list
 from cuboidrules.search.lists.state import ListState
-from cuboidrules.tables.cells import in_order
 from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.reading import read_like
-from cuboidrules.tables.schema import Kind
 from cuboidrules.tables.table import Table
 
 
@@ -53,7 +50,7 @@ class _SingleList(SearchingEstimator):
         return self.classes_.take(self.rules_._output_codes).take(deciding)
 
     def _learn(self, job: Job) -> None:
-        constraints = self._constraints(job, may_fall=True)
+        constraints = self._constraints(job, is_list=True)
         if self.budget is not None:
             constraints = with_budget(constraints, self.budget, job)
         state, fields = self._search(job, constraints), job.training.table.fields
@@ -114,14 +111,7 @@ def _table_to_count(job: Job, found: FoundList) -> Table:
     if not fixed:
         return pooled
     tests = [c for rule in fixed for c in rule.conditions]
-    fields = []
-    for field, known in zip(pooled.fields, fixed[0].schema.fields, strict=True):
-        own = [test for test in tests if test.column == field.name]
-        if own and known.kind is Kind.NOMINAL:
-            named = (test.symbols for test in own if isinstance(test, SymbolSet))
-            field = replace(field, symbols=tuple(in_order(set(field.symbols).union(*named))))
-        fields.append(known if own and known.kind is not Kind.NOMINAL else field)
-    return read_like(job.table, replace(job.table.schema, fields=tuple(fields)))
+    return read_like(job.table, schema_with(pooled.schema, tests, fixed[0].schema))
 
 
 class CuboidClassifier(Classifier, _SingleList):
@@ -158,6 +148,10 @@ class CuboidClassifier(Classifier, _SingleList):
         Groups the rows of each class before merging.
     categorical_features : names, positions, a mask or None, default=None
         Columns to treat as nominal whatever their dtype.
+    special_values : "auto", list, dict or None, default="auto"
+        Codes in numeric columns that are no quantities, such as -7 for "never": by column, or one
+        list for all. A code is in no range or line, and may get a condition of its own. "auto"
+        takes up to three frequent negative or all-nines values that are set off from the rest.
     class_weight : None, "balanced" or dict, default=None
         Shifts weight between the classes, and so the probabilities too. To choose a cut-off and
         keep the probabilities, use `rules_.decide`.
@@ -215,6 +209,7 @@ class CuboidClassifier(Classifier, _SingleList):
         p: float = 1,
         pregrouping: Any = None,
         categorical_features: Any = None,
+        special_values: Any = "auto",
         class_weight: Any = None,
         pos_label: Any = None,
         n_jobs: int | None = None,
@@ -256,6 +251,10 @@ class CuboidRegressor(RegressorMixin, _SingleList):
         Groups the rows of each band of the target before merging.
     categorical_features : names, positions, a mask or None, default=None
         Columns to treat as nominal whatever their dtype.
+    special_values : "auto", list, dict or None, default="auto"
+        Codes in numeric columns that are no quantities, such as -7 for "never": by column, or one
+        list for all. A code is in no range or line, and may get a condition of its own. "auto"
+        takes up to three frequent negative or all-nines values that are set off from the rest.
     n_jobs : int or None, default=None
         Threads. None follows `joblib.parallel_config`. The rules do not depend on it.
     verbose : int, default=0
@@ -297,6 +296,7 @@ class CuboidRegressor(RegressorMixin, _SingleList):
         p: float = 1,
         pregrouping: Any = None,
         categorical_features: Any = None,
+        special_values: Any = "auto",
         n_jobs: int | None = None,
         verbose: int = 0,
         random_state: Any = 0,

@@ -1,5 +1,6 @@
 """Rules whose points add up, for classes and for numbers."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +13,9 @@ from cuboidrules.analysis.counting import count_rows, count_table
 from cuboidrules.analysis.summing import Observed
 from cuboidrules.analysis.training_facts import with_training_facts
 from cuboidrules.estimators.base import Classifier, Job
+from cuboidrules.estimators.columns import check_columns
+from cuboidrules.estimators.constraints import schema_with
+from cuboidrules.estimators.fixed_terms import Written, chosen_loss, read_written, with_written
 from cuboidrules.estimators.searching import SearchingEstimator
 from cuboidrules.jit.threads import one_blas_thread
 from cuboidrules.models.ordering import rarer_class
@@ -20,11 +24,14 @@ from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.search.lists.counting import Labelling
 from cuboidrules.search.scorecard.points import PrintedPoints
 from cuboidrules.search.scorecard.search import CardSearch
+from cuboidrules.search.scorecard.terms import FixedTerm
+from cuboidrules.search.scorecard.wishes import Wishes
 
 
 class _Scorecard(SearchingEstimator):
     rules_: Scorecard
     linear_terms: bool
+    loss: Any = None
     _fits_partitions = True
 
     def _check_parameters(self) -> None:
@@ -34,23 +41,31 @@ class _Scorecard(SearchingEstimator):
 
     def _learn(self, job: Job) -> None:
         training, classes, constraints = job.training, job.classes, self._constraints(job)
-        sample = training.draw(most_binned=constants.CARD_SAMPLE)
-        self._fit_metric(job, sample)
-        problem = self._problem(job, sample, constraints, self.penalty)
         points_for = constraints.event
         if training.n_classes == 2 and self.pos_label is None:
             points_for = rarer_class(np.bincount(training.target, training.weights))
-        effort = constants.CARD if classes else constants.VALUE_CARD
-        search = CardSearch(problem, effort, bool(self.linear_terms))
-        search.run()
+        written = read_written(self.fixed_rules, job, points_for)
+        wishes = Wishes(bool(self.linear_terms), chosen_loss(self.loss, written, job))
+        n_fixed = len(written.knock_outs) + len(written.terms)
+        if n_fixed > constraints.max_rules:
+            raise ValueError(f"fixed_rules has {n_fixed} rules, but max_rules={self.max_rules}.")
+        constraints = replace(constraints, max_rules=constraints.max_rules - n_fixed)
+
+        sample = training.draw(most_binned=constants.CARD_SAMPLE)
+        self._fit_metric(job, sample)
+        wishes = with_written(wishes, written, job, sample, constraints, points_for)
+        problem = self._problem(job, sample, constraints, self.penalty)
         with one_blas_thread():
+            search = CardSearch(problem, constants.CARD if classes else constants.VALUE_CARD, wishes)
+            search.run()
             points = PrintedPoints(search, points_for)
         self._set_importances(points.column_gains)
-        labelling = self._labelling(job, constraints, [term.n_conditions for term in points.terms])
-        card, target = _scorecard(job, points, points_for, labelling), training.target
+        sizes = [term.size for term in search.terms if not isinstance(term, FixedTerm)]
+        card = _scorecard(job, written, points, points_for, self._labelling(job, constraints, sizes))
         if job.partitions is None:
-            observed = Observed(classes, target, job.weighing)
-            counts = count_rows(card, card._read(training.table), observed, in_full=False)
+            observed = Observed(classes, training.target, job.weighing)
+            table = job.table if n_fixed else training.table  # It may name a pooled symbol.
+            counts = count_rows(card, card._read(table), observed, in_full=False)
         else:
             counts = count_table(card, *job.partitions, in_full=False)[1]
             card = replace(card, schema=job.partitions.schema_of(card))
@@ -59,19 +74,26 @@ class _Scorecard(SearchingEstimator):
         self._carry_importances()
 
 
-def _scorecard(job: Job, points: PrintedPoints, points_for: int, labelling: Labelling) -> Scorecard:
+def _scorecard(
+    job: Job, written: Written, points: PrintedPoints, points_for: int, labelling: Labelling
+) -> Scorecard:
     classes, class_weights = job.classes, job.class_weights
-    number = float if classes is None else round
+    tests = [condition for rule in (*written.knock_outs, *written.terms) for condition in rule.conditions]
+    schema = schema_with(job.training.table.schema, tests, written.schema)
+    has_floor = not classes and not points.multiplies and job.training.target.min() >= 0
     return Scorecard(
-        tuple(replace(term, points=tuple(map(number, term.points))) for term in points.terms),
-        tuple(map(number, points.start)),
-        without_unused_symbols(job.training.table.schema, [t.conditions for t in points.terms]),
+        tuple(points.terms),
+        points.start,
+        without_unused_symbols(schema, [t.conditions for t in (*written.knock_outs, *points.terms)]),
         classes,
         job.target_name,
         None if class_weights is None else tuple(map(float, class_weights)),
         classes[points_for] if classes and len(classes) == 2 else None,
         labelling.event,
         labelling.provenance,
+        loss="poisson" if points.multiplies else None,
+        floor=0.0 if has_floor else None,
+        knock_outs=written.knock_outs,
     )
 
 
@@ -92,6 +114,10 @@ class CuboidScorecardClassifier(Classifier, _Scorecard):
         1 or -1 by column name, or 1, -1 or 0 for each column. The event's probability never moves
         against it, for any row. Two classes only; labels other than 0/1 or booleans need
         `pos_label`.
+    fixed_rules : str or None, default=None
+        Rules that stay as written. With a class as THEN, a knock-out, which sets the prediction.
+        With points, a given term. With no THEN, a term whose points are fitted: the column of such
+        a band gets no other steps or lines.
     linear_terms : bool, default=True
         Whether a numeric column may add points along a straight line. False leaves only IF rules.
     normalization : "range", "quarter_std" or "four_std", default="range"
@@ -104,6 +130,10 @@ class CuboidScorecardClassifier(Classifier, _Scorecard):
         Groups the rows of each class before merging.
     categorical_features : names, positions, a mask or None, default=None
         Columns to treat as nominal whatever their dtype.
+    special_values : "auto", list, dict or None, default="auto"
+        Codes in numeric columns that are no quantities, such as -7 for "never": by column, or one
+        list for all. A code is in no range or line, and may get a condition of its own. "auto"
+        takes up to three frequent negative or all-nines values that are set off from the rest.
     class_weight : None, "balanced" or dict, default=None
         Shifts weight between the classes, and so the probabilities too. To choose a cut-off and
         keep the probabilities, use `rules_.decide`.
@@ -143,12 +173,14 @@ class CuboidScorecardClassifier(Classifier, _Scorecard):
         max_conditions: int | None = None,
         min_rows: float | None = None,
         monotonic_cst: Any = None,
+        fixed_rules: str | None = None,
         linear_terms: bool = True,
         normalization: str = "range",
         feature_weights: Any = "mutual_info",
         p: float = 1,
         pregrouping: Any = None,
         categorical_features: Any = None,
+        special_values: Any = "auto",
         class_weight: Any = None,
         pos_label: Any = None,
         n_jobs: int | None = None,
@@ -157,9 +189,26 @@ class CuboidScorecardClassifier(Classifier, _Scorecard):
     ) -> None:
         self._store(locals())
 
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Give the log odds that the points stand for. Knock-outs do not change them.
+
+        Parameters
+        ----------
+        X : table
+
+        Returns
+        -------
+        ndarray of shape (n_rows,), or with more than two classes (n_rows, n_classes)
+            Of two classes, they are those of `classes_[1]`, whatever the event.
+        """
+        check_columns(self, X)
+        card = self.rules_
+        is_turned = len(self.classes_) == 2 and card.points_for == self.classes_[0]
+        return (card.points(X) - card._even) * ((-1 if is_turned else 1) * math.log(2) / card._double)
+
 
 class CuboidScorecardRegressor(RegressorMixin, _Scorecard):
-    """Learns a scorecard: rules whose THENs add up to a number, in the target's unit.
+    """Learns a scorecard: rules whose THENs add up, or multiply, to a number.
 
     Parameters
     ----------
@@ -175,6 +224,13 @@ class CuboidScorecardRegressor(RegressorMixin, _Scorecard):
     monotonic_cst : dict, sequence or None, default=None
         1 or -1 by column name, or 1, -1 or 0 for each column. The prediction never moves against
         it, for any row.
+    fixed_rules : str or None, default=None
+        Terms that stay as written. With no THEN, a term's points are fitted: the column of such a
+        band gets no other steps or lines.
+    loss : "auto", "squared_error" or "poisson", default="auto"
+        "squared_error" adds amounts. "poisson" multiplies factors, for prices, counts and claims;
+        exposure is `sample_weight` on a rate. "auto" multiplies only if no target is below 0 and
+        factors fit clearly better. `rules_.loss` names the choice.
     linear_terms : bool, default=True
         Whether a numeric column may add points along a straight line. False leaves only IF rules.
     normalization : "range", "quarter_std" or "four_std", default="range"
@@ -187,6 +243,10 @@ class CuboidScorecardRegressor(RegressorMixin, _Scorecard):
         Groups the rows of each band of the target before merging.
     categorical_features : names, positions, a mask or None, default=None
         Columns to treat as nominal whatever their dtype.
+    special_values : "auto", list, dict or None, default="auto"
+        Codes in numeric columns that are no quantities, such as -7 for "never": by column, or one
+        list for all. A code is in no range or line, and may get a condition of its own. "auto"
+        takes up to three frequent negative or all-nines values that are set off from the rest.
     n_jobs : int or None, default=None
         Threads. None follows `joblib.parallel_config`. The rules do not depend on it.
     verbose : int, default=0
@@ -218,12 +278,15 @@ class CuboidScorecardRegressor(RegressorMixin, _Scorecard):
         max_conditions: int | None = None,
         min_rows: float | None = None,
         monotonic_cst: Any = None,
+        fixed_rules: str | None = None,
+        loss: str = "auto",
         linear_terms: bool = True,
         normalization: str = "range",
         feature_weights: Any = "mutual_info",
         p: float = 1,
         pregrouping: Any = None,
         categorical_features: Any = None,
+        special_values: Any = "auto",
         n_jobs: int | None = None,
         verbose: int = 0,
         random_state: Any = 0,

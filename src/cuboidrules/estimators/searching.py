@@ -40,7 +40,7 @@ class SearchingEstimator(CuboidEstimator):
             if getattr(self, name) is not None:
                 require_number(name, getattr(self, name), 1, whole=True)
 
-    def _constraints(self, job: Job, may_fall: bool = False) -> Constraints:
+    def _constraints(self, job: Job, is_list: bool = False) -> Constraints:
         training, table, classes = job.training, job.table, job.classes
         if training.n_classes > _MOST_CLASSES:
             raise ValueError(
@@ -50,7 +50,7 @@ class SearchingEstimator(CuboidEstimator):
         event = event_code(self.pos_label, classes)
         has_event = event is not None
         monotonic = monotonic_directions(self.monotonic_cst, table.fields, classes, has_event)
-        fixed = read_fixed_rules(self.fixed_rules, table, classes, monotonic)
+        fixed = read_fixed_rules(self.fixed_rules if is_list else None, table, classes, monotonic)
         if self.max_rules and len(fixed) > self.max_rules:
             raise ValueError(f"fixed_rules has {len(fixed)} rules, but max_rules={self.max_rules}.")
         code = 1 if event is None else event
@@ -71,7 +71,7 @@ class SearchingEstimator(CuboidEstimator):
             least_rows=max(least, least_cases),
             least_cases=least_cases,
             event=code,
-            is_falling=may_fall and has_event and training.n_classes == 2,
+            is_falling=is_list and has_event and training.n_classes == 2,
             fixed_rules=fixed,
         )
 

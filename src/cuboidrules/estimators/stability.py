@@ -148,7 +148,7 @@ def _row_sets(model: RuleList | Scorecard, table: Table) -> list[np.ndarray]:
     table = model._read(table)
     covers = np.hstack([holds[:-1] > 0 for _, _, holds in model._matcher.match_all(table)])
     if isinstance(model, Scorecard):
-        return [covers]
+        return [covers[len(model.knock_outs) :]]
     return [covers, model.apply(table) == np.arange(len(model))[:, np.newaxis]]
 
 

@@ -151,12 +151,7 @@ class Problem:
     @cached_property
     def standard_target(self) -> np.ndarray:
         """A regression's values, with far ones damped, at mean 0 and variance 1."""
-        values, weights = self.sample.target, self.weights
-        # Shifted and scaled before any sum, so that equal, huge and tiny targets survive.
-        standard = _damped(values - np.median(values))
-        standard /= np.abs(standard).max() or 1
-        standard -= standard @ weights / self.n_rows
-        return standard / (np.sqrt(standard**2 @ weights / self.n_rows) or 1)
+        return standardized(damped(self.sample.target), self.weights)[0]
 
     def log_loss(self, groups: np.ndarray | None = None) -> float:
         """In nats, if each group of rows, or else the whole table, is given its class shares."""
@@ -174,14 +169,19 @@ class Problem:
         price: float,
         least_refinement: float,
         is_unbounded: bool = False,
+        columns: list[int] | None = None,
     ) -> bool:
         """Tune a rule's conditions, then refine its thresholds. True if anything has changed.
 
         A threshold must gain `least_refinement`, and moves by one bin at most unless unbounded.
+        Only `columns` are looked at, if they are given.
         """
         bins, scratch = self.sample.bins, self.histograms
         rows = bins, self.sample.index, gains, reaching
-        changed = tune(*rows, self._allowed[int(lowers)], price, scratch, antecedent)
+        allowed = self._allowed[int(lowers)]
+        if columns:
+            allowed = allowed._replace(columns=np.array(columns))
+        changed = tune(*rows, allowed, price, scratch, antecedent)
         if least_refinement < np.inf and self._has_coarse_bins:
             reach, space = len(bins.edges) if is_unbounded else 1, self._refining_space
             changed |= refine(*rows, least_refinement, reach, scratch, space, antecedent)
@@ -206,12 +206,22 @@ class Problem:
         return condition_width(self.sample.bins)
 
 
-def without_outliers(values: np.ndarray) -> np.ndarray:
+def standardized(values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
+    """The values at mean 0 and variance 1, and what 1 then stands for."""
+    # Shifted and scaled before any sum, so that equal, huge and tiny targets survive.
+    standard = values - np.median(values)
+    standard /= (unit := float(np.abs(standard).max()) or 1.0)
+    standard -= np.average(standard, weights=weights)
+    deviation = math.sqrt(np.average(standard**2, weights=weights)) or 1.0
+    return standard / deviation, unit * deviation
+
+
+def without_outliers(values: np.ndarray, far: float = _FAR) -> np.ndarray:
     """True values for the printed figures, but for lone ones that would drown all others."""
     centre = np.median(values)
     offsets = values - centre
     low, high = _inner_range(np.sort(offsets))
-    return centre + offsets.clip(-_FAR * (high - low), _FAR * (high - low))
+    return centre + offsets.clip(-far * (high - low), far * (high - low))
 
 
 def _inner_range(ordered: np.ndarray) -> tuple[float, float]:
@@ -220,13 +230,14 @@ def _inner_range(ordered: np.ndarray) -> tuple[float, float]:
     return ordered[n_extremes], ordered[-1 - n_extremes]
 
 
-def _damped(offsets: np.ndarray) -> np.ndarray:
-    """Offsets from the median, with the far ones drawn in, so that a few cannot drown the rest."""
+def damped(values: np.ndarray) -> np.ndarray:
+    """The values, with the far ones drawn in, so that a few cannot drown the rest."""
+    offsets = values - (centre := np.median(values))
     ordered = np.sort(offsets)
     offsets = offsets.clip(*_inner_range(ordered))
     others = ordered[ordered != 0]
     if not len(others):
-        return offsets
+        return centre + offsets
     n_outer = len(others) // 20
     low, high = min(others[n_outer], 0), max(others[-1 - n_outer], 0)
     spread = high - low
@@ -234,4 +245,4 @@ def _damped(offsets: np.ndarray) -> np.ndarray:
     far = np.flatnonzero(inside != offsets)
     excess = offsets[far] - inside[far]
     inside[far] += np.sign(excess) * spread * np.log10(1 + np.abs(excess) / spread)
-    return inside
+    return centre + inside

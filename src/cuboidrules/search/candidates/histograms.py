@@ -3,10 +3,10 @@
 import numpy as np
 
 from cuboidrules.encoding.conditions import BITS, allow, allows, start_condition, toggle
-from cuboidrules.encoding.index import FIRST_SYMBOL_CODE, UNLISTED_CODE, Bins, Index
+from cuboidrules.encoding.index import FIRST_SYMBOL_CODE, Bins
 from cuboidrules.jit.bits import as_int, list_bits
 from cuboidrules.jit.compiling import helper, lean_kernel
-from cuboidrules.search.conditions.antecedents import EXTRA_COST, covered_rows, measure
+from cuboidrules.search.conditions.antecedents import EXTRA_COST
 
 _MOST_SYMBOLS = 8  # Tuning may list more.
 
@@ -55,7 +55,7 @@ def best_splits(
             histogram[bins.start[column] : bins.start[column + 1]],
             conditions[column],
         )
-        last, whole = len(cells) - 1, 1e-12j
+        lowest, last, whole = bins.lowest[column], len(cells) - 1, 1e-12j
         for code in range(last + 1):
             whole += cells[code]
         mean, missing = whole.real / whole.imag, cells[0]
@@ -84,23 +84,37 @@ def best_splits(
                 start_condition(condition, column)
                 condition[BITS] = 1
         else:
-            below, cut, or_missing = 0j, 0, False
-            for code in range(1, last):
+            below, cut, or_missing, special = 0j, 0, False, 0
+            for code in range(1, lowest):
+                excess, gain = cells[code].real - mean * cells[code].imag, _split_gain(cells[code], whole, ridge)
+                if gain > best + 1e-9 and side * excess >= 0:
+                    best, special = gain, code
+            ranged = whole  # Special values lie on neither side of a cut.
+            for code in range(1, lowest):
+                ranged -= cells[code]
+            for code in range(lowest, last if ranged.imag > 0 else 0):
                 below += cells[code]
                 for joins in range(1 + (missing.imag > 0)):
-                    gain = _split_gain(below + joins * missing, whole, ridge)
+                    gain = _split_gain(below + joins * missing, ranged, ridge)
                     if gain > best + 1e-9:
                         best, part, cut, or_missing = gain, below + joins * missing, code, joins > 0
             if cut:
-                condition[BITS] = or_missing
-                allow(condition, as_int(UNLISTED_CODE), cut)
+                condition[BITS], whole, mean = or_missing, ranged, ranged.real / ranged.imag
+                allow(condition, lowest, cut)
+            elif special:
+                condition[BITS], gains[column] = 0, best
+                allow(condition, special, special)
+                continue
+            else:
+                lowest = 1
         gains[column] = best
         # A side without the missing values is the shorter to print.
         leaning = side * (part.real - mean * part.imag) if side else whole.imag - 2 * part.imag
         if side == 0 and missing.imag > 0 and part != missing:
             leaning = 0.5 - (condition[BITS] & 1)
         if leaning < 0:
-            for code in range(0 if missing.imag > 0 else 1, last + 1):
+            condition[BITS] ^= missing.imag > 0
+            for code in range(lowest, last + 1):
                 toggle(condition, code)
 
 
@@ -141,21 +155,3 @@ def best_line(
             if excess * excess > 2 * spread * (best + 1e-9) and high - low > 1e-6:
                 best, best_first, best_last = excess * excess / (2 * spread), first, end
     return best, best_first, best_last
-
-
-@lean_kernel
-def cover_all(
-    bins: Bins,
-    index: Index,
-    column_costs: np.ndarray,
-    monotonic: np.ndarray,
-    antecedents: np.ndarray,
-    everyone: np.ndarray,
-    covers: np.ndarray,
-    measures: np.ndarray,
-) -> None:
-    """Write each antecedent's cover, and what `measure` gives. `covers` has one spare row."""
-    for item in range(len(antecedents)):
-        size, cost, direction = measure(bins, column_costs, monotonic, antecedents[item])
-        measures[item, 0], measures[item, 1], measures[item, 2] = size, cost, direction
-        covered_rows(bins.start, index, antecedents[item], everyone, covers[-1], covers[item])

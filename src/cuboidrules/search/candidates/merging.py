@@ -13,7 +13,7 @@ from cuboidrules.encoding.conditions import allow, start_condition
 from cuboidrules.encoding.index import MISSING_CODE, Bins
 from cuboidrules.jit.bits import as_int, fill
 from cuboidrules.jit.compiling import helper, inlined, lean_kernel, pasted
-from cuboidrules.search.conditions.antecedents import CLUSTER_ROWS
+from cuboidrules.search.conditions.antecedents import CLUSTER_ROWS, open_bounds
 from cuboidrules.search.problem import Problem
 
 _MOST_COLUMNS = 64  # Among more, no row is much nearer than another.
@@ -32,7 +32,7 @@ class RankMetric(NamedTuple):
     """The metric's numbers, in float32. The arrays are by column."""
 
     weights: np.ndarray
-    ordered_from: np.ndarray  # Places below this are symbols, or missing.
+    ordered_from: np.ndarray  # Places below this are symbols, special values or missing.
     least_width: float
     p: float | None  # None for 1, so that no power is compiled and many rows go at once.
 
@@ -91,7 +91,8 @@ def _ranked(problem: Problem, rows: np.ndarray) -> tuple[RankMetric, Ranked]:
     columns = sample.columns[heaviest]
     cells = start[columns, np.newaxis] + sample.index.codes[rows].T[columns]
     below, upto = problem.places
-    ordered_from = np.where(sample.bins.nominal[columns], np.float32(2), upto[start[columns]])
+    unordered = upto[(start[:-1] + sample.bins.lowest - 1)[columns]]
+    ordered_from = np.where(sample.bins.nominal[columns], np.float32(2), unordered)
     # The root, as a pocket's columns tell little one by one, and so have low weights.
     weights = np.sqrt(space.weights[columns]) * problem.stretches[columns] ** space.p
     numbers: Any = np.float32(constants.LEAST_WIDTH), None if space.p == 1 else np.float32(space.p)
@@ -222,4 +223,7 @@ def component_of(
         if code != MISSING_CODE:
             lowest, highest = min(lowest, code), max(highest, code)
     if highest and not bins.nominal[column]:
+        if lowest < min(bins.lowest[column], highest):  # A special value, beside another value.
+            lowest, highest = 1, bins.start[column + 1] - bins.start[column] - 1
         allow(condition, lowest, highest)
+        open_bounds(bins, as_int(0), condition)

@@ -5,18 +5,14 @@ import numpy as np
 from cuboidrules import constants
 from cuboidrules.encoding.conditions import (
     COLUMN,
-    HAS_LOWER,
-    HAS_UPPER,
-    allow,
     allows,
     passing_codes,
-    run_of,
 )
 from cuboidrules.encoding.index import Bins, Index
-from cuboidrules.jit.bits import as_int, copy, count_both, intersect, list_bits
-from cuboidrules.jit.compiling import helper, lean_kernel
+from cuboidrules.jit.bits import copy, count_both, intersect, list_bits
+from cuboidrules.jit.compiling import lean_kernel
 from cuboidrules.search.candidates.merging import component_of
-from cuboidrules.search.conditions.antecedents import describe
+from cuboidrules.search.conditions.antecedents import describe, open_bounds
 from cuboidrules.search.problem import Problem
 
 _MOST_ROWS = 256  # A larger box is not added up, unless no narrower one is cut from its cluster.
@@ -45,15 +41,6 @@ def narrow(
     return components, sums
 
 
-@helper
-def _open_forbidden(bins: Bins, column: int, allowed: int, condition: np.ndarray) -> None:
-    (first, end), last = run_of(condition), bins.start[column + 1] - bins.start[column] - 1
-    if end and not allowed & HAS_LOWER:
-        allow(condition, as_int(1), first)
-    if end and not allowed & HAS_UPPER:
-        allow(condition, first, last)
-
-
 @lean_kernel
 def keep_narrowest(
     bins: Bins,
@@ -76,7 +63,7 @@ def keep_narrowest(
         for column in columns:
             component, width = kept[depth], 0.0
             component_of(bins, index.codes, clusters[cluster], column, component)
-            _open_forbidden(bins, column, allowed[column], component)
+            open_bounds(bins, ~allowed[column], component)
             for code in range(bins.start[column + 1] - bins.start[column]):
                 width += shares[bins.start[column] + code] * allows(component, code)
             if describe(bins, component)[0] and (n_kept < depth or width < widths[depth - 1]):

@@ -13,7 +13,7 @@ from scipy.special import rel_entr
 from cuboidrules import constants
 from cuboidrules.encoding.conditions import COLUMN
 from cuboidrules.jit.bits import pack, unpack
-from cuboidrules.search.candidates.histograms import cover_all
+from cuboidrules.search.candidates.covers import covers_of
 from cuboidrules.search.candidates.merging import merged_clusters
 from cuboidrules.search.candidates.narrowing import narrow
 from cuboidrules.search.chance import beats_chance
@@ -39,9 +39,9 @@ def class_surprises(problem: Problem, label: int, shares: np.ndarray) -> Surpris
     return Surprises(problem.sample.outputs == label, shares, label != problem.constraints.event)
 
 
-def value_surprises(problem: Problem, predicted: np.ndarray) -> Iterator[Surprises]:
+def value_surprises(problem: Problem, errors: np.ndarray) -> Iterator[Surprises]:
     """The rows furthest above the prediction, and those furthest below. No tail can mislead."""
-    errors = (problem.standard_target - predicted).round(constants.TIE_DECIMALS - 2)
+    errors = errors.round(4)  # Of a target whose scale is 1. Smaller ones may be mere rounding.
     for sign in (1, -1):
         is_hit = sign * errors > max(np.quantile(sign * errors, 1 - constants.FAR_SHARE), 0)
         share = problem.weights @ is_hit / problem.n_rows
@@ -125,11 +125,6 @@ class _Scan:
 
     def _covered(self, antecedent: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
         """The free rows that pass, the printed size, and the sums of `amounts`."""
-        problem = self.problem
-        covers, measures = np.empty((2, len(self.free)), np.int64), np.empty((1, 3))
-        cover_all(
-            problem.sample.bins, problem.sample.index, problem.column_costs,
-            problem.constraints.monotonic, antecedent[np.newaxis], self.free, covers, measures,
-        )  # fmt: skip
+        covers, measures = covers_of(self.problem, antecedent[np.newaxis], self.free)
         rows = np.flatnonzero(unpack(covers[0]).view(bool))
         return rows, measures[0, 0], self.amounts.take(rows, axis=0).sum(axis=0)

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuboidrules.encoding.conditions import COLUMN, allow, passing_codes, run_of
+from cuboidrules.encoding.conditions import COLUMN, HAS_LOWER, HAS_UPPER, passing_codes, run_of
 from cuboidrules.encoding.index import Bins, Index
 from cuboidrules.jit.bits import as_int, copy, count_both, intersect
 from cuboidrules.jit.compiling import lean_kernel, pasted
 from cuboidrules.search.candidates.merging import component_of
-from cuboidrules.search.conditions.antecedents import describe
+from cuboidrules.search.conditions.antecedents import describe, open_bounds
 
 MAX_BOUNDS = 8
 PER_CLUSTER = 2  # Candidates: its best prefix, and its longest.
@@ -138,12 +138,11 @@ def shorten(
         for column in columns:
             low, high = conditions[n_bounds], conditions[n_bounds + 1]
             component_of(bins, index.codes, clusters[cluster], column, low)
-            run = run_of(low)
-            two_sided = run[0] < run[1] and not bins.nominal[column]
+            two_sided = not bins.nominal[column] and run_of(low)[0] >= bins.lowest[column]
             if two_sided:
                 copy(low, high)
-                allow(low, run[0], bins.start[column + 1] - bins.start[column] - 1)
-                allow(high, as_int(1), run[0])
+                open_bounds(bins, as_int(HAS_UPPER), low)
+                open_bounds(bins, as_int(HAS_LOWER), high)
             for bound in range(n_bounds, n_bounds + 1 + two_sided):
                 mask, condition = masks[n_bounds][:n_words], conditions[bound]
                 if describe(bins, condition)[2] & ~examples.allowed_bounds[output, column]:

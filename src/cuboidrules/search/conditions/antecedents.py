@@ -16,8 +16,10 @@ from cuboidrules.encoding.conditions import (
     HAS_UPPER,
     LOWER,
     UPPER,
+    allow,
     allows,
     passing_rows,
+    run_of,
     set_thresholds,
     thresholds_of,
 )
@@ -60,8 +62,10 @@ def describe(bins: Bins, condition: np.ndarray) -> tuple[int, float, int]:
         return 1, MISSING_COST, 0
     if n_allowed == n_values and not condition[LOWER] | condition[UPPER]:  # "is not missing"
         return 1 - missing, PRESENT_COST * (1 - missing), 0
-    nominal = bins.nominal[column]
-    has_lower = condition[LOWER] != 0 or not allows(condition, 1 + nominal)
+    nominal, lowest = bins.nominal[column], bins.lowest[column]
+    if lowest > 1 and run_of(condition)[0] < lowest and n_allowed == 1:  # A special value.
+        return 1 + missing, 1.0 + EXTRA_COST * missing, 0
+    has_lower = condition[LOWER] != 0 or not allows(condition, lowest + nominal)
     has_upper = condition[UPPER] != 0 or not allows(condition, n_values)
     bounds = HAS_LOWER * has_lower + HAS_UPPER * has_upper
     if nominal:
@@ -71,6 +75,17 @@ def describe(bins: Bins, condition: np.ndarray) -> tuple[int, float, int]:
     is_equality = n_allowed == 1 and bins.stepped[column]
     size = 1 if is_equality else int(has_lower) + has_upper
     return size + missing, size + EXTRA_COST * missing, bounds
+
+
+@helper
+def open_bounds(bins: Bins, opened: int, condition: np.ndarray) -> None:
+    """Drop these bounds of a range. With none left, it lets special values pass too."""
+    column, (first, end) = condition[COLUMN], run_of(condition)
+    lowest, highest = bins.lowest[column], bins.start[column + 1] - bins.start[column] - 1
+    if first >= lowest:
+        first = lowest if opened & HAS_LOWER else first
+        last = highest if opened & HAS_UPPER else end - 1
+        allow(condition, 1 if first == lowest and last == highest else first, last)
 
 
 @helper
@@ -133,7 +148,7 @@ def widen(bins: Bins, antecedent: np.ndarray, values: np.ndarray) -> None:
     """Move each threshold to the extreme of these rows' values, (n_columns, n_rows)."""
     for condition in conditions_in(antecedent):
         column = condition[COLUMN]
-        if bins.coarse[column] and not np.isnan(own := values[column]).all():
+        if bins.coarse[column] and bins.lowest[column] == 1 and not np.isnan(own := values[column]).all():
             edges = bins.edges[bins.start[column] : bins.start[column + 1]]
             low, high = thresholds_of(edges, condition)
             low = np.nanmin(own) if low > -np.inf else low
@@ -146,7 +161,8 @@ def nudged(bins: Bins, antecedent: np.ndarray) -> Iterator[np.ndarray]:
     for position, condition in enumerate(conditions_in(antecedent)):
         column, passing = condition[COLUMN], unpack(condition[BITS:]).astype(bool)
         n_codes = bins.start[column + 1] - bins.start[column]
-        steps = np.flatnonzero(np.diff(passing[1:n_codes]) & ~bins.nominal[column])
+        is_plain = not bins.nominal[column] and bins.lowest[column] == 1
+        steps = np.flatnonzero(np.diff(passing[1:n_codes]) & is_plain)
         for code in (step + side for step in steps for side in (1, 2)):
             moved = antecedent.copy()
             moved[position, LOWER:BITS] = 0
@@ -161,7 +177,8 @@ def complements(bins: Bins, antecedent: np.ndarray) -> list[np.ndarray]:
     allowed = unpack(antecedent[0, BITS:]).astype(bool)
     codes = np.flatnonzero(allowed[1:]) + 1
     if len(codes) and not bins.nominal[column]:
-        if (lower or codes[0] > 1) and (upper or codes[-1] < n_codes - 1):
+        is_two_sided = (lower or codes[0] > 1) and (upper or codes[-1] < n_codes - 1)
+        if is_two_sided or bins.lowest[column] > 1:
             return []
         allowed[codes[[0, -1]][[lower != 0, upper != 0]]] = False  # Both sides share that bin.
     allowed[:n_codes] ^= True

@@ -38,7 +38,7 @@ def bound_gaps(
         passing_rows(bins.start, index, antecedent[position], histograms.passing[position])
     for position in range(size):
         column, run = antecedent[position, COLUMN], run_of(antecedent[position])
-        if bins.nominal[column] or run[0] == run[1]:
+        if bins.nominal[column] or run[0] < bins.lowest[column]:
             continue
         edges = bins.edges[bins.start[column] : bins.start[column + 1]]
         thresholds = thresholds_of(edges, antecedent[position])
@@ -47,7 +47,8 @@ def bound_gaps(
             for above in range(2):
                 # Walk away from the bound, bin by bin, to the first one with rows.
                 sign, nearest, code = 2 * above - 1, np.inf, run[upper] - upper
-                while nearest == np.inf and 1 <= code < len(edges) and abs(threshold) < np.inf:
+                is_bound = abs(threshold) < np.inf
+                while is_bound and nearest == np.inf and bins.lowest[column] <= code < len(edges):
                     cell = bins.start[column] + code
                     lower_rows, upper_rows = at_most[cell - 1], at_most[cell]
                     n_near = list_near(lower_rows, upper_rows, reaching, size, position, histograms)

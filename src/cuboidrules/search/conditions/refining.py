@@ -113,14 +113,15 @@ def refine(
         condition = antecedent[position]
         column = condition[COLUMN]
         edges = bins.edges[bins.start[column] : bins.start[column + 1]]
+        bottom = bins.lowest[column]
         for upper in range(2 * bins.coarse[column]):
             low, high = thresholds_of(edges, condition)
             first, end = run_of(condition)
-            if first == end or (high == np.inf if upper else low == -np.inf):
+            if first < bottom or (high == np.inf if upper else low == -np.inf):
                 continue
             # The bins on either side of the bound, and the one that a refined bound lies in.
             edge, is_refined = end if upper else first, condition[LOWER + upper] != 0
-            lowest = max(edge - reach - is_refined * upper, 1)
+            lowest = max(edge - reach - is_refined * upper, bottom)
             highest = min(edge + reach - 1 + is_refined * (1 - upper), len(edges) - 1)
             below, up_to = bins.start[column] + lowest - 1, bins.start[column] + highest
             n_near = list_near(at_most[below], at_most[up_to], reaching, size, position, histograms)
@@ -137,11 +138,11 @@ def refine(
             cut, gain = _best_cut(space[0], space[1], n_kept, space[:, -N_SLICES:])
             due = present + least_gain
             if cut == np.inf:  # No row is worth shutting out. At the column's end, the bound goes.
-                is_at_end = highest == len(edges) - 1 if upper else lowest == 1
+                is_at_end = highest == len(edges) - 1 if upper else lowest == bottom
                 due = present - 1e-9 if is_at_end else np.inf
             low, high = (low, cut) if upper else (np.nextafter(-cut, np.inf), high)
-            is_left = low > edges[1] or high < np.inf  # Only tuning drops a whole condition.
-            if gain >= due and is_left and max(low, edges[1]) < high:
+            is_left = low > edges[bottom] or high < np.inf  # Only tuning drops a whole condition.
+            if gain >= due and is_left and max(low, edges[bottom]) < high:
                 set_thresholds(edges, condition, low, high)
                 passing_rows(bins.start, index, condition, histograms.passing[position])
                 moved = True

@@ -55,12 +55,15 @@ class Wording:
             listed = tuple(symbol for bit, symbol in enumerate(field.symbols) if marks >> bit & 1)
             return SymbolSet(field.name, listed, negated, or_missing)
         code = passing.bit_length() - 1
-        is_inner = bins.stepped[column] and 1 < code < len(edges) - 1
+        if code < (lowest := bins.lowest[column]):
+            value = field.special_values[code - 1]
+            return Interval(field.name, value, value, True, True, or_missing)
+        is_inner = bins.stepped[column] and lowest < code < len(edges) - 1
         is_flag = edges[1:].tolist() == [0, 1] and field.kind is Kind.NUMBER
         if n_passing == 1 and (is_inner or (is_flag and not self.monotonic[column])):
             value = float(edges[code])
             return Interval(field.name, value, value, True, True, or_missing)
-        span = float(edges[-1] / 4 - edges[1] / 4)
+        span = float(edges[-1] / 4 - edges[lowest] / 4)
         lower, lower_inclusive = _cut(field.kind, gaps[0], span, is_lower=True)
         upper, upper_exclusive = _cut(field.kind, gaps[1], span, is_lower=False)
         if self.is_closed:  # A threshold on the nearest value outside moves to that inside.

@@ -89,20 +89,24 @@ def row_gain(gains: RowGains, row: int) -> float:
 
 @pasted
 def _best_interval(
-    gains: np.ndarray, price: float, room: int, stepped: bool, bounds: int, condition: np.ndarray
+    bins: Bins, gains: np.ndarray, price: float, room: int, bounds: int, condition: np.ndarray
 ) -> float:
-    """Allow the run of bins with the best gain net of its bounds, and return that gain.
+    """Allow the run of bins, or special value, with the best net gain, and return that gain.
 
     Of equal runs it takes the widest, so that the other conditions get to see more rows.
     """
     last, is_free = len(gains) - 1, bounds == HAS_LOWER | HAS_UPPER
-    best, best_first, best_last = -np.inf, 1, last
+    first, stepped = bins.lowest[condition[COLUMN]], bins.stepped[condition[COLUMN]]
+    best, best_first, best_last = -np.inf, first, last
+    for code in range(1, first):
+        if gains[code] - price > best:
+            best, best_first, best_last = gains[code] - price, code, code
     # `below` sums the bins so far. The best lower bound follows the lowest such sum.
-    below, lowest, lowest_first = 0.0, np.inf, 1
-    for code in range(1, last):
+    below, lowest, lowest_first = 0.0, np.inf, first
+    for code in range(first, last):
         below += gains[code]
         if below - price > best - _NO_GAIN and bounds & HAS_UPPER:
-            best, best_first, best_last = below - price, 1, code
+            best, best_first, best_last = below - price, first, code
         if below - lowest - 2 * price > best - _NO_GAIN and room > 1 and is_free:
             best, best_first, best_last = below - lowest - 2 * price, lowest_first, code
         if stepped and gains[code] - price > best + _NO_GAIN and is_free:
@@ -174,8 +178,7 @@ def _best_condition(
         if bins.nominal[column]:
             gain = _best_symbols(gains, price, room - or_missing, negated == 1, trial)
         else:
-            stepped = bins.stepped[column]
-            gain = _best_interval(gains, price, room - or_missing, stepped, bounds, trial)
+            gain = _best_interval(bins, gains, price, room - or_missing, bounds, trial)
         if or_missing:
             trial[BITS] |= 1
             gain += missing_gain - price * EXTRA_COST

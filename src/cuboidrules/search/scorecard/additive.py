@@ -1,6 +1,6 @@
 """One sum of terms, and the moves that change it: add, refit, prune and tune."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -19,6 +19,7 @@ class Additive:
         self.terms: list[Term] = []
         self.weights, self.gains = np.array([intercept]), np.empty(0)
         self.offset: np.ndarray | float = 0.0  # What the other classes take from the log odds.
+        self.given: np.ndarray | None = None  # The user's own points for each row, as printed.
         self._features: np.ndarray | None = None
         self._fitted: np.ndarray | None = None  # The curvature, if `add` has left nothing to refit.
 
@@ -34,17 +35,26 @@ class Additive:
         self._features = None
 
     def own_scores(self) -> np.ndarray:
-        return self.weights.astype(np.float32) @ self.features
+        scores = self.weights.astype(np.float32) @ self.features
+        if self.given is not None:
+            scores += self.given / self.link.unit
+        return scores
 
     def scores(self) -> np.ndarray:
         return self.own_scores() + self.offset
 
-    def add(self, pool: list[Term], price_of: Callable[[Term], float], most: int) -> int:
+    def add(
+        self,
+        pool: Sequence[Term],
+        price_of: Callable[[Term], float],
+        most: int,
+        clash: Callable[[Term, Term], bool] = lambda term, other: False,
+    ) -> int:
         """Add up to `most` terms, best first, by their gain once all weights are refitted."""
         n_own, scores = len(self.weights), self.scores()
         features = self._values_of(pool, self.features)
         gradient, curvature = self._newton(features, scores)
-        noise = np.broadcast_to(self.link.noise(scores, features), len(features))[n_own:]
+        noise = self.link.noise(scores, features)[n_own:]
         prices = noise * np.array([price_of(term) for term in pool])
         directions = np.array([term.direction for term in pool])
         # What is left of each candidate's gradient and curvature, beside the terms that are in.
@@ -61,7 +71,7 @@ class Additive:
             added.append(best)
             along = spread[best] / max(spread[best, best], self.ridge / 2)
             left, spread = left - along * left[best], spread - np.outer(along, spread[best])
-            prices[best] = np.inf
+            prices[[term is pool[best] or clash(term, pool[best]) for term in pool]] = np.inf
         if added:
             kept = [*range(n_own), *(n_own + best for best in added)]
             self._set([*self.terms, *(pool[best] for best in added)], features[kept])
@@ -71,6 +81,10 @@ class Additive:
             self._step(gradient[kept], curvature)
             self._fitted = curvature if self.link.longest_step == np.inf else None
         return len(added)
+
+    def start_with(self, terms: Sequence[Term]) -> None:
+        self._set(list(terms), self._values_of(terms))
+        self.weights, self.gains = np.r_[self.weights[0], [0.0] * len(terms)], np.zeros(len(terms))
 
     def refit(self, tolerance: float) -> np.ndarray:
         """Newton's method, until no weight moves further. Gives the last curvature."""
@@ -94,13 +108,13 @@ class Additive:
         Far away it underrates terms that nearly separate the classes, and would drop them all.
         """
         covariance = np.linalg.inv(self.refit(tolerance))
-        noise = np.broadcast_to(self.link.noise(self.scores(), self.features), len(self.weights))
+        noise = self.link.noise(self.scores(), self.features)
         prices = noise * np.array([-np.inf, *map(price_of, self.terms)])
         directions = np.array([0, *(term.direction for term in self.terms)])
         is_kept, weights = np.ones(len(prices), bool), self.weights
         while True:
             gains = weights * weights / (2 * np.maximum(covariance.diagonal(), 1e-300))
-            net = np.where(weights * directions < 0, -1e-9 - gains - prices, gains - prices)
+            net = np.where(weights * directions < 0, -1e-9 - gains - prices.clip(0), gains - prices)
             worst = int(np.where(is_kept, net, np.inf).argmin())
             is_near = bool(np.abs(weights - self.weights).max() <= self.link.longest_step)
             if net[worst] >= 0 or not is_near:
@@ -132,7 +146,7 @@ class Additive:
             term.n_users += 1
         self.terms, self._features = terms, features
 
-    def _values_of(self, terms: list[Term], first: np.ndarray | None = None) -> np.ndarray:
+    def _values_of(self, terms: Sequence[Term], first: np.ndarray | None = None) -> np.ndarray:
         n_first, n_rows = 1 if first is None else len(first), len(self.link.target)
         features = np.empty((n_first + len(terms), n_rows), np.float32)
         features[:n_first] = 1 if first is None else first

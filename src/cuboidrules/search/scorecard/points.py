@@ -1,157 +1,150 @@
 """Turns a search's weights into printed points: whole ones for classes, short ones for values."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
 from cuboidrules import constants
+from cuboidrules.cuboids.conditions import Interval
 from cuboidrules.jit.bits import count_bits
-from cuboidrules.models.terms import POINTS_TO_DOUBLE, STEP_TOLERANCE, LinearTerm, PointsRule
+from cuboidrules.models.terms import LinearTerm, PointsRule, count_steps
 from cuboidrules.models.terms import Term as PrintedTerm
 from cuboidrules.search.conditions.antecedents import complements
 from cuboidrules.search.conditions.thresholds import Wording, roundest
 from cuboidrules.search.problem import without_outliers
+from cuboidrules.search.scorecard.links import Logistic, Poisson, value_link
+from cuboidrules.search.scorecard.pieces import Pieces
 from cuboidrules.search.scorecard.search import CardSearch
-from cuboidrules.search.scorecard.terms import LineTerm, RuleTerm, Term
+from cuboidrules.search.scorecard.terms import FixedTerm, LineTerm, RuleTerm
 
-_PER_NAT = POINTS_TO_DOUBLE / math.log(2)
 _CLOSE_FIT = 0.01
+_ABSURD = 1000.0  # A value this many times beyond the others' range is no tail, but a slip.
+
+
+class Printed(NamedTuple):
+    term: PrintedTerm
+    multiples: np.ndarray  # How many times each of the sample's rows gets its points.
 
 
 class PrintedPoints:
-    """The terms, strongest first, and the start. With two classes, points are for `points_for`."""
+    """The terms, in the order of the text, and the start.
+
+    With two classes, points are for `points_for`.
+    """
 
     def __init__(self, search: CardSearch, points_for: int) -> None:
-        self.search, problem = search, search.problem
-        self.fields = fields = problem.fields
-        self.problem, self.sample = problem, problem.sample
-        ranges: dict[Term, tuple[float, ...]] = {
-            t: self._settle_range(t) for t in search.terms if isinstance(t, LineTerm)
-        }
-        self.unit, self.slack = _PER_NAT, 0.0
-        if problem.n_classes == 2 and points_for != problem.constraints.event:
-            self.unit = -_PER_NAT
-        if not problem.n_classes:
-            self._aim_at_true_values()
-        for _ in range(1 if problem.n_classes == 2 else 3):
-            for additive in search.turns():
-                additive.forget_features()
-                additive.prune(lambda term: 0.0, _CLOSE_FIT if problem.n_classes else 1e-6)
-        if not problem.n_classes:
-            errors = search.sums[0].link.target - search.sums[0].own_scores()
-            deviation = math.sqrt(problem.weights @ errors**2 / problem.n_rows)
-            self.slack = self.unit * (
-                deviation * min(constants.ROUNDING_SLACK, problem.n_rows**-0.5) + 1e-6
-            )
-
-        points = {term: np.zeros(len(search.sums)) for term in search.terms}
+        self.search, self.problem, problem = search, search.problem, search.problem
+        self.sample, self.multiplies = problem.sample, isinstance(search.sums[0].link, Poisson)
+        self.sign = -1 if problem.n_classes == 2 and points_for != problem.constraints.event else 1
+        lines = sorted((t for t in search.terms if isinstance(t, LineTerm)), key=lambda t: t.column)
+        shapes = [Pieces(search.maker, list(own)) for _, own in groupby(lines, lambda t: t.column)]
+        self.effects = {t: np.zeros(len(search.sums)) for t in (*search.terms, *search.wishes.fitted)}
+        self._refit()
         for place, additive in enumerate(search.sums):
             for term, weight in zip(additive.terms, additive.weights[1:], strict=True):
-                points[term][place] = weight * self.unit
+                self.effects[term][place] = self.sign * weight * additive.link.unit
+
+        self.column_gains, gains = np.zeros(len(problem.fields)), search.gains()
+        for term, gain in gains.items():
+            self.column_gains[term.columns] += gain / len(term.columns)
         wording = Wording(problem)
-        self.terms: list[PrintedTerm] = []
-        self.column_gains, gains = np.zeros(len(fields)), search.gains()
-        totals = np.zeros((len(search.sums), len(self.sample)))
-        for term in sorted(gains, key=lambda term: -round(gains[term], 3)):
-            printed, multiples = self._printed(term, points[term], ranges.get(term), wording)
-            for place in np.flatnonzero(printed.points).tolist():
-                totals[place] += printed.points[place] * multiples
-            if any(printed.points):
-                self.terms.append(printed)
-                self.column_gains[term.columns] += gains[term] / len(term.columns)
-        self.start = self._start(totals, points_for)
+        rules = [term for term in gains if isinstance(term, RuleTerm)]
+        rules.sort(key=lambda rule: -round(gains[rule], 3))
+        learned = [self._rule(rule, wording) for rule in rules]
+        learned += [piece for shape in shapes for piece in self._pieces(shape)]
+        printed = [*map(self._fixed, search.wishes.fitted)]
+        printed += [each for each in learned if self._effects_of(each.term).any()]
 
-    def _printed(
-        self, term: Term, points: np.ndarray, ends: tuple[float, ...] | None, wording: Wording
-    ) -> tuple[PrintedTerm, np.ndarray]:
-        """The term, and how many times each of the sample's rows gets its points."""
-        if isinstance(term, RuleTerm):
-            if term.size == 1 and 2 * count_bits(term.cover) > len(self.sample):
-                # Points for the few read better than the opposite points for the many.
-                for other in self.search.maker.rules(self._opposites(term)):
-                    if other.size == 1 and other.key == term.key:
-                        term, points = other, -points
-                        break
-            conditions = wording.conditions(term.antecedent, self.problem.everyone)
-            return PointsRule(conditions, self._short(points)), term.values[: len(self.sample)]
-        assert isinstance(term, LineTerm) and ends is not None
-        (lower, upper, missing_as), field = ends, self.fields[term.column]
-        values = self._raw(term.column, missing_as)
-        slopes, is_whole = points / (upper - lower), bool((values == np.floor(values)).all())
-        step = self._step(slopes, upper - lower, is_whole)
-        lower = _multiple(math.floor(lower / step + 0.5), step) if step <= upper - lower else lower
-        n_steps = max(round((upper - lower) / step), 1)
-        upper = _multiple(n_steps, step, lower)
-        line = LinearTerm(field.name, lower, upper, step, (), min(max(missing_as, lower), upper))
-        multiples = np.floor((values.clip(line.lower, line.upper) - lower) / step + STEP_TOLERANCE)
-        return replace(line, points=self._short(slopes * step, n_steps)), multiples
+        given = search.wishes.given
+        totals = np.zeros((len(search.sums), len(self.sample))) + (0 if given is None else self.sign * given)
+        for term, multiples in printed:
+            for place, effect in enumerate(self._effects_of(term).tolist()):
+                if effect:
+                    totals[place] += effect * multiples
+        self.terms = sorted([*search.wishes.written, *(each.term for each in printed)], key=self._place)
+        self.start = self._class_start(totals, points_for) if problem.n_classes else self._value_start(totals[0])
 
-    def _opposites(self, rule: RuleTerm) -> np.ndarray:
-        opposites = complements(self.sample.bins, rule.antecedent)
-        return np.array(opposites, np.int64).reshape(-1, *rule.antecedent.shape)
-
-    def _settle_range(self, term: LineTerm) -> tuple[float, ...]:
-        """Give a line round ends, and its values from the raw ones. Also gives `missing_as`."""
-        means = self.search.maker.means[term.column]
-        ends = means[[term.first, term.last, 0]].tolist()
-        if self.sample.bins.coarse[term.column]:
-            leeway = (ends[1] - ends[0]) / 32
-            ends = [roundest(end - leeway, end + leeway) for end in ends]
-        values = self._raw(term.column, ends[2]).clip(ends[0], ends[1])
-        term.values = ((values - ends[0]) / (ends[1] - ends[0])).astype(np.float32)
-        return tuple(ends)
-
-    def _raw(self, column: int, missing_as: float) -> np.ndarray:
-        values = self.sample.index.values[column].take(self.sample.index.source)
-        values[np.isnan(values)] = missing_as
-        return values
-
-    def _step(self, slopes: np.ndarray, span: float, is_whole: bool) -> float:
-        """A round step. For classes, the one whose stairs of whole points stay nearest the line."""
-        power = math.floor(math.log10(span))
-        if not self.problem.n_classes:
-            return max(float(f"1e{power - 2}"), float(is_whole))
-        best, least_error = float(f"1e{power}"), math.inf
-        for exponent in range(power, power - 4, -1):
-            for digit in range(5, 0, -1):
-                step = float(f"{digit}e{exponent}")
-                if step <= span and (step >= 1 or not is_whole):
-                    tilts = ((slopes * step).round() / step - slopes) * span
-                    error = tilts @ tilts + slopes @ slopes * (step**2 - is_whole)
-                    error += 4.0 * (digit in (3, 4))  # These are less easy to count in.
-                    if error < least_error:
-                        best, least_error = step, error
-        return best
-
-    def _short(self, points: np.ndarray, n_steps: int = 1) -> tuple[float, ...]:
-        if self.problem.n_classes:
-            return tuple(points.round().tolist())
-        slack = self.slack / n_steps
-        return (roundest(points.item() - slack, points.item() + slack),)
-
-    def _aim_at_true_values(self) -> None:
-        """The search saw damped values. The points are for the true ones, but for lone outliers."""
-        self.values, weights = without_outliers(self.sample.target), self.problem.weights
-        offsets = self.values - np.median(self.values)
-        self.unit = float(np.abs(offsets).max()) or 1.0
-        offsets = offsets / self.unit
-        deviation = math.sqrt(offsets**2 @ weights / self.problem.n_rows) or 1.0
-        self.search.sums[0].link.target = (offsets / deviation).astype(np.float32)
-        self.unit *= deviation
-
-    def _start(self, totals: np.ndarray, points_for: int) -> tuple[float, ...]:
-        """With it, the rounded points predict the sample's mean, or its weighted class shares."""
-        problem, weights = self.problem, self.problem.weights / self.problem.n_rows
+    def _refit(self) -> None:
+        """Fit the weights closely, to lines with round ends and to the true values."""
+        problem, first = self.problem, self.search.sums[0]
         if not problem.n_classes:
-            errors = self.values - totals[0]
-            mean = errors[0] + weights @ (errors - errors[0])
-            return self._short(np.array(mean)) if np.ptp(errors) else (float(mean),)
+            values = without_outliers(self.sample.target)
+            first.link = value_link(values, problem.weights, self.multiplies)
+        for _ in range(1 if problem.n_classes == 2 else 3):
+            for additive in self.search.turns():
+                additive.forget_features()
+                additive.prune(lambda term: 0.0, _CLOSE_FIT if problem.n_classes else 1e-5)
+        if not problem.n_classes:
+            variance = np.average(first.link.losses(first.scores()), weights=problem.weights) * 2
+            share = min(constants.ROUNDING_SLACK, problem.n_rows**-0.5)
+            self.slack = first.link.unit * (min(math.sqrt(max(variance, 0)), 1) * share + 1e-6)
+
+    def _place(self, term: PrintedTerm) -> tuple:
+        """Each column's terms together, the weightiest column first. Then the other rules."""
+        condition, names = term.conditions[0], [field.name for field in self.problem.fields]
+        if any(other.column != condition.column for other in term.conditions):
+            return (1,)
+        ranged = term if isinstance(term, LinearTerm) else condition
+        ends = (ranged.lower, ranged.upper) if isinstance(ranged, LinearTerm | Interval) else (math.inf, math.inf)
+        gain = self.column_gains[names.index(condition.column)]
+        return 0, -round(gain, 3), condition.column, ends
+
+    def _rule(self, rule: RuleTerm, wording: Wording) -> Printed:
+        effects = self.effects[rule]
+        if rule.size == 1 and 2 * count_bits(rule.cover) > len(self.sample):
+            # Points for the few read better than the opposite points for the many.
+            opposites = np.array(complements(self.sample.bins, rule.antecedent), np.int64)
+            for other in self.search.maker.rules(opposites.reshape(-1, *rule.antecedent.shape)):
+                if other.size == 1 and other.key == rule.key:
+                    rule, effects = other, -effects
+                    break
+        conditions = wording.conditions(rule.antecedent, self.problem.everyone)
+        return Printed(PointsRule(conditions, self._short(effects)), rule.values[: len(self.sample)])
+
+    def _pieces(self, shape: Pieces) -> Iterator[Printed]:
+        for line, slopes in shape.stairs(self.effects, has_whole_points=self.problem.n_classes > 0):
+            points = self._short(slopes * line.step, line.steps(line.upper))
+            multiples = count_steps(line, shape.values, np.empty(len(shape.values)))
+            yield Printed(replace(line, points=points), multiples)
+
+    def _fixed(self, term: FixedTerm) -> Printed:
+        points = self._short(self.effects[term] / term.n_steps, term.n_steps)
+        return Printed(replace(term.written, points=points), (term.values * term.n_steps).round())
+
+    def _short(self, effects: np.ndarray, n_steps: int = 1) -> tuple[float, ...]:
+        if self.problem.n_classes:
+            return tuple(map(round, effects.tolist()))
+        ends = effects.item() + np.array([-self.slack, self.slack]) / n_steps
+        return (roundest(*(np.exp(ends) if self.multiplies else ends).tolist()),)
+
+    def _effects_of(self, term: PrintedTerm) -> np.ndarray:
+        return np.log(term.points) if self.multiplies else np.array(term.points, float)
+
+    def _value_start(self, totals: np.ndarray) -> tuple[float, ...]:
+        """With it, the rounded points predict the sample's true mean, however heavy its tail."""
+        values, shares = without_outliers(self.sample.target, _ABSURD), self.problem.weights / self.problem.n_rows
+        if self.multiplies:
+            start = shares @ values / (shares @ np.exp(totals))
+            slack = start * min(self.slack, constants.ROUNDING_SLACK / 4)
+            return (roundest(start - slack, start + slack),)
+        errors = values - totals
+        start, slack = errors[0] + shares @ (errors - errors[0]), self.slack * bool(np.ptp(errors))
+        if values.min() >= 0:
+            slack = min(slack, shares @ values * constants.ROUNDING_SLACK / 4)
+        return (float(roundest(start - slack, start + slack)),)
+
+    def _class_start(self, totals: np.ndarray, points_for: int) -> tuple[float, ...]:
+        """With it, the rounded points predict the sample's weighted class shares."""
+        problem, weights = self.problem, self.problem.weights / self.problem.n_rows
         if problem.n_classes == 1:
             return (0,)
         if problem.n_classes == 2:
             totals = np.vstack([totals * 0, totals][:: 1 if points_for else -1])
-        odds = np.exp((totals - totals.max(axis=0)) / _PER_NAT)
+        odds = np.exp((totals - totals.max(axis=0)) / Logistic.unit)
         shares = np.bincount(self.sample.target, weights, problem.n_classes) + 1e-12
         logs = np.array([additive.weights[0] for additive in self.search.sums])
         if problem.n_classes == 2:
@@ -162,10 +155,5 @@ class PrintedPoints:
         if problem.class_weights is not None:
             logs += np.log(problem.class_weights.clip(1e-12))
         if problem.n_classes == 2:
-            return (round(_PER_NAT * (logs[points_for] - logs[1 - points_for])),)
-        return tuple((_PER_NAT * (logs - logs.max())).round().tolist())
-
-
-def _multiple(count: int, step: float, start: float = 0.0) -> float:
-    """start + count * step, without the dust of binary fractions."""
-    return float(f"{start + count * step:.15g}")
+            return (round(Logistic.unit * (logs[points_for] - logs[1 - points_for])),)
+        return tuple(map(round, Logistic.unit * (logs - logs.max())))

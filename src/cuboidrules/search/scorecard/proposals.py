@@ -1,5 +1,8 @@
 """Candidate terms for one sum, and better versions of those that it has."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import numpy as np
 
 from cuboidrules import constants
@@ -10,7 +13,8 @@ from cuboidrules.search.candidates.splitting import Region, split_regions
 from cuboidrules.search.conditions.tuning import RowGains
 from cuboidrules.search.lists.loss import Rows
 from cuboidrules.search.scorecard.additive import Additive
-from cuboidrules.search.scorecard.links import expit
+from cuboidrules.search.scorecard.links import Identity, expit
+from cuboidrules.search.scorecard.shapes import pieces_of, without_idle
 from cuboidrules.search.scorecard.terms import LineTerm, RuleTerm, Term, TermMaker
 
 
@@ -38,7 +42,7 @@ class Proposer:
         )
         found: list[tuple[float, int, int, int, int]] = []
         for column in self.maker.line_columns:
-            cells = histograms[0, self.maker.start[column] : self.maker.start[column + 1]]
+            cells = self.maker.cells_of(column, histograms[0])
             gain, first, last = self._best_line(cells, column, additive.ridge)
             if gain > constants.SCREENING * price and self.maker.has_line_support(
                 column, first, last
@@ -49,15 +53,30 @@ class Proposer:
         lines = [self.maker.line(*line[2:]) for line in sorted(found)[: n_rules // 2]]
         return [*lines, *self.maker.rules(splits)]
 
+    def bends(self, lines: list[LineTerm]) -> list[LineTerm]:
+        """Lines that would add a knot to one column's shape, or a piece beside it."""
+        column, pieces = lines[0].column, pieces_of(lines)
+        spans = [(1, pieces[0][0]), (pieces[-1][1], len(self.maker.means[column]) - 1)]
+        spans += [(below[1], above[0]) for below, above in pairwise(pieces)]
+        for first, last in pieces:
+            knots = {(first * part + last * (4 - part)) // 4 for part in (1, 2, 3)} - {first}
+            spans += [span for knot in sorted(knots) for span in ((first, knot), (knot, last))]
+        places = self.maker.places[column]
+        return [
+            self.maker.line(column, first, last)
+            for first, last in spans
+            if places[last] - places[first] > 1e-6 and self.maker.has_line_support(column, first, last)
+        ]
+
     def cuboids(self, additive: Additive, label: int) -> list[RuleTerm]:
         """Rules cut from merged clusters of the rows that the sum does not expect."""
         problem, scores = self.problem, additive.scores().astype(np.float64)
-        if problem.n_classes:
+        if not isinstance(additive.link, Identity):
             kinds = [class_surprises(problem, label, expit(scores))]
             if problem.n_classes == 2:
                 kinds.append(class_surprises(problem, 1 - label, expit(-scores)))
         else:
-            kinds = list(value_surprises(problem, scores))
+            kinds = list(value_surprises(problem, additive.link.errors(scores)))
         return self.maker.rules(np.concatenate([find_pockets(problem, kind) for kind in kinds]))
 
     @staticmethod
@@ -91,23 +110,23 @@ class Proposer:
             is_new = first and (first, last) != (term.first, term.last)
             is_new = is_new and self.maker.has_line_support(term.column, first, last)
             return self.maker.line(term.column, first, last) if is_new else None
-        return next(iter(self._tuned(additive, term, weight, scores, price, least)), None)
-
-    def _tuned(
-        self,
-        additive: Additive,
-        rule: RuleTerm,
-        weight: float,
-        scores: np.ndarray,
-        price: float,
-        least: float,
-    ) -> list[RuleTerm]:
-        """The rule with better conditions for this weight, if there are any that are admitted."""
-        problem, antecedent = self.problem, rule.antecedent.copy()
+        assert isinstance(term, RuleTerm)
+        problem, antecedent = self.problem, term.antecedent.copy()
         amounts = additive.link.gains(scores, weight).astype(np.float64).reshape(-1, 1)
         gains = RowGains(Rows(self._zeros, amounts), self._zeros, np.ones((1, 1)), np.zeros(1))
-        changed = problem.improve(antecedent, gains, problem.everyone, weight < 0, price, least)
-        return self.maker.rules(antecedent[np.newaxis]) if changed else []
+        # A part of a column's shape stays one.
+        columns = term.columns if len(term.columns) == 1 and constants.STAY else None
+        if problem.improve(antecedent, gains, problem.everyone, weight < 0, price, least, False, columns):
+            return next(iter(self.sound(self.maker.rules(antecedent[np.newaxis]))), None)
+        return None
+
+    def sound(self, terms: Sequence[Term]) -> list[Term]:
+        """The same, without idle conditions."""
+        return [
+            kept
+            for term in terms
+            for kept in (without_idle(self.maker, term) if isinstance(term, RuleTerm) else [term])
+        ]
 
     def _best_line(self, cells: np.ndarray, column: int, ridge: float) -> tuple[float, int, int]:
         # Numbers cannot run away as odds do, and the ridge would only pull the ends in.

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from cuboidrules.encoding.conditions import COLUMN
+from cuboidrules.encoding.conditions import BITS, COLUMN, LOWER
 from cuboidrules.jit.bits import unpack
-from cuboidrules.search.candidates.histograms import cover_all
+from cuboidrules.models.terms import Term as PrintedTerm
+from cuboidrules.search.candidates.covers import covers_of
 from cuboidrules.search.conditions.antecedents import MIXED, RULE_COST, are_pockets, conditions_in
 from cuboidrules.search.problem import Problem
 from cuboidrules.tables.schema import Kind
@@ -21,6 +22,8 @@ class _Term:
     size: int
     cost: float
     direction: int  # The sign that its points must have, or 0.
+    columns: list[int]
+    shaped: int | None  # The column whose steps or line it is part of, if any.
     n_users: int = field(default=0, kw_only=True)
     is_pocket: bool = field(default=False, kw_only=True)
 
@@ -29,10 +32,6 @@ class _Term:
 class RuleTerm(_Term):
     antecedent: np.ndarray
     cover: np.ndarray
-
-    @property
-    def columns(self) -> list[int]:
-        return conditions_in(self.antecedent)[:, COLUMN].tolist()
 
     @property
     def values(self) -> np.ndarray:
@@ -48,57 +47,61 @@ class LineTerm(_Term):
     last: int
     values: np.ndarray
 
-    @property
-    def columns(self) -> list[int]:
-        return [self.column]
+
+@dataclass(eq=False)
+class FixedTerm(_Term):
+    """The user's, whose points are to be fitted. Its values rise to 1 in `n_steps`."""
+
+    written: PrintedTerm
+    n_steps: int
+    values: np.ndarray
 
 
-Term = RuleTerm | LineTerm
+Term = RuleTerm | LineTerm | FixedTerm
 
 
 class TermMaker:
-    """Makes the terms that a problem's constraints admit."""
+    """Makes the terms that a problem's constraints admit.
+
+    Lines number a column's bins from 1, and take special values for the lowest.
+    """
 
     def __init__(self, problem: Problem, has_lines: bool) -> None:
         self.problem, sample = problem, problem.sample
-        self.start = sample.bins.start.tolist()
+        self.start, self.lowest = sample.bins.start.tolist(), sample.bins.lowest.tolist()
         self.line_columns = [
             column
             for column in sample.columns.tolist()
             if has_lines
             and problem.fields[column].kind is Kind.NUMBER
-            and self.start[column + 1] - self.start[column] > 3
+            and len(self._edges(column)) > 3
             and self._has_room(column)
         ]
 
+    def covers(self, antecedents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return covers_of(self.problem, antecedents, self.problem.everyone)
+
     def rules(self, antecedents: np.ndarray) -> list[RuleTerm]:
-        problem, constraints = self.problem, self.problem.constraints
-        covers = np.empty((len(antecedents) + 1, len(problem.everyone)), np.int64)
-        measures = np.empty((len(antecedents), 3))
-        cover_all(
-            problem.sample.bins, problem.sample.index, problem.column_costs,
-            constraints.monotonic, antecedents, problem.everyone, covers, measures,
-        )  # fmt: skip
+        problem, constraints, rules = self.problem, self.problem.constraints, []
+        covers, measures = self.covers(antecedents)
         # Beside the intercept, a rule and its opposite say the same.
         keys = covers ^ problem.everyone * (covers[:, :1] & 1)
-        rules = (
-            RuleTerm(
-                key.tobytes(),
-                int(size),
-                cost,
-                int(direction),
-                antecedent,
-                cover,
-                is_pocket=bool(are_pockets(antecedent)),
-            )
-            for antecedent, cover, key, (size, cost, direction) in zip(
-                antecedents, covers, keys, measures.tolist(), strict=False
-            )
-            if 0 < size <= constraints.max_conditions and direction != MIXED
-        )
-        if not constraints.least_rows:
-            return list(rules)
-        return list(filter(self._has_support, rules))
+        for antecedent, cover, key, (size, cost, direction), is_pocket in zip(
+            antecedents, covers, keys, measures.tolist(), are_pockets(antecedents).tolist(), strict=True
+        ):
+            if 0 < size <= constraints.max_conditions and direction != MIXED:
+                columns = conditions_in(antecedent)[:, COLUMN].tolist()
+                shaped = columns[0] if len(columns) == 1 and self._is_step(antecedent[0]) else None
+                facts = key.tobytes(), int(size), cost, int(direction), columns, shaped
+                is_pocket &= len(columns) > 1
+                rules.append(RuleTerm(*facts, antecedent, cover, is_pocket=is_pocket))
+        return list(filter(self._has_support, rules)) if constraints.least_rows else rules
+
+    def _is_step(self, condition: np.ndarray) -> bool:
+        """Whether it tells a column's values apart, not counting missing and special ones."""
+        column = condition[COLUMN]
+        passing = unpack(condition[BITS:])[self.lowest[column] :][: len(self._edges(column)) - 1]
+        return bool(condition[LOWER:BITS].any() or passing.min() < passing.max())
 
     def line(self, column: int, first: int, last: int) -> LineTerm:
         problem, places = self.problem, self.places[column]
@@ -106,23 +109,33 @@ class TermMaker:
         values = by_code.astype(np.float32).take(self.codes[column])
         cost = RULE_COST + problem.column_costs[column]
         direction = int(problem.constraints.monotonic[column])
-        return LineTerm((column, first, last), 1, cost, direction, column, first, last, values)
+        facts = (column, first, last), 1, cost, direction, [column], column
+        return LineTerm(*facts, column, first, last, values)
+
+    def cells_of(self, column: int, histogram: np.ndarray) -> np.ndarray:
+        """A column's part of a histogram, as lines number its bins."""
+        cells, lowest = histogram[self.start[column] : self.start[column + 1]], self.lowest[column]
+        return np.r_[cells[0], cells[1 : lowest + 1].sum(), cells[lowest + 1 :]] if lowest > 1 else cells
 
     @cached_property
     def codes(self) -> dict[int, np.ndarray]:
-        codes = self.problem.sample.index.codes
-        return {column: codes[:, column].astype(np.intp) for column in self.line_columns}
+        all_codes, codes = self.problem.sample.index.codes, {}
+        for column in self.line_columns:
+            own = all_codes[:, column].astype(np.intp)
+            codes[column] = np.maximum(own - (self.lowest[column] - 1), own > 0)
+        return codes
 
     @cached_property
     def means(self) -> dict[int, np.ndarray]:
         """By column, each bin's mean value. For missing values, that of the median's bin."""
-        index, edges, means = self.problem.sample.index, self.problem.sample.bins.edges, {}
+        index, means = self.problem.sample.index, {}
         for column, codes in self.codes.items():
-            own = edges[self.start[column] : self.start[column + 1]].copy()
+            own, values = self._edges(column).copy(), index.values[column].take(index.source)
+            if self.lowest[column] > 1:
+                codes = codes * (index.codes[:, column] >= self.lowest[column])
             counts = np.bincount(codes, minlength=len(own))
             if self.problem.sample.bins.coarse[column]:
-                sums = np.bincount(codes, index.values[column].take(index.source), len(own))
-                np.divide(sums, counts, out=own, where=counts > 0)
+                np.divide(np.bincount(codes, values, len(own)), counts, out=own, where=counts > 0)
             own[0] = own[1 + counts[1:].cumsum().searchsorted(counts[1:].sum() / 2)]
             means[column] = own
         return means
@@ -144,12 +157,15 @@ class TermMaker:
 
     def _has_room(self, column: int) -> bool:
         """Whether the column's values differ in digits that a printed step can show."""
-        highest = abs(float(self.problem.sample.bins.edges[self.start[column + 1] - 1]))
+        highest = abs(float(self._edges(column)[-1]))
         return max(1e-9 * highest, 1e-100) < self._span(column) < 1e100
 
     def _span(self, column: int) -> float:
-        edges = self.problem.sample.bins.edges
-        return float(edges[self.start[column + 1] - 1]) - float(edges[self.start[column] + 2])
+        return float(self._edges(column)[-1]) - float(self._edges(column)[2])
+
+    def _edges(self, column: int) -> np.ndarray:
+        first = self.start[column] + self.lowest[column] - 1
+        return self.problem.sample.bins.edges[first : self.start[column + 1]]
 
     def _has_support(self, rule: RuleTerm) -> bool:
         constraints, cases = self.problem.constraints, self.problem.sample.observations

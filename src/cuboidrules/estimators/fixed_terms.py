@@ -1,0 +1,124 @@
+"""Reads a scorecard's `fixed_rules` and `loss`, and refuses those that contradict the rest."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cuboidrules.encoding.training import Sample
+from cuboidrules.estimators.base import Job
+from cuboidrules.export.score_parsing import loss_of_fixed_terms, parse_fixed_terms
+from cuboidrules.models.ordering import directions_of
+from cuboidrules.models.rule import Rule
+from cuboidrules.models.scorecard import Scorecard
+from cuboidrules.models.terms import LinearTerm, PointsRule, Term
+from cuboidrules.models.wording import term_text
+from cuboidrules.search.constraints import Constraints
+from cuboidrules.search.scorecard.terms import FixedTerm
+from cuboidrules.search.scorecard.wishes import Wishes
+from cuboidrules.tables.schema import Schema
+
+_LOSSES = ("auto", "squared_error", "poisson")
+
+
+@dataclass(frozen=True)
+class Written:
+    """What the user wrote. A term whose points are to be fitted has none."""
+
+    schema: Schema
+    knock_outs: tuple[Rule, ...] = ()
+    terms: tuple[Term, ...] = ()
+    loss: str | None = None  # What the terms' points show.
+
+
+def read_written(text: Any, job: Job, points_for: int) -> Written:
+    if isinstance(text, list | tuple):
+        text = "\n".join(map(str, text))
+    if not isinstance(text, str | Scorecard | None):
+        raise ValueError(f"fixed_rules must be text such as 'IF age < 21 THEN +20', not {text!r}.")
+    if text is None or not str(text).strip():
+        return Written(job.table.schema)
+    try:
+        knock_outs, terms, schema = parse_fixed_terms(str(text), _blank(job, job.table.schema, points_for))
+        return Written(schema, knock_outs, terms, loss_of_fixed_terms(str(text)))
+    except ValueError as error:
+        raise ValueError(f"fixed_rules cannot be read. {error}") from None
+
+
+def _blank(job: Job, schema: Schema, points_for: int) -> Scorecard:
+    classes = job.classes
+    if classes and len(classes) == 2:
+        return Scorecard((), (0,), schema, classes, points_for=classes[points_for])
+    return Scorecard((), (0,) * len(classes or [0]), schema, classes)
+
+
+def chosen_loss(loss: Any, written: Written, job: Job) -> str | None:
+    """It is still "auto" only if the fit is to choose."""
+    if job.classes:
+        if written.loss == "poisson":
+            raise ValueError("fixed_rules has factors, but a scorecard of classes adds points.")
+        return None
+    if not isinstance(loss, str) or loss not in _LOSSES:
+        raise ValueError(f"loss must be 'auto', 'squared_error' or 'poisson', not {loss!r}.")
+    if written.loss and loss not in ("auto", written.loss):
+        kind = "factors" if written.loss == "poisson" else "amounts"
+        raise ValueError(f"loss={loss!r} and fixed_rules, which has {kind}, contradict each other.")
+    loss, target = written.loss or loss, job.training.target
+    if target.min() >= 0 and target.max() > 0:
+        return loss
+    if loss == "poisson":
+        found = f"its lowest value is {target.min():g}" if target.any() else "all its values are 0"
+        raise ValueError(f"loss='poisson' multiplies factors, so the target needs values above 0 and none below, but {found}.")
+    return "squared_error"
+
+
+def with_written(
+    wishes: Wishes, written: Written, job: Job, sample: Sample, constraints: Constraints, points_for: int
+) -> Wishes:
+    """Add the user's terms, with their values in the sample's rows."""
+    blank, names = _blank(job, written.schema, points_for), [f.name for f in job.table.fields]
+    sign = 1 if points_for == constraints.event else -1
+    directions = _directions(written, job, constraints, sign)
+    if not written.terms:
+        return wishes
+    terms = tuple(replace(term, points=blank.start) for term in written.terms)
+    multiples = replace(blank, terms=terms).apply(job.table.take(sample.rows)).T
+    fitted, shaped, given = [], set(), np.zeros((len(blank.start), len(sample)))
+    for term, own, direction in zip(written.terms, multiples, directions, strict=True):
+        columns = sorted({names.index(condition.column) for condition in term.conditions})
+        if len(columns) == 1 and not term.points:
+            shaped.add(columns[0])
+        if term.points:
+            given += np.outer(np.log(term.points) if wishes.loss == "poisson" else term.points, own)
+        else:
+            n_steps = max(term.steps(term.upper), 1) if isinstance(term, LinearTerm) else 1
+            facts = object(), 0, 0.0, direction, columns, None
+            fitted.append(FixedTerm(*facts, term, n_steps, (own / n_steps).astype(np.float32)))
+    with_points = tuple(term for term in written.terms if term.points)
+    shaped |= {names.index(term.column) for term in with_points if isinstance(term, LinearTerm)}
+    if job.training.n_classes == 2:
+        given *= sign
+    return replace(wishes, fitted=tuple(fitted), written=with_points, given=given, shaped=frozenset(shaped))
+
+
+def _directions(written: Written, job: Job, constraints: Constraints, sign: int) -> list[int]:
+    """The sign that `monotonic_cst` asks of each term. `sign` turns points into the event's."""
+    fields = {field.name: field for field in written.schema.fields}
+    signs = dict(zip((f.name for f in job.table.fields), constraints.monotonic.tolist(), strict=True))
+
+    def direction_of(term: Term, effect: float) -> int:
+        ways = directions_of(term.conditions, signs, written.schema.fields)
+        if isinstance(term, LinearTerm):
+            ways = {signs[term.column]}
+        if len(ways) > 1 or sum(ways) * effect < 0:
+            raise ValueError(
+                "fixed_rules and monotonic_cst contradict each other: a row can move the prediction "
+                f"the wrong way through {term_text(term, fields)}"
+            )
+        return sum(ways)
+
+    for rule in written.knock_outs:
+        is_event = job.classes and rule.output == job.classes[constraints.event]
+        direction_of(PointsRule(rule.conditions, ()), 1 if is_event else -1)
+    neutral = float(written.loss == "poisson")
+    return [direction_of(t, sign * (t.points[0] - neutral) if t.points else 0) for t in written.terms]

@@ -1,0 +1,62 @@
+"""What makes a scorecard sound: one shape for each column, and no terms that cancel or idle."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from cuboidrules import constants
+from cuboidrules.encoding.conditions import COLUMN
+from cuboidrules.jit.bits import count_bits
+from cuboidrules.search.scorecard.additive import Additive
+from cuboidrules.search.scorecard.terms import FixedTerm, LineTerm, RuleTerm, Term, TermMaker
+
+
+def clash(term: Term, other: Term) -> bool:
+    """Whether two terms would give one column two shapes.
+
+    Lines that share an end only add a knot, and are printed as pieces that do not overlap.
+    """
+    if term.shaped is None or term.shaped != other.shaped:
+        return False
+    if isinstance(term, LineTerm) and isinstance(other, LineTerm):
+        overlap = max(term.first, other.first) < min(term.last, other.last)
+        return overlap and (term.first == other.first) == (term.last == other.last)
+    return type(term) is not type(other)
+
+
+def pieces_of(lines: list[LineTerm]) -> list[tuple[int, int]]:
+    """The spans between the knots of one column's lines, that some line covers."""
+    knots = sorted({end for line in lines for end in (line.first, line.last)})
+    return [(a, b) for a, b in pairwise(knots) if any(t.first <= a < t.last for t in lines)]
+
+
+def without_idle(maker: TermMaker, rule: RuleTerm) -> list[RuleTerm]:
+    """The rule, if it is admitted, less the conditions that shut out few of the others' rows."""
+    while (size := len(rule.columns)) > 1:
+        shorter = np.array([rule.antecedent] * size)
+        for position, antecedent in enumerate(shorter):
+            antecedent[position] = antecedent[size - 1]
+            antecedent[size - 1, COLUMN] = -1
+        sizes = count_bits(maker.covers(shorter)[0])
+        if count_bits(rule.cover) < (1 - constants.LEAST_SHUT_OUT) * sizes.min():
+            break
+        if not (admitted := maker.rules(shorter[[sizes.argmin()]])):
+            return []
+        [rule] = admitted
+    return [rule]
+
+
+def cancelling(additive: Additive) -> int | None:
+    """The weaker of two terms, not of one column, whose points mostly undo each other."""
+    if len(terms := additive.terms) < 2:
+        return None
+    effects = additive.features[1:, : constants.RANKED_ROWS]
+    effects = effects - effects.mean(axis=1, keepdims=True)
+    products = effects @ effects.T
+    units = np.sign(additive.weights[1:]) / np.sqrt(products.diagonal() + 1e-9)
+    is_cancelling = np.triu(products * np.outer(units, units) < -constants.MOST_CANCELLING)
+    for pair in np.argwhere(is_cancelling).tolist():
+        learned = [index for index in pair if not isinstance(terms[index], FixedTerm)]
+        if learned and len({column for index in pair for column in terms[index].columns}) > 1:
+            return min(learned, key=lambda index: additive.gains[index])
+    return None

@@ -1,0 +1,89 @@
+"""Finds the codes in numeric columns that are no quantities, such as -7 for "never"."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from cuboidrules.tables.naming import suggestion
+from cuboidrules.tables.schema import Field, Kind
+from cuboidrules.tables.table import Table
+
+_MOST_FOUND, _MOST_GIVEN = 3, 32
+_FEWEST_ROWS, _LEAST_SHARE = 5, 0.005
+_FEWEST_OTHERS = 4  # Distinct values. With fewer, nothing can be set off from them.
+_GAP, _SPIKE = 2.5, 4  # Times the neighbours' widest spacing, and their largest count.
+_NINES = re.compile(r"-?9+(\.9+)?")
+
+
+def with_special_values(table: Table, choice: Any) -> Table:
+    """The table, with each field's special values as the parameter `special_values` asks."""
+    if choice is None:
+        return table
+    numeric = {f.name: values for f, values in zip(table.fields, table.columns, strict=True) if f.kind is Kind.NUMBER}
+    if isinstance(choice, str) and choice == "auto":
+        chosen = {name: _found(values) for name, values in numeric.items()}
+    elif isinstance(choice, Mapping):
+        chosen = {_numeric_name(str(name), table.fields): _checked(own) for name, own in choice.items()}
+    else:
+        codes = _checked(choice)
+        chosen = dict.fromkeys(numeric, codes)
+    fields = (replace(f, special_values=own) if (own := chosen.get(f.name)) else f for f in table.fields)
+    return replace(table, schema=replace(table.schema, fields=tuple(fields)))
+
+
+def _checked(codes: Any) -> tuple[float, ...]:
+    listed = list(codes) if np.iterable(codes) and not isinstance(codes, str) else [codes]
+    if not all(isinstance(code, Real) and not isinstance(code, bool) and np.isfinite(float(code)) for code in listed):
+        raise ValueError(
+            "special_values must be 'auto', None, a list of numbers, or a dict from a column to "
+            f"such a list, but it has {codes!r}."
+        )
+    if len(listed) > _MOST_GIVEN:
+        raise ValueError(f"special_values takes at most {_MOST_GIVEN} values for a column.")
+    return tuple(sorted(set(map(float, listed))))
+
+
+def _numeric_name(name: str, fields: tuple[Field, ...]) -> str:
+    kinds = {field.name: field.kind for field in fields}
+    if name not in kinds:
+        hint = suggestion(name, list(kinds))
+        raise ValueError(f"special_values names {name!r}, but X has no such column.{hint}")
+    if kinds[name] is not Kind.NUMBER:
+        raise ValueError(f"special_values names {name!r}, which does not hold numbers.")
+    return name
+
+
+def _found(column: np.ndarray) -> tuple[float, ...]:
+    """The frequent negative or all-nines values at a column's ends that are set off from the rest."""
+    lowest, highest = float(np.fmin.reduce(column)), float(np.fmax.reduce(column))
+    least_rows = max(_FEWEST_ROWS, _LEAST_SHARE * len(column))
+    ends = [lowest] * (lowest < 0) + [highest] * _is_nines(highest)
+    if not ends or (lowest >= 0 and np.count_nonzero(column == highest) < least_rows):
+        return ()
+    values, counts = np.unique(column[~np.isnan(column)].astype(np.float64), return_counts=True)
+    n_low = int(np.count_nonzero(values < 0))
+    if n_low > _MOST_FOUND:  # A signed column.
+        n_low = int(_is_nines(lowest))
+    n_high = int(highest > 0 and _is_nines(highest))
+    if len(values) - n_low - n_high < _FEWEST_OTHERS:
+        return ()
+    low = _set_off(values[: len(values) - n_high], counts, n_low, least_rows)
+    high = _set_off(values[n_low:][::-1], counts[::-1], n_high, least_rows)
+    return tuple(sorted([*high, *low][:_MOST_FOUND]))
+
+
+def _set_off(values: np.ndarray, counts: np.ndarray, n_suspects: int, least_rows: float) -> list[float]:
+    """Of the first few values, those that are frequent, if a gap or a spike parts them from the next."""
+    neighbours = slice(n_suspects, n_suspects + _FEWEST_OTHERS)
+    spacing = np.abs(np.diff(values[neighbours])).max()
+    has_gap = n_suspects and abs(values[n_suspects] - values[n_suspects - 1]) > _GAP * spacing
+    least = least_rows if has_gap else max(least_rows, _SPIKE * counts[neighbours].max())
+    return values[:n_suspects][counts[:n_suspects] >= least].tolist()
+
+
+def _is_nines(value: float) -> bool:
+    return bool(_NINES.fullmatch(f"{value:.12g}"))
