@@ -19,7 +19,7 @@ from suite import SUITES, benchmark_parser, estimator, load_suite, setting
 from cuboidrules import constants
 
 # These must stay below 1, so it is their distance from 1 that is halved.
-SHARES = ("TRUST", "CHANCE_DISCOUNT", "LONE_RIDGE")
+SHARES = ("TRUST", "CHANCE_DISCOUNT")
 
 
 @contextmanager

@@ -31,7 +31,9 @@ class CardEffort(NamedTuple):
     n_shape_rounds: int  # First, with terms of one column alone.
     n_rounds: int
     floor: float  # Nats for a unit of cost.
-    length: float  # Against length, as a share of the gain so far.
+    entry: float  # Nats for each column that is tested.
+    length: float  # Against length.
+    rule_markup: float = 0.3  # What a rule of several columns pays on top, as a share.
     is_thorough: bool = True  # Whether it tunes its terms, and keeps them sound.
 
 
@@ -98,29 +100,26 @@ ALERT_TURNS = 5  # Such rounds, each at a lower cut-off.
 ALERT_PRICE = 0.006  # For a unit of cost, as a share of what the whole budget can gain.
 
 # The teacher.
-TEACHER = CardEffort(n_shape_rounds=1, n_rounds=2, floor=1.2, length=0.005, is_thorough=False)
+TEACHER = CardEffort(
+    n_shape_rounds=1, n_rounds=2, floor=1, entry=2, length=0.0003, rule_markup=0, is_thorough=False
+)
 TRUST = 0.7  # Its part in the target.
 TEACHER_ROWS = 128  # The pseudo-rows with which it smooths a rule's shares.
 
 # Scorecards.
-CARD = CardEffort(n_shape_rounds=4, n_rounds=6, floor=2.4, length=0.012)
-VALUE_CARD = CardEffort(n_shape_rounds=4, n_rounds=6, floor=3, length=0.005)
+CARD = CardEffort(n_shape_rounds=4, n_rounds=6, floor=1.1, entry=1.8, length=0.0007)
+VALUE_CARD = CARD._replace(floor=1.25, entry=2, length=0.0006)
 CARD_PARENTS, CARD_SPLITS, CARD_ADDED = 8, 24, 8  # In a round: rules split, candidates, new terms.
-SURE_FLOOR = 3.7  # Nats. The floor starts here, and falls as modest effects are found.
-MODEST = 8  # A modest effect gains at most so many times that.
 CLEAN_FLOOR = 0.3  # The share of the floor that a clean table pays.
 TUNE_MARKUP = 1.5  # On a condition that tuning adds, as it tries many.
-LEAST_SHUT_OUT = 0.11  # Each condition of a rule shuts out this share of what the others let in.
-MOST_CANCELLING = 0.78  # No two terms' points are more opposed, as a correlation.
-RULE_MARKUP = 1.5
-CLEAR_LEAD = 2.0  # Standard errors by which factors must fit better than amounts.
-STAY,QUIET,EPS,POW,FRIDGE=1,1,.01,1,2
 REFINEMENT = 4.0  # Nats that a threshold must gain to leave its bin's edge, on a noisy table.
 NAMING_COST = 0.6  # Of points for one more class.
 SCREENING = 0.25  # The share of its price that a split must seem to gain, to be looked at.
-RIDGE, VALUE_RIDGE = 5.0, 1.0  # Times the square of the share of the loss that is left.
-LONE_RIDGE = 0.8  # The share of that which is waived at the start, as lone effects may be large.
+RIDGE = 3.0  # Times the square of the share of the loss that is left; for factors, the dispersion.
 LEAST_RIDGE = 0.01  # Of that square. With less, pruning underrates pure terms.
+LEAST_SHUT_OUT = 0.11  # Each column of a rule shuts out this share of what the others let in.
+MOST_CANCELLING = 0.78  # No two terms' points are more opposed, as a correlation.
+CLEAR_LEAD = 1.0  # Standard errors by which factors must fit better, on terms chosen for a sum.
 
 # Forests. A member's conditions are cheaper, and some columns are dear to it, drawn at random.
 CLASS_MEMBER_PENALTY, VALUE_MEMBER_PENALTY = 0.15, 0.125

@@ -169,7 +169,15 @@ class Learning:
         ),
     ] = None
     fixed_rules: Annotated[
-        str | None, _learning("RULES", "Rules that stay first: a file, or their text.")
+        str | None, _learning("RULES", "Rules that stay as written: a file, or their text.")
+    ] = None
+    special_values: Annotated[
+        list[str] | None,
+        _learning("COLUMN=CODES", "Codes that are no quantities: months=-7,-8. Or auto, or none."),
+    ] = None
+    loss: Annotated[
+        Literal["auto", "squared_error", "poisson"] | None,
+        _learning("LOSS", "A scorecard's amounts add (squared_error) or multiply (poisson)."),
     ] = None
     linear_terms: Annotated[
         bool | None,

@@ -20,6 +20,9 @@ CUBOID_MODELS = {
     "nearest": "NearestCuboid",
     "forest": "CuboidForest",
 }
+_RULE = re.compile(
+    r"\s*(if\s.*(\s(then|is|in)\s|[<=>])|for each\s.*\sof\s)", re.IGNORECASE | re.DOTALL
+)
 _DIRECTIONS = {"1": 1, "+1": 1, "+": 1, "up": 1, "-1": -1, "-": -1, "down": -1, "0": 0}
 
 
@@ -39,6 +42,8 @@ def cuboid_learner(
             "fixed_rules",
             read_text(Path(rule_file)) if rule_file else learning.fixed_rules,
         ),
+        ("--special-values", "special_values", _codes(learning.special_values, list(examples.X))),
+        ("--loss", "loss", learning.loss),
         ("--linear-terms", "linear_terms", learning.linear_terms),
         ("--max-rules", "max_rules", learning.max_rules),
         ("--max-conditions", "max_conditions", learning.max_conditions),
@@ -63,7 +68,7 @@ def cuboid_learner(
 def fixed_rules_file(learning: Learning) -> str | None:
     """`--fixed-rules` names a file, unless it is a rule itself."""
     given = learning.fixed_rules
-    if not given or re.match(r"\s*if\s.*\sthen\s", given, re.IGNORECASE | re.DOTALL):
+    if not given or _RULE.match(given):
         return None
     require_file(given)
     return given
@@ -76,6 +81,27 @@ def _directions(entries: Sequence[str] | None, names: list[str]) -> dict[str, in
             raise ValueError(f"--monotone takes 1 (or up) and -1 (or down), not {way!r}.")
         found[find_name(name, names, "input column")] = _DIRECTIONS[way.lower()]
     return found or None
+
+
+def _codes(entries: Sequence[str] | None, names: list[str]) -> Any:
+    """What `special_values` takes. Codes without a column are for all."""
+    if not entries:
+        return None
+    if len(entries) == 1 and entries[0].lower() in ("auto", "none"):
+        return "auto" if entries[0].lower() == "auto" else []
+    found: dict[str, list[Any]] = {}
+    for entry in entries:
+        name, _, listed = entry.rpartition("=")
+        codes = [read_number(code.strip()) for code in listed.split(",")]
+        if None in codes or not (name or len(entries) == 1):
+            raise ValueError(
+                f"--special-values takes a form like months=-7,-8 once for each column, or one "
+                f"list such as -7,-8 for all, not {entry!r}."
+            )
+        if not name:
+            return codes
+        found.setdefault(find_name(name, names, "input column"), []).extend(codes)
+    return found
 
 
 def _number_or_word(text: str | None) -> float | str | None:

@@ -39,7 +39,9 @@ def read_written(text: Any, job: Job, points_for: int) -> Written:
     if text is None or not str(text).strip():
         return Written(job.table.schema)
     try:
-        knock_outs, terms, schema = parse_fixed_terms(str(text), _blank(job, job.table.schema, points_for))
+        knock_outs, terms, schema = parse_fixed_terms(
+            str(text), _blank(job, job.table.schema, points_for)
+        )
         return Written(schema, knock_outs, terms, loss_of_fixed_terms(str(text)))
     except ValueError as error:
         raise ValueError(f"fixed_rules cannot be read. {error}") from None
@@ -68,12 +70,20 @@ def chosen_loss(loss: Any, written: Written, job: Job) -> str | None:
         return loss
     if loss == "poisson":
         found = f"its lowest value is {target.min():g}" if target.any() else "all its values are 0"
-        raise ValueError(f"loss='poisson' multiplies factors, so the target needs values above 0 and none below, but {found}.")
+        raise ValueError(
+            "loss='poisson' multiplies factors, so the target needs values above 0 and none "
+            f"below, but {found}."
+        )
     return "squared_error"
 
 
 def with_written(
-    wishes: Wishes, written: Written, job: Job, sample: Sample, constraints: Constraints, points_for: int
+    wishes: Wishes,
+    written: Written,
+    job: Job,
+    sample: Sample,
+    constraints: Constraints,
+    points_for: int,
 ) -> Wishes:
     """Add the user's terms, with their values in the sample's rows."""
     blank, names = _blank(job, written.schema, points_for), [f.name for f in job.table.fields]
@@ -98,13 +108,17 @@ def with_written(
     shaped |= {names.index(term.column) for term in with_points if isinstance(term, LinearTerm)}
     if job.training.n_classes == 2:
         given *= sign
-    return replace(wishes, fitted=tuple(fitted), written=with_points, given=given, shaped=frozenset(shaped))
+    return replace(
+        wishes, fitted=tuple(fitted), written=with_points, given=given, shaped=frozenset(shaped)
+    )
 
 
 def _directions(written: Written, job: Job, constraints: Constraints, sign: int) -> list[int]:
     """The sign that `monotonic_cst` asks of each term. `sign` turns points into the event's."""
     fields = {field.name: field for field in written.schema.fields}
-    signs = dict(zip((f.name for f in job.table.fields), constraints.monotonic.tolist(), strict=True))
+    signs = dict(
+        zip((f.name for f in job.table.fields), constraints.monotonic.tolist(), strict=True)
+    )
 
     def direction_of(term: Term, effect: float) -> int:
         ways = directions_of(term.conditions, signs, written.schema.fields)
@@ -112,8 +126,8 @@ def _directions(written: Written, job: Job, constraints: Constraints, sign: int)
             ways = {signs[term.column]}
         if len(ways) > 1 or sum(ways) * effect < 0:
             raise ValueError(
-                "fixed_rules and monotonic_cst contradict each other: a row can move the prediction "
-                f"the wrong way through {term_text(term, fields)}"
+                "fixed_rules and monotonic_cst contradict each other: a row can move the "
+                f"prediction the wrong way through {term_text(term, fields)}"
             )
         return sum(ways)
 
@@ -121,4 +135,6 @@ def _directions(written: Written, job: Job, constraints: Constraints, sign: int)
         is_event = job.classes and rule.output == job.classes[constraints.event]
         direction_of(PointsRule(rule.conditions, ()), 1 if is_event else -1)
     neutral = float(written.loss == "poisson")
-    return [direction_of(t, sign * (t.points[0] - neutral) if t.points else 0) for t in written.terms]
+    return [
+        direction_of(t, sign * (t.points[0] - neutral) if t.points else 0) for t in written.terms
+    ]

@@ -56,12 +56,16 @@ class _Scorecard(SearchingEstimator):
         wishes = with_written(wishes, written, job, sample, constraints, points_for)
         problem = self._problem(job, sample, constraints, self.penalty)
         with one_blas_thread():
-            search = CardSearch(problem, constants.CARD if classes else constants.VALUE_CARD, wishes)
+            search = CardSearch(
+                problem, constants.CARD if classes else constants.VALUE_CARD, wishes
+            )
             search.run()
             points = PrintedPoints(search, points_for)
         self._set_importances(points.column_gains)
         sizes = [term.size for term in search.terms if not isinstance(term, FixedTerm)]
-        card = _scorecard(job, written, points, points_for, self._labelling(job, constraints, sizes))
+        card = _scorecard(
+            job, written, points, points_for, self._labelling(job, constraints, sizes)
+        )
         if job.partitions is None:
             observed = Observed(classes, training.target, job.weighing)
             table = job.table if n_fixed else training.table  # It may name a pooled symbol.
@@ -78,13 +82,17 @@ def _scorecard(
     job: Job, written: Written, points: PrintedPoints, points_for: int, labelling: Labelling
 ) -> Scorecard:
     classes, class_weights = job.classes, job.class_weights
-    tests = [condition for rule in (*written.knock_outs, *written.terms) for condition in rule.conditions]
+    tests = [
+        condition for rule in (*written.knock_outs, *written.terms) for condition in rule.conditions
+    ]
     schema = schema_with(job.training.table.schema, tests, written.schema)
     has_floor = not classes and not points.multiplies and job.training.target.min() >= 0
     return Scorecard(
         tuple(points.terms),
         points.start,
-        without_unused_symbols(schema, [t.conditions for t in (*written.knock_outs, *points.terms)]),
+        without_unused_symbols(
+            schema, [t.conditions for t in (*written.knock_outs, *points.terms)]
+        ),
         classes,
         job.target_name,
         None if class_weights is None else tuple(map(float, class_weights)),
@@ -204,7 +212,9 @@ class CuboidScorecardClassifier(Classifier, _Scorecard):
         check_columns(self, X)
         card = self.rules_
         is_turned = len(self.classes_) == 2 and card.points_for == self.classes_[0]
-        return (card.points(X) - card._even) * ((-1 if is_turned else 1) * math.log(2) / card._double)
+        return (card.points(X) - card._even) * (
+            (-1 if is_turned else 1) * math.log(2) / card._double
+        )
 
 
 class CuboidScorecardRegressor(RegressorMixin, _Scorecard):

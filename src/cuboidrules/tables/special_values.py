@@ -23,21 +23,32 @@ def with_special_values(table: Table, choice: Any) -> Table:
     """The table, with each field's special values as the parameter `special_values` asks."""
     if choice is None:
         return table
-    numeric = {f.name: values for f, values in zip(table.fields, table.columns, strict=True) if f.kind is Kind.NUMBER}
+    numeric = {
+        f.name: values
+        for f, values in zip(table.fields, table.columns, strict=True)
+        if f.kind is Kind.NUMBER
+    }
     if isinstance(choice, str) and choice == "auto":
         chosen = {name: _found(values) for name, values in numeric.items()}
     elif isinstance(choice, Mapping):
-        chosen = {_numeric_name(str(name), table.fields): _checked(own) for name, own in choice.items()}
+        chosen = {
+            _numeric_name(str(name), table.fields): _checked(own) for name, own in choice.items()
+        }
     else:
         codes = _checked(choice)
         chosen = dict.fromkeys(numeric, codes)
-    fields = (replace(f, special_values=own) if (own := chosen.get(f.name)) else f for f in table.fields)
+    fields = (
+        replace(f, special_values=own) if (own := chosen.get(f.name)) else f for f in table.fields
+    )
     return replace(table, schema=replace(table.schema, fields=tuple(fields)))
 
 
 def _checked(codes: Any) -> tuple[float, ...]:
     listed = list(codes) if np.iterable(codes) and not isinstance(codes, str) else [codes]
-    if not all(isinstance(code, Real) and not isinstance(code, bool) and np.isfinite(float(code)) for code in listed):
+    if not all(
+        isinstance(code, Real) and not isinstance(code, bool) and np.isfinite(float(code))
+        for code in listed
+    ):
         raise ValueError(
             "special_values must be 'auto', None, a list of numbers, or a dict from a column to "
             f"such a list, but it has {codes!r}."
@@ -58,7 +69,7 @@ def _numeric_name(name: str, fields: tuple[Field, ...]) -> str:
 
 
 def _found(column: np.ndarray) -> tuple[float, ...]:
-    """The frequent negative or all-nines values at a column's ends that are set off from the rest."""
+    """The frequent negative or all-nines values at a column's ends, if they are set off."""
     lowest, highest = float(np.fmin.reduce(column)), float(np.fmax.reduce(column))
     least_rows = max(_FEWEST_ROWS, _LEAST_SHARE * len(column))
     ends = [lowest] * (lowest < 0) + [highest] * _is_nines(highest)
@@ -76,8 +87,10 @@ def _found(column: np.ndarray) -> tuple[float, ...]:
     return tuple(sorted([*high, *low][:_MOST_FOUND]))
 
 
-def _set_off(values: np.ndarray, counts: np.ndarray, n_suspects: int, least_rows: float) -> list[float]:
-    """Of the first few values, those that are frequent, if a gap or a spike parts them from the next."""
+def _set_off(
+    values: np.ndarray, counts: np.ndarray, n_suspects: int, least_rows: float
+) -> list[float]:
+    """The frequent ones of the first few values, if a gap or a spike parts them from the next."""
     neighbours = slice(n_suspects, n_suspects + _FEWEST_OTHERS)
     spacing = np.abs(np.diff(values[neighbours])).max()
     has_gap = n_suspects and abs(values[n_suspects] - values[n_suspects - 1]) > _GAP * spacing

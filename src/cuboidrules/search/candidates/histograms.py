@@ -86,7 +86,10 @@ def best_splits(
         else:
             below, cut, or_missing, special = 0j, 0, False, 0
             for code in range(1, lowest):
-                excess, gain = cells[code].real - mean * cells[code].imag, _split_gain(cells[code], whole, ridge)
+                excess, gain = (
+                    cells[code].real - mean * cells[code].imag,
+                    _split_gain(cells[code], whole, ridge),
+                )
                 if gain > best + 1e-9 and side * excess >= 0:
                     best, special = gain, code
             ranged = whole  # Special values lie on neither side of a cut.

@@ -101,7 +101,7 @@ def _ranked(problem: Problem, rows: np.ndarray) -> tuple[RankMetric, Ranked]:
 
 
 @inlined
-def _gap(below: float, upto: float, low: float, high: float) -> float:
+def _gap(below: Any, upto: Any, low: Any, high: Any) -> Any:
     """The share of the table that an interval gains by taking in a row."""
     return max(low - below, np.float32(0)) + max(upto - high, np.float32(0))
 

@@ -12,17 +12,24 @@ from scipy.special import rel_entr
 
 from cuboidrules import constants
 from cuboidrules.encoding.conditions import COLUMN
+from cuboidrules.encoding.training import quantile_bands
 from cuboidrules.jit.bits import pack, unpack
 from cuboidrules.search.candidates.covers import covers_of
 from cuboidrules.search.candidates.merging import merged_clusters
 from cuboidrules.search.candidates.narrowing import narrow
 from cuboidrules.search.chance import beats_chance
-from cuboidrules.search.conditions.antecedents import CLUSTER_ROWS, conditions_in, set_origin
+from cuboidrules.search.conditions.antecedents import (
+    CLUSTER_ROWS,
+    conditions_in,
+    is_two_sided,
+    set_origin,
+)
 from cuboidrules.search.conditions.tuning import RowGains
 from cuboidrules.search.lists.loss import Rows
 from cuboidrules.search.problem import Problem
 
 _MOST_TUNINGS = 3  # The rate and the box depend on each other.
+_WEIGHT, _HITS, _EXPECTED, _SQUARES = range(4)
 _SURE = 1e-6  # No probability is taken to be nearer to 0 or 1.
 
 
@@ -39,13 +46,23 @@ def class_surprises(problem: Problem, label: int, shares: np.ndarray) -> Surpris
     return Surprises(problem.sample.outputs == label, shares, label != problem.constraints.event)
 
 
-def value_surprises(problem: Problem, errors: np.ndarray) -> Iterator[Surprises]:
-    """The rows furthest above the prediction, and those furthest below. No tail can mislead."""
+def value_surprises(
+    problem: Problem, predicted: np.ndarray, errors: np.ndarray
+) -> Iterator[Surprises]:
+    """The rows furthest above the prediction, and those furthest below. No tail can mislead.
+
+    Errors grow or shrink with the prediction, so each band of it has its own share of hits.
+    """
     errors = errors.round(4)  # Of a target whose scale is 1. Smaller ones may be mere rounding.
+    bands = quantile_bands(predicted.round(4), constants.N_BANDS)
     for sign in (1, -1):
-        is_hit = sign * errors > max(np.quantile(sign * errors, 1 - constants.FAR_SHARE), 0)
-        share = problem.weights @ is_hit / problem.n_rows
-        yield Surprises(is_hit, np.full(len(errors), share), sign < 0)
+        limits = [
+            np.quantile(sign * errors[bands == band], 1 - constants.FAR_SHARE)
+            for band in range(bands.max() + 1)
+        ]
+        is_hit = sign * errors > np.maximum(limits, 0).take(bands)
+        shares = np.bincount(bands, problem.weights * is_hit) / np.bincount(bands, problem.weights)
+        yield Surprises(is_hit, shares.take(bands), sign < 0)
 
 
 def find_pockets(problem: Problem, surprises: Surprises) -> np.ndarray:
@@ -61,18 +78,21 @@ def find_pockets(problem: Problem, surprises: Surprises) -> np.ndarray:
     narrowest, sums = narrow(problem, clusters, scan.amounts, lowers)
     merits = _evidence(sums).T.round(constants.TIE_DECIMALS)
     patience = most_tries = min(constants.POCKET_PATIENCE, len(rows) // CLUSTER_ROWS)
-    found = []
+    found = [problem.blank_antecedents(0)]
     for cluster in np.argsort(-merits.max(axis=1), kind="stable"):
         if not patience:
             break
         if scan.is_free[clusters[cluster]].mean() > 0.5:
             depth, antecedent = 2 + merits[cluster].argmax(), problem.blank_antecedents()
             antecedent[:depth], antecedent[depth, COLUMN] = narrowest[cluster, :depth], -1
-            is_pocket = scan.tune_and_test(antecedent)
+            box = scan.tuned(antecedent)
+            is_pocket = box.is_dense and scan.beats_chance(box) and scan.take(box)
             set_origin(antecedent, problem.sample.index.source[clusters[cluster]], is_pocket)
-            found.append(antecedent)
+            # A weaker box may still pay as a plain rule, unless any search would find its like.
+            if scan.beats_chance(box, leniency=2):
+                found.append(antecedent[np.newaxis])
             patience = most_tries if is_pocket else patience - 1
-    return np.array(found)
+    return np.concatenate(found)
 
 
 def _evidence(sums: np.ndarray) -> np.ndarray:
@@ -80,6 +100,20 @@ def _evidence(sums: np.ndarray) -> np.ndarray:
     weight, hits, expected, squares = sums.T + 1e-9
     nats = rel_entr(hits, expected) + rel_entr(np.abs(weight - hits), weight - expected + 1e-9)
     return nats * (hits > expected) * weight / np.maximum(squares, weight)
+
+
+class _Box(NamedTuple):
+    """An antecedent, and what it covers of the free rows."""
+
+    antecedent: np.ndarray
+    size: float
+    rows: np.ndarray
+    sums: np.ndarray
+    nats: float
+
+    @property
+    def is_dense(self) -> bool:
+        return bool(self.nats * self.sums[_SQUARES] > constants.DENSE * self.sums[_WEIGHT] ** 2)
 
 
 class _Scan:
@@ -97,34 +131,44 @@ class _Scan:
         self.rows = Rows(zeros, np.column_stack([hits, weights - hits, losses]))
         self.is_free, self.free = weights > 0, problem.everyone
 
-    def tune_and_test(self, antecedent: np.ndarray) -> bool:
-        """Improve a box, and tell whether it is a pocket. One column alone makes a mere band."""
-        problem = self.problem
-        price = constants.POCKET_PRICE * problem.breadth * problem.row_weight
-        rows, size, sums = self._covered(antecedent)
+    def tuned(self, antecedent: np.ndarray) -> _Box:
+        box = self._box(antecedent)
         for _ in range(_MOST_TUNINGS):
-            rate = (sums[1] + 0.5) / (sums[0] + 1)
-            own = -np.log([rate, 1 - rate, 1])
-            gains = RowGains(self.rows, self.rows.first, np.array([[0, 0, 1.0]]), own)
-            if has_changed := problem.improve(
-                antecedent, gains, self.free, self.lowers, price, np.inf
-            ):
-                rows, size, sums = self._covered(antecedent)
-            nats = float(_evidence(sums))
-            if nats * sums[3] <= constants.DENSE * sums[0] ** 2:
-                return False
-            if not has_changed:
+            if not self._improve(box, constants.POCKET_PRICE * self.problem.breadth, np.inf):
                 break
-        # A second bound or symbol chooses no column, so it has far fewer chances.
-        n_columns = len(conditions_in(antecedent))
-        if not beats_chance(problem, nats, (size + n_columns) / 2):
-            return False
-        self.is_free[rows] = False
-        self.free = pack(self.is_free)
-        return n_columns > 1 and sums[0] < constants.FAR_SHARE * problem.n_rows
+            if not (box := self._box(antecedent)).is_dense:
+                break
+        return box
 
-    def _covered(self, antecedent: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
-        """The free rows that pass, the printed size, and the sums of `amounts`."""
+    def beats_chance(self, box: _Box, leniency: float = 1) -> bool:
+        # A range's second bound chooses no column, so it has far fewer chances.
+        bins = self.problem.sample.bins
+        n_ranges = sum(is_two_sided(bins, condition) for condition in conditions_in(box.antecedent))
+        return beats_chance(self.problem, leniency * box.nats, box.size - n_ranges / 2)
+
+    def take(self, box: _Box) -> bool:
+        """Set a dense box's rows aside. It is a pocket if it is small, and no band of one column."""
+        self.is_free[box.rows] = False
+        columns = conditions_in(box.antecedent)[:, COLUMN].tolist()
+        is_small = box.sums[_WEIGHT] < constants.FAR_SHARE * self.problem.n_rows
+        if is_pocket := bool(is_small and len(columns) > 1):
+            self._improve(box, 1, 1, columns)  # Its columns are beyond doubt, so bounds are cheap.
+        self.free = pack(self.is_free)
+        return is_pocket
+
+    def _improve(
+        self, box: _Box, price: float, least: float, columns: list[int] | None = None
+    ) -> bool:
+        """The price of a unit of cost, and of a threshold inside a bin, are in nats."""
+        rate, nat = (box.sums[_HITS] + 0.5) / (box.sums[_WEIGHT] + 1), self.problem.row_weight
+        own = -np.log([rate, 1 - rate, 1])
+        gains = RowGains(self.rows, self.rows.first, np.array([[0, 0, 1.0]]), own)
+        return self.problem.improve(
+            box.antecedent, gains, self.free, self.lowers, price * nat, least * nat, columns=columns
+        )
+
+    def _box(self, antecedent: np.ndarray) -> _Box:
         covers, measures = covers_of(self.problem, antecedent[np.newaxis], self.free)
         rows = np.flatnonzero(unpack(covers[0]).view(bool))
-        return rows, measures[0, 0], self.amounts.take(rows, axis=0).sum(axis=0)
+        sums = self.amounts.take(rows, axis=0).sum(axis=0)
+        return _Box(antecedent, measures[0, 0], rows, sums, float(_evidence(sums)))

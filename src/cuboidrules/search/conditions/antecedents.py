@@ -148,7 +148,11 @@ def widen(bins: Bins, antecedent: np.ndarray, values: np.ndarray) -> None:
     """Move each threshold to the extreme of these rows' values, (n_columns, n_rows)."""
     for condition in conditions_in(antecedent):
         column = condition[COLUMN]
-        if bins.coarse[column] and bins.lowest[column] == 1 and not np.isnan(own := values[column]).all():
+        if (
+            bins.coarse[column]
+            and bins.lowest[column] == 1
+            and not np.isnan(own := values[column]).all()
+        ):
             edges = bins.edges[bins.start[column] : bins.start[column + 1]]
             low, high = thresholds_of(edges, condition)
             low = np.nanmin(own) if low > -np.inf else low
@@ -170,6 +174,15 @@ def nudged(bins: Bins, antecedent: np.ndarray) -> Iterator[np.ndarray]:
             yield moved
 
 
+def is_two_sided(bins: Bins, condition: np.ndarray) -> bool:
+    column, lower, upper = condition[:BITS].tolist()
+    passing = unpack(condition[BITS:])[
+        bins.lowest[column] : bins.start[column + 1] - bins.start[column]
+    ]
+    is_range = not bins.nominal[column] and passing.any()
+    return bool(is_range and (lower or not passing[0]) and (upper or not passing[-1]))
+
+
 def complements(bins: Bins, antecedent: np.ndarray) -> list[np.ndarray]:
     """The opposite of one condition, without and with missing values, if it has one."""
     column, lower, upper = antecedent[0, :BITS].tolist()
@@ -177,8 +190,7 @@ def complements(bins: Bins, antecedent: np.ndarray) -> list[np.ndarray]:
     allowed = unpack(antecedent[0, BITS:]).astype(bool)
     codes = np.flatnonzero(allowed[1:]) + 1
     if len(codes) and not bins.nominal[column]:
-        is_two_sided = (lower or codes[0] > 1) and (upper or codes[-1] < n_codes - 1)
-        if is_two_sided or bins.lowest[column] > 1:
+        if is_two_sided(bins, antecedent[0]) or bins.lowest[column] > 1:
             return []
         allowed[codes[[0, -1]][[lower != 0, upper != 0]]] = False  # Both sides share that bin.
     allowed[:n_codes] ^= True

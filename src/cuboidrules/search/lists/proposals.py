@@ -65,8 +65,8 @@ def pocket_candidates(state: ListState) -> np.ndarray:
         )
         kinds = (class_surprises(problem, k, shares[:, k].take(deciding)) for k in labels)
     else:
-        means = totals[:, 1] / totals[:, 0].clip(1e-9)
-        kinds = value_surprises(problem, problem.standard_target - means.take(deciding))
+        means = (totals[:, 1] / totals[:, 0].clip(1e-9)).take(deciding)
+        kinds = value_surprises(problem, means, problem.standard_target - means)
     found = np.concatenate([find_pockets(problem, kind) for kind in kinds])
     return found[are_pockets(found)]
 

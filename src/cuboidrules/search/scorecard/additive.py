@@ -48,7 +48,7 @@ class Additive:
         pool: Sequence[Term],
         price_of: Callable[[Term], float],
         most: int,
-        clash: Callable[[Term, Term], bool] = lambda term, other: False,
+        excludes: Callable[[Term, Term], bool] | None = None,
     ) -> int:
         """Add up to `most` terms, best first, by their gain once all weights are refitted."""
         n_own, scores = len(self.weights), self.scores()
@@ -71,7 +71,9 @@ class Additive:
             added.append(best)
             along = spread[best] / max(spread[best, best], self.ridge / 2)
             left, spread = left - along * left[best], spread - np.outer(along, spread[best])
-            prices[[term is pool[best] or clash(term, pool[best]) for term in pool]] = np.inf
+            prices[best] = np.inf
+            if excludes:
+                prices[[excludes(pool[best], term) for term in pool]] = np.inf
         if added:
             kept = [*range(n_own), *(n_own + best for best in added)]
             self._set([*self.terms, *(pool[best] for best in added)], features[kept])
@@ -161,10 +163,9 @@ class Additive:
         gradient = (features @ gradients).astype(np.float64)
         curvature = (scaled @ scaled.T).astype(np.float64)
         ridges = np.full(len(features), self.ridge)
-        ridges[1 : len(self.weights)][[term.is_pocket for term in self.terms]] *= (
-            constants.POCKET_RIDGE
-        )
-        gradient[1 : len(self.weights)] -= ridges[1 : len(self.weights)] * self.weights[1:]
+        own = ridges[1 : len(self.weights)]
+        own[[term.is_pocket for term in self.terms]] *= constants.POCKET_RIDGE
+        gradient[1 : len(self.weights)] -= own * self.weights[1:]
         ridges += 1e-6 * curvature.diagonal()  # This outweighs the rounding of float32 sums.
         ridges[0] = 1e-9
         curvature.flat[:: len(curvature) + 1] += ridges

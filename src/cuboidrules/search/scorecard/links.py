@@ -20,6 +20,9 @@ class Link(ABC):
     def __init__(self, target: np.ndarray, weights: np.ndarray) -> None:
         self.target, self.weights = target.astype(np.float32), weights.astype(np.float32)
 
+    def loss(self, scores: np.ndarray) -> float:
+        return float(np.sum(self.weights * self.losses(scores), dtype=np.float64))
+
     @abstractmethod
     def losses(self, scores: np.ndarray) -> np.ndarray:
         """Each row's loss, before its weight."""

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +15,12 @@ from cuboidrules.models.terms import Term as PrintedTerm
 from cuboidrules.search.conditions.antecedents import complements
 from cuboidrules.search.conditions.thresholds import Wording, roundest
 from cuboidrules.search.problem import without_outliers
+from cuboidrules.search.scorecard.groups import regrouped
 from cuboidrules.search.scorecard.links import Logistic, Poisson, value_link
 from cuboidrules.search.scorecard.pieces import Pieces
 from cuboidrules.search.scorecard.search import CardSearch
-from cuboidrules.search.scorecard.terms import FixedTerm, LineTerm, RuleTerm
+from cuboidrules.search.scorecard.shapes import lines_by_column
+from cuboidrules.search.scorecard.terms import FixedTerm, RuleTerm
 
 _CLOSE_FIT = 0.01
 _ABSURD = 1000.0  # A value this many times beyond the others' range is no tail, but a slip.
@@ -40,9 +41,10 @@ class PrintedPoints:
         self.search, self.problem, problem = search, search.problem, search.problem
         self.sample, self.multiplies = problem.sample, isinstance(search.sums[0].link, Poisson)
         self.sign = -1 if problem.n_classes == 2 and points_for != problem.constraints.event else 1
-        lines = sorted((t for t in search.terms if isinstance(t, LineTerm)), key=lambda t: t.column)
-        shapes = [Pieces(search.maker, list(own)) for _, own in groupby(lines, lambda t: t.column)]
-        self.effects = {t: np.zeros(len(search.sums)) for t in (*search.terms, *search.wishes.fitted)}
+        shapes = [Pieces(search.maker, lines) for lines in lines_by_column(search.terms)]
+        self.effects = {
+            t: np.zeros(len(search.sums)) for t in (*search.terms, *search.wishes.fitted)
+        }
         self._refit()
         for place, additive in enumerate(search.sums):
             for term, weight in zip(additive.terms, additive.weights[1:], strict=True):
@@ -54,19 +56,33 @@ class PrintedPoints:
         wording = Wording(problem)
         rules = [term for term in gains if isinstance(term, RuleTerm)]
         rules.sort(key=lambda rule: -round(gains[rule], 3))
-        learned = [self._rule(rule, wording) for rule in rules]
+        pairs = [(rule, self.effects[rule]) for rule in rules]
+        pairs = regrouped(
+            search.maker,
+            pairs,
+            problem.constraints.max_rules - sum(len(shape.spans) for shape in shapes),
+        )
+        learned = [self._rule(rule, effects, wording) for rule, effects in pairs]
         learned += [piece for shape in shapes for piece in self._pieces(shape)]
         printed = [*map(self._fixed, search.wishes.fitted)]
         printed += [each for each in learned if self._effects_of(each.term).any()]
 
         given = search.wishes.given
-        totals = np.zeros((len(search.sums), len(self.sample))) + (0 if given is None else self.sign * given)
-        for term, multiples in printed:
-            for place, effect in enumerate(self._effects_of(term).tolist()):
-                if effect:
-                    totals[place] += effect * multiples
-        self.terms = sorted([*search.wishes.written, *(each.term for each in printed)], key=self._place)
-        self.start = self._class_start(totals, points_for) if problem.n_classes else self._value_start(totals[0])
+        totals = np.zeros((len(search.sums), len(self.sample))) + (
+            0 if given is None else self.sign * given
+        )
+        for each in printed:
+            effects = self._effects_of(each.term)
+            for place in np.flatnonzero(effects).tolist():
+                totals[place] += effects[place] * each.multiples
+        self.terms = sorted(
+            [*search.wishes.written, *(each.term for each in printed)], key=self._place
+        )
+        self.start = (
+            self._class_start(totals, points_for)
+            if problem.n_classes
+            else self._value_start(totals[0])
+        )
 
     def _refit(self) -> None:
         """Fit the weights closely, to lines with round ends and to the true values."""
@@ -75,11 +91,11 @@ class PrintedPoints:
             values = without_outliers(self.sample.target)
             first.link = value_link(values, problem.weights, self.multiplies)
         for _ in range(1 if problem.n_classes == 2 else 3):
-            for additive in self.search.turns():
+            for additive in (turn.additive for turn in self.search.turns()):
                 additive.forget_features()
                 additive.prune(lambda term: 0.0, _CLOSE_FIT if problem.n_classes else 1e-5)
         if not problem.n_classes:
-            variance = np.average(first.link.losses(first.scores()), weights=problem.weights) * 2
+            variance = 2 * first.link.loss(first.scores()) / problem.n_rows
             share = min(constants.ROUNDING_SLACK, problem.n_rows**-0.5)
             self.slack = first.link.unit * (min(math.sqrt(max(variance, 0)), 1) * share + 1e-6)
 
@@ -89,12 +105,15 @@ class PrintedPoints:
         if any(other.column != condition.column for other in term.conditions):
             return (1,)
         ranged = term if isinstance(term, LinearTerm) else condition
-        ends = (ranged.lower, ranged.upper) if isinstance(ranged, LinearTerm | Interval) else (math.inf, math.inf)
+        ends = (
+            (ranged.lower, ranged.upper)
+            if isinstance(ranged, LinearTerm | Interval)
+            else (math.inf, math.inf)
+        )
         gain = self.column_gains[names.index(condition.column)]
         return 0, -round(gain, 3), condition.column, ends
 
-    def _rule(self, rule: RuleTerm, wording: Wording) -> Printed:
-        effects = self.effects[rule]
+    def _rule(self, rule: RuleTerm, effects: np.ndarray, wording: Wording) -> Printed:
         if rule.size == 1 and 2 * count_bits(rule.cover) > len(self.sample):
             # Points for the few read better than the opposite points for the many.
             opposites = np.array(complements(self.sample.bins, rule.antecedent), np.int64)
@@ -103,11 +122,14 @@ class PrintedPoints:
                     rule, effects = other, -effects
                     break
         conditions = wording.conditions(rule.antecedent, self.problem.everyone)
-        return Printed(PointsRule(conditions, self._short(effects)), rule.values[: len(self.sample)])
+        return Printed(
+            PointsRule(conditions, self._short(effects)), rule.values[: len(self.sample)]
+        )
 
     def _pieces(self, shape: Pieces) -> Iterator[Printed]:
-        for line, slopes in shape.stairs(self.effects, has_whole_points=self.problem.n_classes > 0):
-            points = self._short(slopes * line.step, line.steps(line.upper))
+        for line, rise in shape.stairs(self.effects, has_whole_points=self.problem.n_classes > 0):
+            n_steps = line.steps(line.upper)
+            points = self._short(rise / n_steps, n_steps)
             multiples = count_steps(line, shape.values, np.empty(len(shape.values)))
             yield Printed(replace(line, points=points), multiples)
 
@@ -126,7 +148,10 @@ class PrintedPoints:
 
     def _value_start(self, totals: np.ndarray) -> tuple[float, ...]:
         """With it, the rounded points predict the sample's true mean, however heavy its tail."""
-        values, shares = without_outliers(self.sample.target, _ABSURD), self.problem.weights / self.problem.n_rows
+        values, shares = (
+            without_outliers(self.sample.target, _ABSURD),
+            self.problem.weights / self.problem.n_rows,
+        )
         if self.multiplies:
             start = shares @ values / (shares @ np.exp(totals))
             slack = start * min(self.slack, constants.ROUNDING_SLACK / 4)

@@ -14,7 +14,8 @@ from cuboidrules.search.conditions.tuning import RowGains
 from cuboidrules.search.lists.loss import Rows
 from cuboidrules.search.scorecard.additive import Additive
 from cuboidrules.search.scorecard.links import Identity, expit
-from cuboidrules.search.scorecard.shapes import pieces_of, without_idle
+from cuboidrules.search.scorecard.prices import TermPrices
+from cuboidrules.search.scorecard.shapes import lines_by_column, pieces_of, without_idle
 from cuboidrules.search.scorecard.terms import LineTerm, RuleTerm, Term, TermMaker
 
 
@@ -53,8 +54,11 @@ class Proposer:
         lines = [self.maker.line(*line[2:]) for line in sorted(found)[: n_rules // 2]]
         return [*lines, *self.maker.rules(splits)]
 
-    def bends(self, lines: list[LineTerm]) -> list[LineTerm]:
-        """Lines that would add a knot to one column's shape, or a piece beside it."""
+    def bends(self, additive: Additive) -> list[Term]:
+        """Lines that would add a knot to a column's shape, or a piece beside it."""
+        return [bend for lines in lines_by_column(additive.terms) for bend in self._bends(lines)]
+
+    def _bends(self, lines: list[LineTerm]) -> list[LineTerm]:
         column, pieces = lines[0].column, pieces_of(lines)
         spans = [(1, pieces[0][0]), (pieces[-1][1], len(self.maker.means[column]) - 1)]
         spans += [(below[1], above[0]) for below, above in pairwise(pieces)]
@@ -65,7 +69,8 @@ class Proposer:
         return [
             self.maker.line(column, first, last)
             for first, last in spans
-            if places[last] - places[first] > 1e-6 and self.maker.has_line_support(column, first, last)
+            if places[last] - places[first] > 1e-6
+            and self.maker.has_line_support(column, first, last)
         ]
 
     def cuboids(self, additive: Additive, label: int) -> list[RuleTerm]:
@@ -76,28 +81,24 @@ class Proposer:
             if problem.n_classes == 2:
                 kinds.append(class_surprises(problem, 1 - label, expit(-scores)))
         else:
-            kinds = list(value_surprises(problem, additive.link.errors(scores)))
+            kinds = list(value_surprises(problem, scores, additive.link.errors(scores)))
         return self.maker.rules(np.concatenate([find_pockets(problem, kind) for kind in kinds]))
 
     @staticmethod
-    def most_promising(
-        terms: list, gradients: np.ndarray, curvatures: np.ndarray, ridge: float, n_terms: int
-    ) -> list:
+    def most_promising(additive: Additive, terms: list[Term], n_terms: int) -> list[Term]:
         """Those that would gain most for their cost, if no other weight changed."""
         if len(terms) <= n_terms:
             return terms
+        gradients, curvatures = additive.link.derivatives(additive.scores())
         values = np.array([term.values[: len(gradients)] for term in terms], np.float32)
-        gains = (values @ gradients) ** 2 / (values @ curvatures + ridge)
+        gains = (values @ gradients) ** 2 / (values @ curvatures + additive.ridge)
         ranks = np.argsort(-gains / [2 + term.cost for term in terms], kind="stable")
         return [terms[rank] for rank in ranks[:n_terms]]
 
     def improved(
-        self, additive: Additive, position: int, scores: np.ndarray, price: float, least: float
+        self, additive: Additive, position: int, scores: np.ndarray, prices: TermPrices
     ) -> Term | None:
-        """A better version of a term, given the scores without it.
-
-        A threshold must gain `least` to leave its bin's edge.
-        """
+        """A better version of a term, given the scores without it."""
         term, weight = additive.terms[position], float(additive.weights[position + 1])
         if isinstance(term, LineTerm):
             gradients, curvatures = additive.link.derivatives(scores + weight * term.values)
@@ -114,9 +115,12 @@ class Proposer:
         problem, antecedent = self.problem, term.antecedent.copy()
         amounts = additive.link.gains(scores, weight).astype(np.float64).reshape(-1, 1)
         gains = RowGains(Rows(self._zeros, amounts), self._zeros, np.ones((1, 1)), np.zeros(1))
-        # A part of a column's shape stays one.
-        columns = term.columns if len(term.columns) == 1 and constants.STAY else None
-        if problem.improve(antecedent, gains, problem.everyone, weight < 0, price, least, False, columns):
+        price = constants.TUNE_MARKUP * prices.unit * prices.noise
+        least = constants.REFINEMENT * prices.left * problem.row_weight + 1e-6
+        columns = term.columns if len(term.columns) == 1 else None  # A shape's step stays one.
+        if problem.improve(
+            antecedent, gains, problem.everyone, weight < 0, price, least, columns=columns
+        ):
             return next(iter(self.sound(self.maker.rules(antecedent[np.newaxis]))), None)
         return None
 

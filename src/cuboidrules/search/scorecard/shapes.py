@@ -1,5 +1,6 @@
 """What makes a scorecard sound: one shape for each column, and no terms that cancel or idle."""
 
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -20,8 +21,16 @@ def clash(term: Term, other: Term) -> bool:
         return False
     if isinstance(term, LineTerm) and isinstance(other, LineTerm):
         overlap = max(term.first, other.first) < min(term.last, other.last)
-        return overlap and (term.first == other.first) == (term.last == other.last)
+        return overlap and term.first != other.first and term.last != other.last
     return type(term) is not type(other)
+
+
+def lines_by_column(terms: Iterable[Term]) -> list[list[LineTerm]]:
+    by_column: dict[int, list[LineTerm]] = {}
+    for term in terms:
+        if isinstance(term, LineTerm):
+            by_column.setdefault(term.column, []).append(term)
+    return list(by_column.values())
 
 
 def pieces_of(lines: list[LineTerm]) -> list[tuple[int, int]]:
@@ -44,6 +53,22 @@ def without_idle(maker: TermMaker, rule: RuleTerm) -> list[RuleTerm]:
             return []
         [rule] = admitted
     return [rule]
+
+
+def turning(additive: Additive, nominal: np.ndarray) -> Iterator[int]:
+    """The terms without which their column's shape would change direction less often."""
+    by_column: dict[int, dict[int, np.ndarray]] = {}
+    for index, (term, weight) in enumerate(zip(additive.terms, additive.weights[1:], strict=True)):
+        if term.shaped is not None and term.profile is not None and not nominal[term.shaped]:
+            by_column.setdefault(term.shaped, {})[index] = np.diff(weight * term.profile)
+    for rises in by_column.values():
+        if n_turns := _n_turns(total := np.sum(list(rises.values()), axis=0)):
+            yield from (index for index, own in rises.items() if _n_turns(total - own) < n_turns)
+
+
+def _n_turns(rises: np.ndarray) -> int:
+    is_rising = rises[np.abs(rises) > 1e-9] > 0
+    return int(np.count_nonzero(is_rising[1:] != is_rising[:-1]))
 
 
 def cancelling(additive: Additive) -> int | None:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cuboidrules.encoding.conditions import BITS, COLUMN, LOWER
+from cuboidrules.encoding.conditions import BITS, COLUMN, LOWER, UPPER
 from cuboidrules.jit.bits import unpack
 from cuboidrules.models.terms import Term as PrintedTerm
 from cuboidrules.search.candidates.covers import covers_of
@@ -24,6 +24,7 @@ class _Term:
     direction: int  # The sign that its points must have, or 0.
     columns: list[int]
     shaped: int | None  # The column whose steps or line it is part of, if any.
+    profile: np.ndarray | None = field(default=None, kw_only=True)  # If so: its values, by bin.
     n_users: int = field(default=0, kw_only=True)
     is_pocket: bool = field(default=False, kw_only=True)
 
@@ -87,21 +88,33 @@ class TermMaker:
         # Beside the intercept, a rule and its opposite say the same.
         keys = covers ^ problem.everyone * (covers[:, :1] & 1)
         for antecedent, cover, key, (size, cost, direction), is_pocket in zip(
-            antecedents, covers, keys, measures.tolist(), are_pockets(antecedents).tolist(), strict=True
+            antecedents,
+            covers,
+            keys,
+            measures.tolist(),
+            are_pockets(antecedents).tolist(),
+            strict=True,
         ):
             if 0 < size <= constraints.max_conditions and direction != MIXED:
                 columns = conditions_in(antecedent)[:, COLUMN].tolist()
-                shaped = columns[0] if len(columns) == 1 and self._is_step(antecedent[0]) else None
+                profile = self._profile(antecedent[0]) if len(columns) == 1 else None
+                shaped = None if profile is None else columns[0]
                 facts = key.tobytes(), int(size), cost, int(direction), columns, shaped
                 is_pocket &= len(columns) > 1
-                rules.append(RuleTerm(*facts, antecedent, cover, is_pocket=is_pocket))
+                rules.append(
+                    RuleTerm(*facts, antecedent, cover, profile=profile, is_pocket=is_pocket)
+                )
         return list(filter(self._has_support, rules)) if constraints.least_rows else rules
 
-    def _is_step(self, condition: np.ndarray) -> bool:
-        """Whether it tells a column's values apart, not counting missing and special ones."""
+    def _profile(self, condition: np.ndarray) -> np.ndarray | None:
+        """The bins that pass, unless it tells only missing and special values from the others."""
         column = condition[COLUMN]
         passing = unpack(condition[BITS:])[self.lowest[column] :][: len(self._edges(column)) - 1]
-        return bool(condition[LOWER:BITS].any() or passing.min() < passing.max())
+        return (
+            passing
+            if condition[LOWER] or condition[UPPER] or passing.min() < passing.max()
+            else None
+        )
 
     def line(self, column: int, first: int, last: int) -> LineTerm:
         problem, places = self.problem, self.places[column]
@@ -110,12 +123,16 @@ class TermMaker:
         cost = RULE_COST + problem.column_costs[column]
         direction = int(problem.constraints.monotonic[column])
         facts = (column, first, last), 1, cost, direction, [column], column
-        return LineTerm(*facts, column, first, last, values)
+        return LineTerm(*facts, column, first, last, values, profile=by_code[1:])
 
     def cells_of(self, column: int, histogram: np.ndarray) -> np.ndarray:
         """A column's part of a histogram, as lines number its bins."""
         cells, lowest = histogram[self.start[column] : self.start[column + 1]], self.lowest[column]
-        return np.r_[cells[0], cells[1 : lowest + 1].sum(), cells[lowest + 1 :]] if lowest > 1 else cells
+        return (
+            np.r_[cells[0], cells[1 : lowest + 1].sum(), cells[lowest + 1 :]]
+            if lowest > 1
+            else cells
+        )
 
     @cached_property
     def codes(self) -> dict[int, np.ndarray]:
