@@ -16,6 +16,7 @@ from cuboidrules.encoding.conditions import BITS, COLUMN, LOWER, UPPER
 from cuboidrules.encoding.training import Training
 from cuboidrules.jit.threads import Threads
 from cuboidrules.search.conditions import antecedents as costs
+from cuboidrules.search.conditions.antecedents import NO_CLUSTER, set_origin
 from cuboidrules.search.constraints import Constraints
 from cuboidrules.search.lists.loss import SQUARED
 from cuboidrules.search.lists.placing import Price
@@ -169,6 +170,7 @@ def random_antecedent(bins, rng):
 def packed(problem, antecedents):
     blank = problem.blank_antecedents(len(antecedents))
     blank[:] = -1
+    set_origin(blank, NO_CLUSTER)
     for conditions, antecedent in zip(blank, antecedents, strict=True):
         for condition, (column, plain) in zip(conditions, antecedent.items(), strict=False):
             codes, *ends = refined(plain)

@@ -29,7 +29,7 @@ class CardEffort(NamedTuple):
     """The work and the prices of a scorecard's search."""
 
     n_shape_rounds: int  # First, with terms of one column alone.
-    n_rounds: int
+    n_rounds: int  # After the one that merges.
     floor: float  # Nats for a unit of cost.
     entry: float  # Nats for each column that is tested.
     length: float  # Against length.
@@ -65,7 +65,6 @@ POCKET_COLUMNS = 5  # At most, before tuning.
 POCKET_PRICE = 3.0  # Nats for a unit of cost, in tuning.
 POCKET_PATIENCE = 16  # The search ends once so many tuned boxes were no pockets.
 DENSE = 0.5  # Nats that a pocket gains for each of its rows, at least.
-POCKET_RIDGE = 0.0625  # The share of a scorecard's ridge that a pocket bears.
 
 # The test against chance, in nats.
 CHANCE_ENTRY = 4.0
@@ -80,13 +79,13 @@ MENDED_ERRORS = 0.05  # A first list that mends this share of a huge table's err
 # The rounds of a list.
 DRAFT = Effort(markups=(2,), n_clusters=16, n_splits=32, patience=4)
 PLAIN_ROUNDS = Effort(markups=(4, 2, 1, 1), n_clusters=32, n_splits=32)
-TAUGHT_ROUNDS = Effort(markups=(4, 2, 1, 1), n_splits=32)
+TAUGHT_ROUNDS = Effort(markups=(4, 2, 1), n_splits=32)
 LAST_ROUND = Effort(n_clusters=32, n_splits=32)
 SHORT_LIST = 12  # Rules. Only a short list is worth moves that start it over.
 
 # The objectives of a list.
 ERROR_PRICES = Prices(floor=1, length=0.125, ceiling=2)
-TAUGHT_PRICES = Prices(floor=1, length=0.02, ceiling=16)
+TAUGHT_PRICES = Prices(floor=1, length=0.015, ceiling=16)
 LABEL_PRICES = Prices(floor=6, length=0.02, ceiling=16)
 VALUE_PRICES = Prices(floor=5, length=0.03, ceiling=32)
 ERROR_WEIGHT, LOG_WEIGHT = 0.5, 0.25
@@ -101,13 +100,13 @@ ALERT_PRICE = 0.006  # For a unit of cost, as a share of what the whole budget c
 
 # The teacher.
 TEACHER = CardEffort(
-    n_shape_rounds=1, n_rounds=2, floor=1, entry=2, length=0.0003, rule_markup=0, is_thorough=False
+    n_shape_rounds=1, n_rounds=1, floor=1, entry=2, length=0.0003, rule_markup=0, is_thorough=False
 )
 TRUST = 0.7  # Its part in the target.
 TEACHER_ROWS = 128  # The pseudo-rows with which it smooths a rule's shares.
 
 # Scorecards.
-CARD = CardEffort(n_shape_rounds=4, n_rounds=6, floor=1.1, entry=1.8, length=0.0007)
+CARD = CardEffort(n_shape_rounds=4, n_rounds=5, floor=1.1, entry=1.8, length=0.0007)
 VALUE_CARD = CARD._replace(floor=1.25, entry=2, length=0.0006)
 CARD_PARENTS, CARD_SPLITS, CARD_ADDED = 8, 24, 8  # In a round: rules split, candidates, new terms.
 CLEAN_FLOOR = 0.3  # The share of the floor that a clean table pays.
@@ -115,8 +114,9 @@ TUNE_MARKUP = 1.5  # On a condition that tuning adds, as it tries many.
 REFINEMENT = 4.0  # Nats that a threshold must gain to leave its bin's edge, on a noisy table.
 NAMING_COST = 0.6  # Of points for one more class.
 SCREENING = 0.25  # The share of its price that a split must seem to gain, to be looked at.
-RIDGE = 3.0  # Times the square of the share of the loss that is left; for factors, the dispersion.
+RIDGE = 4.0  # Times the square of the share of the loss that is left; for factors, the dispersion.
 LEAST_RIDGE = 0.01  # Of that square. With less, pruning underrates pure terms.
+FIRM_RIDGE = 0.25  # So much of the ridge is borne by even the largest weight.
 LEAST_SHUT_OUT = 0.11  # Each column of a rule shuts out this share of what the others let in.
 MOST_CANCELLING = 0.78  # No two terms' points are more opposed, as a correlation.
 CLEAR_LEAD = 1.0  # Standard errors by which factors must fit better, on terms chosen for a sum.
@@ -130,6 +130,6 @@ LARGE_MEMBER = 20_000  # From so many rows on, a member pays four times as much,
 
 # Mixed nearest clusters.
 NEAREST_SAMPLE = 32_768  # The most rows that they are searched on.
-MIXED_ROUND = Effort(n_clusters=128, n_splits=32)
+MIXED_ROUND = Effort(n_clusters=256, n_splits=32)
 CLUSTER_PRICES = (1, 0.25, 0.125)  # Nats for a unit of cost, by sweep: strong clusters enter first.
 CLUSTER_PRIOR = 4  # A cluster gets average rows, until so many of them lack the largest class.

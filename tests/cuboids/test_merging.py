@@ -9,10 +9,7 @@ from cuboidrules.cuboids import covering
 from cuboidrules.cuboids.cuboid import take_cuboids
 from cuboidrules.cuboids.metric import elementary_cuboids
 from cuboidrules.cuboids.neighbours import build_tree, nearest_items
-from cuboidrules.encoding.training import Training
-from cuboidrules.jit.bits import pack
 from cuboidrules.jit.threads import Threads
-from cuboidrules.search.candidates.bags import MergeTest, merge_rows
 from cuboidrules.tables.reading import read_table
 
 
@@ -48,23 +45,6 @@ def test_exact_merging_matches_its_twin(seed, max_failures, tolerance, monkeypat
     _, owners = covering.cover_rows(metric.space, rows, y, y, test, Threads())
     found = sorted(np.flatnonzero(owners == owner).tolist() for owner in set(owners))
     assert found == twin_clusters(X, y, measure, tolerance, max_failures)
-
-
-@pytest.mark.parametrize(("seed", "strays"), [(0, 0.0), (1, 0.25), (2, 0.5)])
-def test_binned_merging_matches_its_twin(seed, strays):
-    X, y = mixed_table(50, seed)
-    X = X.round().assign(
-        whole=X.whole.clip(upper=6)
-    )  # So few values that each has a bin of its own.
-    metric, _, measure = prepared(X, y)
-    sample = Training(read_table(X), y, None, 3, Threads()).index(np.arange(50), np.ones(50))
-    rows, bounds = np.argsort(y, kind="stable"), np.cumsum([0, *np.bincount(y)])
-    own = y == np.arange(3)[:, np.newaxis]
-    test = MergeTest(pack(own), pack(~own), np.ones(3, np.int64), np.full(3, strays), 4)
-    merges = merge_rows(metric.space, sample, y, rows, bounds, test, Threads())
-    roots = covering._roots(merges.parent)[: len(rows)]
-    found = sorted(rows[roots == root].tolist() for root in set(roots))
-    assert found == twin_clusters(X, y, measure, strays, 4)
 
 
 def test_widening_keeps_a_margin_from_other_rows():

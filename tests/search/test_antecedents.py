@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from list_twins import COLOUR, HOLED, SMOOTH, STEPS, Refined
 
-from cuboidrules.search.candidates.histograms import cover_all
+from cuboidrules.search.candidates.covers import cover_all
 from cuboidrules.search.conditions.antecedents import (
     EXTRA_COST,
     MISSING_COST,

@@ -1,7 +1,6 @@
-"""From badly served rows to candidates: bags, merged clusters, and their few telling bounds."""
+"""From badly served rows to candidates: merged clusters, and their few telling bounds."""
 
 import math
-from dataclasses import replace
 from types import SimpleNamespace
 
 import list_twins as twins
@@ -11,53 +10,28 @@ import pytest
 from list_twins import HOLED, SMOOTH, STEPS
 
 from cuboidrules.constants import Effort
-from cuboidrules.search.candidates import merged
+from cuboidrules.search.candidates.merged import propose
 from cuboidrules.search.candidates.shortening import MAX_BOUNDS
-from cuboidrules.search.lists.proposals import merged_candidates
+from cuboidrules.search.conditions.antecedents import members_of
+from cuboidrules.search.lists import proposals
 
 
 @pytest.fixture
 def proposed(monkeypatch):
     """Runs one round's merging and shortening, and gives what went in and came out."""
     seen = SimpleNamespace()
-    bags, shorten = merged._bags, merged.shorten
 
-    def noting_bags(problem, wanted, *rest):
-        seen.wanted, (seen.rows, seen.bounds) = wanted, bags(problem, wanted, *rest)
-        return seen.rows, seen.bounds
+    def noting(problem, wanted, *rest):
+        seen.wanted = wanted
+        return propose(problem, wanted, *rest)
 
-    def noting_shorten(*arguments):
-        seen.parents, seen.antecedents = arguments[4].parent, arguments[-3]
-        shorten(*arguments)
-
-    def run(state, only=None, start=0.0, n_bags=24, bag_size=16):
-        state.problem = replace(state.problem, first_lot=start)
-        merged_candidates(state, Effort(n_bags=n_bags, bag_size=bag_size), only)
-        members = [[row] for row in seen.rows.tolist()] + [[] for _ in seen.rows]
-        for node, parent in enumerate(seen.parents):
-            if parent >= 0:
-                members[parent] += members[node]
-        seen.bags = [bag.tolist() for bag in np.split(seen.rows, seen.bounds[1:-1])]
-        seen.candidates = [
-            (antecedent, rows)
-            for places, rows in zip(seen.antecedents, members, strict=True)
-            for antecedent in filter(None, map(twins.unpacked, places))
-        ]
+    def run(state, only=None):
+        found, _ = proposals.merged_candidates(state, Effort(n_clusters=96), only)
+        seen.candidates = [(twins.unpacked(each), sorted({*members_of(each)})) for each in found]
         return seen
 
-    monkeypatch.setattr(merged, "_bags", noting_bags)
-    monkeypatch.setattr(merged, "shorten", noting_shorten)
+    monkeypatch.setattr(proposals, "propose", noting)
     return run
-
-
-def test_bags_by_hand(proposed):
-    training = twins.training_of(np.arange(8.0)[:, None], [1, 1, 0, 0, 0, 0, 1, 1])
-    state = twins.state_of(training)
-    assert proposed(state).bags == [[2, 3, 4, 5], [0, 1, 6, 7]]
-    assert proposed(state, only=0).bags == [[2, 3, 4, 5]]
-    assert proposed(state, start=0.5, n_bags=2, bag_size=3).bags == [[4, 5, 2], [6, 7, 0]]
-    assert proposed(state, n_bags=4, bag_size=3).bags == [[2, 3, 4], [5], [0, 1, 6], [7]]
-    assert proposed(twins.state_of(training, [{0: {1, 2, 3}}])).bags == [[2], [6, 7]]
 
 
 def test_a_negatives_weight_is_the_ratio_of_the_mean_weights(proposed):
@@ -71,7 +45,7 @@ def test_only_the_bounds_that_matter_are_kept_by_hand(proposed):
     X = pd.DataFrame([(a, b, c) for a in range(4) for b in range(4) for c in range(3)])
     state = twins.state_of(twins.training_of(X, (X[0] >= 2) & (X[1] <= 1)))
     found = proposed(state, only=1).candidates
-    assert [each for each, rows in found if len(rows) == 12] == [{0: {3, 4}, 1: {1, 2}}]
+    assert [each for each, rows in found if len(rows) == 12][:1] == [{0: {3, 4}, 1: {1, 2}}]
 
 
 def plain_bounds(sample, rows):

@@ -23,10 +23,14 @@ def beats_chance(problem: Problem, surprise: float, n_conditions: float) -> bool
     """
     if problem.n_observations <= constants.TINY_TABLE / 2:
         return True
+    return surprise >= min(problem.penalty, 1.0) * chance_bar(problem, n_conditions)
+
+
+def chance_bar(problem: Problem, n_conditions: float) -> float:
+    """The surprise, in nats, that a search for so many conditions seldom finds in noise."""
     # The cuts of small columns are unlike each other, so each is a chance of its own.
     n_choices = 1 + constants.CHANCE_DISCOUNT * (n_conditions - 1)
-    bar = n_choices * math.log(max(problem.n_cuts, 32)) + constants.CHANCE_ENTRY
-    return surprise >= min(problem.penalty, 1.0) * bar
+    return n_choices * math.log(max(problem.n_cuts, 32)) + constants.CHANCE_ENTRY
 
 
 def surprise_of(nats: float, degrees: float) -> float:

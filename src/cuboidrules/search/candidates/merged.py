@@ -49,10 +49,8 @@ def propose(
     rows = np.roll(rows, -rows.searchsorted(int(start * len(sample))))
     n_each = max(n_clusters // n_outputs, _FEWEST_CLUSTERS)
     most_rows = max(n_each, constants.NEIGHBOURS)
-    clusters = merged_clusters(problem, rows, wanted.outputs[rows], n_each, most_rows)
-    # Small clusters fit into small rules, so some stop at half the rows, a quarter, and so on.
-    sizes = CLUSTER_ROWS >> np.arange(len(clusters))[:, np.newaxis] % CLUSTER_ROWS.bit_length()
-    clusters = np.where(np.arange(CLUSTER_ROWS) < sizes, clusters, clusters[:, :1])
+    grown = merged_clusters(problem, rows, wanted.outputs[rows], n_each, most_rows)
+    clusters = _stopped_early(grown, n_each * n_outputs)
     outputs = wanted.outputs[clusters[:, 0]].astype(np.intp)
 
     n_positives = count_bits(wanted.positives) + 1
@@ -88,3 +86,14 @@ def propose(
     is_made = antecedents[:, :, 0, COLUMN] >= 0
     firsts = np.unique(prints[is_made], return_index=True)[1]
     return antecedents[is_made][np.sort(firsts)], probed
+
+
+def _stopped_early(grown: np.ndarray, most: int) -> np.ndarray:
+    """Small clusters fit into small rules, so some stop at half their rows, a quarter, and so on.
+
+    Where there are fewer than `most`, each is taken at several sizes.
+    """
+    n_sizes = CLUSTER_ROWS.bit_length()
+    laps, which = np.divmod(np.arange(min(most, n_sizes * len(grown))), len(grown))
+    sizes = CLUSTER_ROWS >> (laps + which)[:, np.newaxis] % n_sizes
+    return np.where(np.arange(CLUSTER_ROWS) < sizes, grown[which], grown[which, :1])

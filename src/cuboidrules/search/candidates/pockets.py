@@ -147,7 +147,7 @@ class _Scan:
         return beats_chance(self.problem, leniency * box.nats, box.size - n_ranges / 2)
 
     def take(self, box: _Box) -> bool:
-        """Set a dense box's rows aside. It is a pocket if it is small, and no band of one column."""
+        """Set a dense box's rows aside. It is a pocket if it is small and has several columns."""
         self.is_free[box.rows] = False
         columns = conditions_in(box.antecedent)[:, COLUMN].tolist()
         is_small = box.sums[_WEIGHT] < constants.FAR_SHARE * self.problem.n_rows

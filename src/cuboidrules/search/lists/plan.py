@@ -8,7 +8,7 @@ import math
 from dataclasses import replace
 
 from cuboidrules import constants
-from cuboidrules.search.chance import beats_chance, surprise_of_groups
+from cuboidrules.search.chance import beats_chance, chance_bar, surprise_of_groups
 from cuboidrules.search.lists import finishing
 from cuboidrules.search.lists.alerts import alert_list
 from cuboidrules.search.lists.objective import Errors, LogLoss, Objective, SquaredError, Taught
@@ -80,15 +80,16 @@ def _taught_list(problem: Problem, teacher: CardSearch) -> ListState:
     add_pockets(pupil, teacher.pockets)
     grow(pupil, constants.TAUGHT_ROUNDS)
     add_pockets(pupil, teacher.pockets)
-    # As by Akaike's criterion, each unit of cost counts for a nat.
-    to_beat = teacher.loss + teacher.cost * problem.row_weight
-    if problem.log_loss(pupil.deciding) > to_beat:
-        return pupil
+    # As by Akaike's criterion, a unit of cost counts for a nat. One lucky term is no lead either.
+    nat = problem.row_weight
+    to_beat = teacher.loss + nat * (teacher.cost + chance_bar(problem, 1))
+    if problem.log_loss(pupil.deciding) - to_beat > (teacher.loss_of_start - teacher.loss) / 16:
+        return pupil  # It is too far behind.
     # The truth may be a list, which a sum only comes near. A pupil would learn those errors too.
     alone = pupil.under(LogLoss(problem))
     sweep(alone)
     grow(alone, constants.DRAFT._replace(markups=(1,)))
-    own = problem.log_loss(alone.deciding) + alone.cost * problem.row_weight
+    own = problem.log_loss(alone.deciding) + nat * alone.cost
     return alone if own <= to_beat else pupil
 
 

@@ -22,7 +22,10 @@ def clusters_for_noise(task: Task, problem: Problem) -> ClusterRules:
     if task.training.evidence.n_cases < constants.TINY_TABLE:
         return replace(whole_clusters(task), provenance=Provenance(notes=(_TOO_SMALL,)))
     scorecard = quick_scorecard(draft_list(problem))
-    if scorecard.terms and scorecard.unexplained <= _clean_share(problem):
+    luck = (
+        scorecard.cost * problem.row_weight * bool(problem.n_classes == 2)
+    )  # A nat for each unit.
+    if scorecard.terms and scorecard.loss + luck <= _clean_share(problem) * scorecard.loss_of_start:
         return whole_clusters(task)
     model = mixed_clusters(task, scorecard)
     return model if scorecard.terms else replace(model, provenance=Provenance(notes=(_NO_SIGNAL,)))

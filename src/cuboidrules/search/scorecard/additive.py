@@ -164,7 +164,10 @@ class Additive:
         curvature = (scaled @ scaled.T).astype(np.float64)
         ridges = np.full(len(features), self.ridge)
         own = ridges[1 : len(self.weights)]
-        own[[term.is_pocket for term in self.terms]] *= constants.POCKET_RIDGE
+        # A Cauchy prior, by reweighting: small effects are shrunk, and a pocket's is left alone.
+        own[:] = np.maximum(
+            own / (1 + self.weights[1:] ** 2), min(self.ridge, constants.FIRM_RIDGE)
+        )
         gradient[1 : len(self.weights)] -= own * self.weights[1:]
         ridges += 1e-6 * curvature.diagonal()  # This outweighs the rounding of float32 sums.
         ridges[0] = 1e-9

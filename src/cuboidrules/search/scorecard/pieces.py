@@ -11,7 +11,7 @@ from cuboidrules.search.conditions.thresholds import roundest
 from cuboidrules.search.scorecard.shapes import pieces_of
 from cuboidrules.search.scorecard.terms import LineTerm, Term, TermMaker
 
-_TYPICAL_RISE = 16  # Points. A regression's line gets a step as if it rose so far.
+_DEVIATION_POINTS = 16  # In choosing a step, a regression's typical error counts as so many.
 _MOSTLY = 0.75  # A step is natural if it is a multiple of what this share of the values are.
 
 
@@ -40,23 +40,23 @@ class Pieces:
             line.values = ((filled.clip(lower, upper) - lower) / (upper - lower)).astype(np.float32)
 
     def stairs(
-        self, effects: Mapping[Term, np.ndarray], has_whole_points: bool
+        self, effects: Mapping[Term, np.ndarray], deviation: float | None
     ) -> Iterator[tuple[LinearTerm, np.ndarray]]:
-        """Each piece, without points, and what it adds in all."""
+        """Each piece, without points, and what it adds in all. A regression has a `deviation`."""
         for first, last in self.spans:
             lower, upper = self.knots[first], self.knots[last]
             over = [line for line in self.lines if line.first <= first < line.last]
             lengths = np.array([self.knots[line.last] - self.knots[line.first] for line in over])
             rise = (upper - lower) / lengths @ np.array([effects[line] for line in over])
-            step = self._step(rise, upper - lower, has_whole_points)
+            step = self._step(rise, upper - lower, deviation)
             missing_as = min(max(self.missing_as, lower), upper)
             yield LinearTerm(self.name, lower, upper, step, (), missing_as), rise
 
-    def _step(self, rise: np.ndarray, span: float, has_whole_points: bool) -> float:
+    def _step(self, rise: np.ndarray, span: float, deviation: float | None) -> float:
         """The round step whose stairs stay nearest the line. Errors are in squared points."""
         power = math.floor(math.log10(span))
-        if not has_whole_points:
-            rise = np.array([_TYPICAL_RISE])
+        if deviation is not None:
+            rise = _DEVIATION_POINTS * (np.abs(rise) / deviation).clip(1, 64)
         best, least_error = float(f"1e{power}"), math.inf
         for exponent, digit in product(range(power, power - 4, -1), range(5, 0, -1)):
             step = float(f"{digit}e{exponent}")
@@ -67,10 +67,10 @@ class Pieces:
                 error += 4.0 * (digit in (3, 4)) + 2.0 * (
                     left_over > step / 1000
                 )  # Less easy to count in.
-                if has_whole_points:
+                if deviation is None:
                     error += np.sum(((rise / n_steps).round() * n_steps - rise) ** 2)
                 else:
-                    error += 2.0 * (digit != 1) + n_steps / _TYPICAL_RISE
+                    error += 2.0 * (digit != 1) + n_steps / _DEVIATION_POINTS
                 if error < least_error:
                     best, least_error = step, error
         return best

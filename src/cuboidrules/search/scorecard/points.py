@@ -45,6 +45,7 @@ class PrintedPoints:
         self.effects = {
             t: np.zeros(len(search.sums)) for t in (*search.terms, *search.wishes.fitted)
         }
+        self.deviation: float | None = None
         self._refit()
         for place, additive in enumerate(search.sums):
             for term, weight in zip(additive.terms, additive.weights[1:], strict=True):
@@ -96,8 +97,9 @@ class PrintedPoints:
                 additive.prune(lambda term: 0.0, _CLOSE_FIT if problem.n_classes else 1e-5)
         if not problem.n_classes:
             variance = 2 * first.link.loss(first.scores()) / problem.n_rows
+            self.deviation = first.link.unit * max(min(variance, 1), 1e-12) ** 0.5
             share = min(constants.ROUNDING_SLACK, problem.n_rows**-0.5)
-            self.slack = first.link.unit * (min(math.sqrt(max(variance, 0)), 1) * share + 1e-6)
+            self.slack = self.deviation * share + first.link.unit * 1e-6
 
     def _place(self, term: PrintedTerm) -> tuple:
         """Each column's terms together, the weightiest column first. Then the other rules."""
@@ -127,7 +129,7 @@ class PrintedPoints:
         )
 
     def _pieces(self, shape: Pieces) -> Iterator[Printed]:
-        for line, rise in shape.stairs(self.effects, has_whole_points=self.problem.n_classes > 0):
+        for line, rise in shape.stairs(self.effects, self.deviation):
             n_steps = line.steps(line.upper)
             points = self._short(rise / n_steps, n_steps)
             multiples = count_steps(line, shape.values, np.empty(len(shape.values)))

@@ -7,9 +7,11 @@ import numpy as np
 
 from cuboidrules import constants
 from cuboidrules.encoding.binning import most_codes
+from cuboidrules.encoding.conditions import COLUMN
 from cuboidrules.search.candidates.histograms import best_line
 from cuboidrules.search.candidates.pockets import class_surprises, find_pockets, value_surprises
 from cuboidrules.search.candidates.splitting import Region, split_regions
+from cuboidrules.search.conditions.antecedents import NO_CLUSTER, set_origin
 from cuboidrules.search.conditions.tuning import RowGains
 from cuboidrules.search.lists.loss import Rows
 from cuboidrules.search.scorecard.additive import Additive
@@ -28,18 +30,25 @@ class Proposer:
         self._sums = tuple(np.zeros((5, most_codes(self.problem.sample.bins))))
 
     def splits_and_lines(
-        self, additive: Additive, parents: list[int], price: float, n_rules: int
+        self, additive: Additive, parents: list[int], price: float, n_sides: int
     ) -> list[Term]:
         """The best splits of all rows and of the rules at `parents`, and the best lines."""
         derivatives = np.empty(len(self._zeros), np.complex128)
         derivatives.real, derivatives.imag = additive.link.derivatives(additive.scores())
-        regions = [Region(self.problem.everyone, None, 0.0, (0.0,))]
+        regions = [Region(self.problem.everyone, None, 0.0, (0.0,) * n_sides)]
         for position in parents:
             rule, side = additive.terms[position], np.sign(additive.weights[position + 1])
             assert isinstance(rule, RuleTerm)
-            regions.append(Region(rule.cover, rule.antecedent, rule.cost, (float(side),)))
+            # The side with the rule's sign may replace it. The lighter is an exception to it.
+            sides = (float(side), 0.0)[:n_sides]
+            regions.append(Region(rule.cover, rule.antecedent, rule.cost, sides))
         splits, histograms = split_regions(
-            self.problem, regions, derivatives, additive.ridge, price, n_rules
+            self.problem,
+            regions,
+            derivatives,
+            additive.ridge,
+            price,
+            n_sides * constants.CARD_SPLITS,
         )
         found: list[tuple[float, int, int, int, int]] = []
         for column in self.maker.line_columns:
@@ -51,7 +60,7 @@ class Proposer:
                 found.append(
                     (-round(gain, constants.TIE_DECIMALS), len(found), column, first, last)
                 )
-        lines = [self.maker.line(*line[2:]) for line in sorted(found)[: n_rules // 2]]
+        lines = [self.maker.line(*line[2:]) for line in sorted(found)[: constants.CARD_SPLITS // 2]]
         return [*lines, *self.maker.rules(splits)]
 
     def bends(self, additive: Additive) -> list[Term]:
@@ -100,27 +109,65 @@ class Proposer:
     ) -> Term | None:
         """A better version of a term, given the scores without it."""
         term, weight = additive.terms[position], float(additive.weights[position + 1])
-        if isinstance(term, LineTerm):
-            gradients, curvatures = additive.link.derivatives(scores + weight * term.values)
-            gradients += weight * curvatures * term.values
-            codes, n_codes = self.maker.codes[term.column], len(self.maker.means[term.column])
-            cells = np.bincount(codes, gradients, n_codes) + 1j * np.bincount(
-                codes, curvatures, n_codes
-            )
-            _, first, last = self._best_line(cells, term.column, additive.ridge)
-            is_new = first and (first, last) != (term.first, term.last)
-            is_new = is_new and self.maker.has_line_support(term.column, first, last)
-            return self.maker.line(term.column, first, last) if is_new else None
-        assert isinstance(term, RuleTerm)
-        problem, antecedent = self.problem, term.antecedent.copy()
-        amounts = additive.link.gains(scores, weight).astype(np.float64).reshape(-1, 1)
+        if isinstance(term, RuleTerm):
+            # A step of a column's shape stays one.
+            columns = term.columns if len(term.columns) == 1 else None
+            return self._tuned(additive, term.antecedent.copy(), scores, weight, prices, columns)
+        gradients, curvatures = additive.link.derivatives(scores + weight * term.values)
+        gradients += weight * curvatures * term.values
+        line = self._line(additive, term.columns[0], gradients, curvatures)
+        return line if line and line.key != term.key else None
+
+    def other_shape(
+        self, additive: Additive, shape: list[Term], prices: TermPrices
+    ) -> tuple[Term | None, float]:
+        """The best term of the other kind for a column, and what it gains over the present shape."""
+        rows, columns = [1 + additive.terms.index(term) for term in shape], shape[0].columns
+        weights, scores = additive.weights[rows], additive.scores()
+        effects = weights.astype(np.float32) @ additive.features[rows]
+        gradients, curvatures = additive.link.derivatives(scores)
+        gradients += curvatures * effects
+        other: Term | None
+        if isinstance(shape[0], LineTerm):
+            blank = self.problem.blank_antecedents()
+            blank[0, COLUMN] = -1
+            set_origin(blank, NO_CLUSTER)
+            other = self._tuned(additive, blank, scores - effects, weights.sum(), prices, columns)
+        else:
+            other = self._line(additive, columns[0], gradients, curvatures)
+        if other is None:
+            return None, 0.0
+        values = np.array([effects, other.values[: len(effects)]], np.float32)
+        values -= np.average(values, axis=1, weights=curvatures + 1e-30, keepdims=True)
+        before, after = (values @ gradients) ** 2 / (2 * values**2 @ curvatures + 1e-30)
+        return other, float(after - before)
+
+    def _line(
+        self, additive: Additive, column: int, gradients: np.ndarray, curvatures: np.ndarray
+    ) -> LineTerm | None:
+        codes, n_codes = self.maker.codes[column], len(self.maker.means[column])
+        sums = [np.bincount(codes, amounts, n_codes) for amounts in (gradients, curvatures)]
+        _, first, last = self._best_line(sums[0] + 1j * sums[1], column, additive.ridge)
+        is_found = first and self.maker.has_line_support(column, first, last)
+        return self.maker.line(column, first, last) if is_found else None
+
+    def _tuned(
+        self,
+        additive: Additive,
+        antecedent: np.ndarray,
+        scores: np.ndarray,
+        weight: float,
+        prices: TermPrices,
+        columns: list[int] | None,
+    ) -> Term | None:
+        """The rule with better conditions for this weight, if there are any that are admitted."""
+        problem = self.problem
+        amounts = additive.link.gains(scores, float(weight)).astype(np.float64).reshape(-1, 1)
         gains = RowGains(Rows(self._zeros, amounts), self._zeros, np.ones((1, 1)), np.zeros(1))
         price = constants.TUNE_MARKUP * prices.unit * prices.noise
         least = constants.REFINEMENT * prices.left * problem.row_weight + 1e-6
-        columns = term.columns if len(term.columns) == 1 else None  # A shape's step stays one.
-        if problem.improve(
-            antecedent, gains, problem.everyone, weight < 0, price, least, columns=columns
-        ):
+        rows = gains, problem.everyone
+        if problem.improve(antecedent, *rows, bool(weight < 0), price, least, columns=columns):
             return next(iter(self.sound(self.maker.rules(antecedent[np.newaxis]))), None)
         return None
 

@@ -9,7 +9,7 @@ from cuboidrules import constants
 from cuboidrules.search.scorecard.additive import Additive
 from cuboidrules.search.scorecard.prices import TermPrices
 from cuboidrules.search.scorecard.proposals import Proposer
-from cuboidrules.search.scorecard.shapes import cancelling, clash, turning
+from cuboidrules.search.scorecard.shapes import cancelling, clash, turning, unsupported
 from cuboidrules.search.scorecard.terms import FixedTerm, RuleTerm, Term
 
 LOOSE_FIT = 0.25  # While terms come and go, weights need be no nearer their best.
@@ -29,22 +29,23 @@ class Turn:
     is_thorough: bool
     shaped: frozenset[int]  # The columns whose shape the user has set.
 
-    def merge(self, offered: list[RuleTerm]) -> None:
-        merged = self.proposer.cuboids(self.additive, self.label)
-        # Pockets go first, or rules that hold parts of them would take their place.
-        pockets = [rule for rule in merged if rule.is_pocket]
+    def merged(self) -> list[RuleTerm]:
+        """Add the pockets at once, before parts of them take their place. Gives the other boxes."""
+        boxes = self.proposer.cuboids(self.additive, self.label)
+        pockets = [box for box in boxes if box.is_pocket]
         self._offer(pockets, len(pockets))
-        self._offer([*(r for r in merged if not r.is_pocket), *offered], constants.CARD_ADDED)
+        return [box for box in boxes if not box.is_pocket]
 
-    def split(self, is_for_shapes: bool) -> int:
-        """Offer splits, lines and other classes' terms. Gives the number that stay."""
+    def split(self, is_for_shapes: bool, offered: Sequence[Term] = ()) -> int:
+        """Offer splits, lines and other classes' terms too. Gives the number that stay."""
         additive, proposer, own = self.additive, self.proposer, set(self.additive.terms)
         rules = [i for i, term in enumerate(additive.terms) if isinstance(term, RuleTerm)]
         # Each round splits other rules, if there are many.
         first = self.n_round * constants.CARD_PARENTS % max(len(rules), 1)
         parents = [] if is_for_shapes else (rules[first:] + rules[:first])[: constants.CARD_PARENTS]
         price = self.prices.unit * self.prices.noise
-        pool = proposer.splits_and_lines(additive, parents, price, constants.CARD_SPLITS)
+        n_sides = 2 if parents and self.is_thorough else 1
+        pool = proposer.splits_and_lines(additive, parents, price, n_sides)
         step = len(self.listed) // _MOST_SHARED + 1
         shared = [
             t for t in list(self.listed.values())[self.n_round % step :: step] if t not in own
@@ -54,8 +55,8 @@ class Turn:
             bends = proposer.bends(additive)
             pool += proposer.most_promising(additive, bends, constants.CARD_SPLITS // 2)
         has_rivals = self.proposer.problem.n_classes > 2
-        n_added = self._offer(pool, constants.CARD_ADDED // (1 + has_rivals))
-        if has_rivals and not n_added:  # Their turns have changed what this sum needs.
+        n_added = self._offer([*pool, *offered], constants.CARD_ADDED // (1 + has_rivals))
+        if not n_added:  # The ridge has changed, and so have the other classes.
             self.prune()
         return n_added
 
@@ -93,7 +94,22 @@ class Turn:
         turns = turning(additive, self.proposer.problem.sample.bins.nominal)
         gains = additive.gains / prices.noise
         weak = [i for i in turns if gains[i] < prices.to_stay(additive.terms[i]) + prices.entry]
+        weak += unsupported(additive, self.proposer.maker)
         return min(weak, key=lambda index: gains[index]) if weak else cancelling(additive)
+
+    def reshape(self) -> None:
+        """Replace a column's lines by one step, or its steps by one line, where that pays."""
+        additive, prices = self.additive, self.prices
+        for column in dict.fromkeys(term.shaped for term in additive.terms):
+            shape = [term for term in self._all_terms().values() if term.shaped == column]
+            is_own = all(term.n_users == 1 and term in additive.terms for term in shape)
+            if is_own and shape and column in self.proposer.maker.line_columns:
+                other, gain = self.proposer.other_shape(additive, shape, prices)
+                saved = sum(term.cost for term in shape) - (other.cost if other else np.inf)
+                if other and gain + saved * prices.unit * prices.noise > 0:
+                    additive.keep(np.array([term not in shape for term in additive.terms]))
+                    additive.add([other], lambda term: 0.0, 1)
+                    additive.refit(LOOSE_FIT)
 
     def tune(self, skipped: Collection[Term] = ()) -> None:
         """Take each term out, improve it, and put it back. One that classes share stays."""

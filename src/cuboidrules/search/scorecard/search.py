@@ -1,6 +1,6 @@
 """The plan of a scorecard's search. With more than two classes, each takes its turn."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -92,10 +92,10 @@ class CardSearch:
             self.sums = [additive := sum_or_product(self.problem, self.sums[0])]
             self.loss_of_start = additive.link.loss(0 * additive.link.target)
             self._prune()
-        for turn in self.turns():
-            turn.merge(offered)
+        self._round(lambda turn: turn.split(False, [*turn.merged(), *offered]))
         self._rounds(self.effort.n_rounds, is_for_shapes=False)
         for turn in self.turns() if self.effort.is_thorough else ():
+            turn.reshape()
             turn.tune()
         self.loss = self._measure_loss()
         if not self._beats_chance():
@@ -107,15 +107,18 @@ class CardSearch:
 
     def _rounds(self, most: int, is_for_shapes: bool) -> None:
         for _ in range(most):
-            self.loss = self._measure_loss()
-            n_added = sum(turn.split(is_for_shapes) for turn in self.turns())
-            self._trim()
-            self.n_rounds += 1
-            if self.problem.report:
-                self.problem.report(f"round {self.n_rounds}: {len(self.terms)} terms")
-            if not n_added:
+            if not self._round(lambda turn: turn.split(is_for_shapes)):
                 break
+
+    def _round(self, grow: Callable[[Turn], int]) -> int:
+        """Gives the number of new terms."""
+        n_added = sum(map(grow, self.turns()))
+        self._trim()
         self.loss = self._measure_loss()
+        self.n_rounds += 1
+        if self.problem.report:
+            self.problem.report(f"round {self.n_rounds}: {len(self.terms)} terms")
+        return n_added
 
     def _prune(self) -> None:
         self.loss = self._measure_loss()

@@ -55,6 +55,15 @@ def without_idle(maker: TermMaker, rule: RuleTerm) -> list[RuleTerm]:
     return [rule]
 
 
+def unsupported(additive: Additive, maker: TermMaker) -> Iterator[int]:
+    """The lines of a column that would print a piece which tells of too few cases."""
+    for lines in lines_by_column(additive.terms) if maker.problem.constraints.least_cases else ():
+        if len(lines) > 1 and not all(
+            maker.has_line_support(lines[0].column, *span) for span in pieces_of(lines)
+        ):
+            yield from map(additive.terms.index, lines)
+
+
 def turning(additive: Additive, nominal: np.ndarray) -> Iterator[int]:
     """The terms without which their column's shape would change direction less often."""
     by_column: dict[int, dict[int, np.ndarray]] = {}
