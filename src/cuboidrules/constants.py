@@ -79,13 +79,13 @@ MENDED_ERRORS = 0.05  # A first list that mends this share of a huge table's err
 # The rounds of a list.
 DRAFT = Effort(markups=(2,), n_clusters=16, n_splits=32, patience=4)
 PLAIN_ROUNDS = Effort(markups=(4, 2, 1, 1), n_clusters=32, n_splits=32)
-TAUGHT_ROUNDS = Effort(markups=(4, 2, 1), n_splits=32)
+TAUGHT_ROUNDS = Effort(markups=(4, 2, 1, 1), n_splits=32)
 LAST_ROUND = Effort(n_clusters=32, n_splits=32)
 SHORT_LIST = 12  # Rules. Only a short list is worth moves that start it over.
 
 # The objectives of a list.
 ERROR_PRICES = Prices(floor=1, length=0.125, ceiling=2)
-TAUGHT_PRICES = Prices(floor=1, length=0.015, ceiling=16)
+TAUGHT_PRICES = Prices(floor=1, length=0.0175, ceiling=16)
 LABEL_PRICES = Prices(floor=6, length=0.02, ceiling=16)
 VALUE_PRICES = Prices(floor=5, length=0.03, ceiling=32)
 ERROR_WEIGHT, LOG_WEIGHT = 0.5, 0.25
@@ -100,13 +100,19 @@ ALERT_PRICE = 0.006  # For a unit of cost, as a share of what the whole budget c
 
 # The teacher.
 TEACHER = CardEffort(
-    n_shape_rounds=1, n_rounds=1, floor=1, entry=2, length=0.0003, rule_markup=0, is_thorough=False
+    n_shape_rounds=1,
+    n_rounds=1,
+    floor=0.7,
+    entry=1.25,
+    length=0.0005,
+    rule_markup=0,
+    is_thorough=False,
 )
 TRUST = 0.7  # Its part in the target.
 TEACHER_ROWS = 128  # The pseudo-rows with which it smooths a rule's shares.
 
 # Scorecards.
-CARD = CardEffort(n_shape_rounds=4, n_rounds=5, floor=1.1, entry=1.8, length=0.0007)
+CARD = CardEffort(n_shape_rounds=4, n_rounds=5, floor=1.1, entry=1.25, length=0.00065)
 VALUE_CARD = CARD._replace(floor=1.25, entry=2, length=0.0006)
 CARD_PARENTS, CARD_SPLITS, CARD_ADDED = 8, 24, 8  # In a round: rules split, candidates, new terms.
 CLEAN_FLOOR = 0.3  # The share of the floor that a clean table pays.

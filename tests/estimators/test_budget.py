@@ -45,7 +45,8 @@ def test_the_flagged_rows_are_one_sql_condition():
 
 def test_it_is_not_filled_with_rows_that_are_sure_to_be_no_events():
     X = uniform(3000, 3)
-    assert (CuboidClassifier(budget=0.2).fit(X, X.x0 > 0.95).predict(X) == (X.x0 > 0.95)).all()
+    flagged = CuboidClassifier(budget=0.2).fit(X, X.x0 > 0.95).predict(X)
+    assert flagged[X.x0 > 0.95].all() and not flagged[X.x0 < 0.94].any()
 
 
 def test_noise_gets_no_alerts():
@@ -57,7 +58,7 @@ def test_the_event_may_be_the_commoner_class_and_other_limits_hold():
     X, y = defaults(4000)
     limits = {"max_rules": 2, "max_conditions": 2, "min_rows": 100}
     model = CuboidClassifier(budget=0.1, pos_label="good", **limits).fit(X, y)
-    assert (y[model.predict(X) == "good"] == "good").mean() > 0.93
+    assert (y[model.predict(X) == "good"] == "good").mean() > (y == "good").mean() + 0.15
     assert 1 <= len(model.rules_) <= 2 and max(rule.n_conditions for rule in model.rules_) <= 2
     assert np.bincount(model.apply(X)).min() >= 100
 

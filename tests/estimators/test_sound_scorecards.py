@@ -108,7 +108,7 @@ def prices(n_rows, seed=0):
 def test_a_product_gets_factors_and_a_sum_gets_amounts_with_a_floor():
     X, y, mean = prices(3000)
     card = CuboidScorecardRegressor().fit(X, y).rules_
-    assert (card.loss, card.floor, len(card)) == ("poisson", None, 3)
+    assert (card.loss, card.floor, len(card)) == ("poisson", None, 3), str(card)
     np.testing.assert_allclose(np.median(card.predict(X) / mean), 1, rtol=0.02)
     assert np.mean(abs(card.predict(X) / mean - 1)) < 0.04
     assert (from_json(card.to_json()).predict(X) == card.predict(X)).all()
@@ -166,7 +166,9 @@ def test_given_factors_choose_the_loss_and_the_rest_is_fitted_around_them():
     fixed = "IF x0 > 0.5 THEN × 3\nFOR EACH 0.1 of x2, from 0 to 1"  # noqa: RUF001
     card = CuboidScorecardRegressor(fixed_rules=fixed).fit(X, y).rules_
     factors = {term.conditions[0].column: term.points[0] for term in card}
-    assert factors == pytest.approx({"x0": 3, "x1": 2, "x2": 1.105}, rel=0.03) and len(card) == 3
+    assert (
+        factors == pytest.approx({"x0": 3, "x1": 1 / 2, "x2": 1.105}, rel=0.03) and len(card) == 3
+    )
     assert np.mean(abs(card.predict(X) / mean - 1)) < 0.04
 
 

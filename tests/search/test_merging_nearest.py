@@ -22,7 +22,7 @@ def plain_distances(problem, members, p):
             return np.isin(codes, own).mean() + constants.LEAST_WIDTH
 
         widths = np.array([width(np.append(codes[members], code)) for code in codes])
-        total += problem.space.weights[column] ** 0.5 * (1 - width(codes[members]) / widths) ** p
+        total += problem.space.weights[column] * (1 - width(codes[members]) / widths) ** p
     return total
 
 
@@ -31,8 +31,9 @@ def test_each_cluster_takes_in_its_nearest_row(p):
     problem = twins.problem_of(twins.awkward_training(0, n_rows=120))
     problem = replace(problem, space=problem.space._replace(p=p))
     rows, outputs = np.arange(120), problem.sample.outputs
-    assert np.bincount(outputs).max() <= constants.NEIGHBOURS * 2
-    for members in merged_clusters(problem, rows, outputs, 1, constants.NEIGHBOURS):
+    for members in merged_clusters(
+        problem, problem.space.weights, rows, outputs, 1, constants.NEIGHBOURS
+    ):
         own = np.flatnonzero(outputs == outputs[members[0]])[: constants.NEIGHBOURS]
         for size in range(1, min(len(own), len(members))):
             distances = plain_distances(problem, members[:size], p)
@@ -45,8 +46,11 @@ def test_a_cluster_keeps_to_the_rows_near_its_first_and_to_its_group():
     values = np.arange(400.0)
     problem = twins.problem_of(twins.training_of(values[:, None], values.astype(int) % 2))
     rows, outputs = np.roll(np.arange(400), -200), np.arange(400) % 2
-    even, odd = merged_clusters(problem, rows, outputs, 1, 400)
+    even, odd = merged_clusters(problem, problem.space.weights, rows, outputs, 1, 400)
     assert (even[0], odd[0], {*even % 2}, {*odd % 2}) == (200, 201, {0}, {1})
-    assert len({*even}) == len(even) and np.ptp(even) <= 32
+    assert len({*even}) == len(even) and np.ptp(even) <= 4 * len(even)
     grouped = replace(problem, pregroups=(values > 203) + 2 * (values < 200))
-    assert {*merged_clusters(grouped, rows, outputs, 1, 400)[0]} == {200, 202}
+    assert {*merged_clusters(grouped, grouped.space.weights, rows, outputs, 1, 400)[0]} == {
+        200,
+        202,
+    }

@@ -235,6 +235,7 @@ class CuboidEstimator(BaseEstimator):
             float(penalty),
             job.training.threads,
             self._groups(job, sample.rows, sample.outputs) if is_pregrouped else None,
+            isinstance(self.feature_weights, str),
             report=job.report,
         )
 

@@ -47,6 +47,7 @@ class Problem:
     penalty: float
     threads: Threads
     pregroups: np.ndarray | None = None  # No cluster mixes them.
+    has_learned_weights: bool = True  # Else the user has weighed the columns.
     column_markups: np.ndarray | float = 1.0
     first_lot: float = 0.0  # The share of the rows where clusters start.
     is_read: bool = True  # A forest's list is not, so it pays nothing for its length.

@@ -49,7 +49,9 @@ def propose(
     rows = np.roll(rows, -rows.searchsorted(int(start * len(sample))))
     n_each = max(n_clusters // n_outputs, _FEWEST_CLUSTERS)
     most_rows = max(n_each, constants.NEIGHBOURS)
-    grown = merged_clusters(problem, rows, wanted.outputs[rows], n_each, most_rows)
+    grown = merged_clusters(
+        problem, problem.space.weights, rows, wanted.outputs[rows], n_each, most_rows
+    )
     clusters = _stopped_early(grown, n_each * n_outputs)
     outputs = wanted.outputs[clusters[:, 0]].astype(np.intp)
 

@@ -48,12 +48,17 @@ class Growing(NamedTuple):
 
 
 def merged_clusters(
-    problem: Problem, rows: np.ndarray, outputs: np.ndarray, n_clusters: int, most_rows: int
+    problem: Problem,
+    weights: np.ndarray,
+    rows: np.ndarray,
+    outputs: np.ndarray,
+    n_clusters: int,
+    most_rows: int,
 ) -> np.ndarray:
     """Each cluster's rows, as they were merged. A cluster that runs out repeats its first.
 
     Of each output's `rows`, the first `n_clusters` start one, and the first `most_rows` may
-    join them. No cluster mixes outputs or pre-groups.
+    join them. No cluster mixes outputs or pre-groups. `weights` are those of the columns.
     """
     order = outputs.astype(np.uint16).argsort(kind="stable")  # These sort by radix.
     rows, groups = rows[order], outputs[order].astype(np.intp)
@@ -68,7 +73,7 @@ def merged_clusters(
     ends = [groups.searchsorted(groups[seeds], side) for side in ("left", "right")]
     seeds_and_ends = np.column_stack([seeds, *ends])
     members = seeds.repeat(CLUSTER_ROWS).reshape(-1, CLUSTER_ROWS)
-    metric, ranked = _ranked(problem, rows)
+    metric, ranked = _ranked(problem, weights, rows)
     n_columns, n_near = len(metric.weights), constants.NEIGHBOURS
 
     def merge_span(first: int, end: int) -> None:
@@ -85,16 +90,15 @@ def merged_clusters(
     return rows[members]
 
 
-def _ranked(problem: Problem, rows: np.ndarray) -> tuple[RankMetric, Ranked]:
+def _ranked(problem: Problem, weights: np.ndarray, rows: np.ndarray) -> tuple[RankMetric, Ranked]:
     sample, space, start = problem.sample, problem.space, problem.sample.bins.start
-    heaviest = np.argsort(-space.weights[sample.columns], kind="stable")[:_MOST_COLUMNS]
+    heaviest = np.argsort(-weights[sample.columns], kind="stable")[:_MOST_COLUMNS]
     columns = sample.columns[heaviest]
     cells = start[columns, np.newaxis] + sample.index.codes[rows].T[columns]
     below, upto = problem.places
     unordered = upto[(start[:-1] + sample.bins.lowest - 1)[columns]]
     ordered_from = np.where(sample.bins.nominal[columns], np.float32(2), unordered)
-    # The root, as a pocket's columns tell little one by one, and so have low weights.
-    weights = np.sqrt(space.weights[columns]) * problem.stretches[columns] ** space.p
+    weights = weights[columns] * problem.stretches[columns] ** space.p
     numbers: Any = np.float32(constants.LEAST_WIDTH), None if space.p == 1 else np.float32(space.p)
     metric = RankMetric(weights.astype(np.float32), ordered_from, *numbers)
     return metric, Ranked(below.take(cells), upto.take(cells))
@@ -180,7 +184,7 @@ def merge_nearest(
 ) -> None:
     """Fill each cluster's `members`. A line of `seeds` is its row, and the span of its group."""
     near, places, distances = cluster.near, cluster.places, cluster.distances
-    farthest = 0.0
+    farthest = 1e-9
     for weight in metric.weights:
         farthest += weight
     for index in range(len(seeds)):

@@ -73,7 +73,10 @@ def find_pockets(problem: Problem, surprises: Surprises) -> np.ndarray:
         return problem.blank_antecedents(0)
     rows = rows[: constants.MOST_SURPRISES]
     n_clusters = len(rows) // constants.ROWS_PER_SEED
-    clusters = merged_clusters(problem, rows, np.zeros(len(rows)), n_clusters, len(rows))
+    weights = problem.space.weights
+    if problem.has_learned_weights:  # The model has used up what single columns tell.
+        weights = np.where(problem.sample.information != 0, 1.0, 0.0)
+    clusters = merged_clusters(problem, weights, rows, np.zeros(len(rows)), n_clusters, len(rows))
     scan = _Scan(problem, is_hit, expected.clip(_SURE, 1 - _SURE), lowers)
     narrowest, sums = narrow(problem, clusters, scan.amounts, lowers)
     merits = _evidence(sums).T.round(constants.TIE_DECIMALS)

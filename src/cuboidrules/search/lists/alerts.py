@@ -57,7 +57,8 @@ class Alerts(Objective):
         self.lift = max(flagged - rest, 1e-9)
         self.at_stake = self.lift * room
         # Rules cannot follow the teacher exactly, so they fill the budget only at a lower cut-off.
-        self.cutoffs = np.linspace(worths[within[-1]], rest, constants.ALERT_TURNS, endpoint=False)
+        cutoffs = np.linspace(worths[within[-1]], rest, constants.ALERT_TURNS, endpoint=False)
+        self.cutoffs = cutoffs.clip(rest + self.lift / 32)  # Rows that hold nothing stay unflagged.
 
     def at_cutoff(self, cutoff: float) -> Alerts:
         other = copy(self)

@@ -60,6 +60,10 @@ class Objective(ABC):
             ceiling=factor * ceiling * problem.row_weight,
         )
 
+    def pocket_price(self, price: Price) -> Price:
+        """A pocket has passed a test of its own, and pays nothing for the list's length."""
+        return price._replace(length=0.0)
+
     def least_refinement(self, standing: Standing) -> float:
         """What a threshold must gain to leave its bin's edge: next to nothing on a clean table."""
         left = standing.loss / (standing.loss + standing.gained + 1e-9)
@@ -182,6 +186,10 @@ class LogLoss(Graded):
         self.outputs, self.n_outputs, self.n_totals = labels, n_classes, n_classes
         self.loss = Loss(CLASSES, 1.0, np.zeros(n_classes), self.shares)
         self.rows, self.prices = Rows(np.zeros_like(labels), self.guide), constants.LABEL_PRICES
+
+    def pocket_price(self, price: Price) -> Price:
+        """That test was in nats too, so about one for a unit of cost will do."""
+        return price._replace(floor=price.floor / self.prices.floor, length=0.0)
 
     def priors(self, deciding: np.ndarray, n_rules: int) -> np.ndarray:
         return np.tile(self.shares, (n_rules, 1))

@@ -10,7 +10,8 @@ import numpy as np
 
 from cuboidrules import constants
 from cuboidrules.constants import Effort
-from cuboidrules.search.conditions.antecedents import are_pockets, nudged
+from cuboidrules.encoding.conditions import COLUMN
+from cuboidrules.search.conditions.antecedents import are_pockets, conditions_in, nudged
 from cuboidrules.search.conditions.tuning import RowGains
 from cuboidrules.search.lists.placing import Price
 from cuboidrules.search.lists.proposals import merged_candidates, split_candidates
@@ -117,7 +118,7 @@ def _demand(state: ListState, markup: float, is_exact: bool = False) -> Demand:
 def _offer(state: ListState, antecedent: np.ndarray, demand: Demand) -> float:
     """Tune an antecedent, and insert it if it pays. Gives its net gain, or -inf if it is vetoed."""
     if are_pockets(antecedent):
-        demand = demand._replace(price=demand.price._replace(length=0.0))
+        demand = demand._replace(price=state.objective.pocket_price(demand.price))
     placement, untuned = state.place(antecedent, demand.price), antecedent.copy()
     if placement.gain > -np.inf and _tune(state, antecedent, placement, demand):
         least_gain = placement.gain - placement.unit_price
@@ -160,4 +161,6 @@ def _tune(state: ListState, antecedent: np.ndarray, placement: Placement, demand
         price=placement.unit_price,
         least_refinement=demand.least_refinement,
         is_unbounded=demand.is_exact,
+        # At the list's low price, a pocket would pick up further columns by chance.
+        columns=conditions_in(antecedent)[:, COLUMN].tolist() if are_pockets(antecedent) else None,
     )

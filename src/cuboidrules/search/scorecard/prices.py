@@ -1,7 +1,10 @@
 """What a scorecard's terms must gain, in nats. docs/method.md has the formula."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
+
+import numpy as np
 
 from cuboidrules import constants
 from cuboidrules.constants import CardEffort
@@ -15,7 +18,7 @@ class TermPrices:
     def __init__(
         self, problem: Problem, effort: CardEffort, gained: float, loss: float, noise: float
     ) -> None:
-        self.problem, self.noise, self._uses = problem, noise, Counter[int]()
+        self.problem, self.noise = problem, noise
         self.left, noisiness = noise, 1.0  # What the scorecard leaves, as a share or a variance.
         if problem.n_classes:
             self.left = loss / (gained + loss + 1e-9)
@@ -25,12 +28,18 @@ class TermPrices:
         # Tied to the loss as well, it spares the last terms of a nearly exact sum.
         for_length = effort.length * (max(gained, 0) * max(loss, 0)) ** 0.5 / noise
         self.unit = problem.price_factor * (luck * floor + for_length)
-        self.entry = problem.price_factor * luck * effort.entry * noisiness
+        self._nat = problem.price_factor * problem.row_weight * noisiness
+        self._entry = problem.breadth * effort.entry
         self._markup = 1 + effort.rule_markup * noisiness
+        self._n_columns = np.count_nonzero(problem.sample.information)
+        self.count_uses([])
 
     def count_uses(self, terms: Iterable[Term]) -> None:
         """A column's terms share the price of its entry, which pools their evidence."""
         self._uses = Counter(column for term in terms for column in term.columns)
+        # The fewer of a table's columns matter, the less likely it is that one more does.
+        odds = (max(self._n_columns - len(self._uses), 0) + 1) / (len(self._uses) + 1)
+        self.entry = self._nat * max(self._entry + math.log(odds), 0)
 
     def to_stay(self, term: Term) -> float:
         shares = sum(1 / max(self._uses[column], 1) for column in term.columns)

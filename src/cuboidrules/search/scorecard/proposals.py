@@ -121,26 +121,26 @@ class Proposer:
     def other_shape(
         self, additive: Additive, shape: list[Term], prices: TermPrices
     ) -> tuple[Term | None, float]:
-        """The best term of the other kind for a column, and what it gains over the present shape."""
+        """The best single term in place of a column's shape, and what it gains over that."""
         rows, columns = [1 + additive.terms.index(term) for term in shape], shape[0].columns
         weights, scores = additive.weights[rows], additive.scores()
         effects = weights.astype(np.float32) @ additive.features[rows]
         gradients, curvatures = additive.link.derivatives(scores)
         gradients += curvatures * effects
-        other: Term | None
+        options: list[Term | None] = [self._line(additive, columns[0], gradients, curvatures)]
         if isinstance(shape[0], LineTerm):
             blank = self.problem.blank_antecedents()
             blank[0, COLUMN] = -1
             set_origin(blank, NO_CLUSTER)
-            other = self._tuned(additive, blank, scores - effects, weights.sum(), prices, columns)
-        else:
-            other = self._line(additive, columns[0], gradients, curvatures)
-        if other is None:
+            options += [
+                self._tuned(additive, blank, scores - effects, weights.sum(), prices, columns)
+            ]
+        if not (others := [term for term in options if term]):
             return None, 0.0
-        values = np.array([effects, other.values[: len(effects)]], np.float32)
+        values = np.array([effects, *(term.values[: len(effects)] for term in others)], np.float32)
         values -= np.average(values, axis=1, weights=curvatures + 1e-30, keepdims=True)
-        before, after = (values @ gradients) ** 2 / (2 * values**2 @ curvatures + 1e-30)
-        return other, float(after - before)
+        before, *after = (values @ gradients) ** 2 / (2 * values**2 @ curvatures + 1e-30)
+        return others[int(np.argmax(after))], float(max(after) - before)
 
     def _line(
         self, additive: Additive, column: int, gradients: np.ndarray, curvatures: np.ndarray

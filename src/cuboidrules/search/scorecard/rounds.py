@@ -98,7 +98,7 @@ class Turn:
         return min(weak, key=lambda index: gains[index]) if weak else cancelling(additive)
 
     def reshape(self) -> None:
-        """Replace a column's lines by one step, or its steps by one line, where that pays."""
+        """Replace a column's whole shape by one step or one line, where that pays."""
         additive, prices = self.additive, self.prices
         for column in dict.fromkeys(term.shaped for term in additive.terms):
             shape = [term for term in self._all_terms().values() if term.shaped == column]
@@ -106,7 +106,7 @@ class Turn:
             if is_own and shape and column in self.proposer.maker.line_columns:
                 other, gain = self.proposer.other_shape(additive, shape, prices)
                 saved = sum(term.cost for term in shape) - (other.cost if other else np.inf)
-                if other and gain + saved * prices.unit * prices.noise > 0:
+                if other and gain + saved * prices.unit * prices.noise > 1e-3 * prices.noise:
                     additive.keep(np.array([term not in shape for term in additive.terms]))
                     additive.add([other], lambda term: 0.0, 1)
                     additive.refit(LOOSE_FIT)
