@@ -115,7 +115,7 @@ TEACHER_ROWS = 128  # The pseudo-rows with which it smooths a rule's shares.
 CARD = CardEffort(n_shape_rounds=4, n_rounds=5, floor=1.1, entry=1.25, length=0.00065)
 VALUE_CARD = CARD._replace(floor=1.25, entry=2, length=0.0006)
 CARD_PARENTS, CARD_SPLITS, CARD_ADDED = 8, 24, 8  # In a round: rules split, candidates, new terms.
-CLEAN_FLOOR = 0.3  # The share of the floor that a clean table pays.
+CLEAN_FLOOR = 0.3  # The share of the floor and the entry that a clean table pays.
 TUNE_MARKUP = 1.5  # On a condition that tuning adds, as it tries many.
 REFINEMENT = 4.0  # Nats that a threshold must gain to leave its bin's edge, on a noisy table.
 NAMING_COST = 0.6  # Of points for one more class.

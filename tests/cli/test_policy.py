@@ -191,3 +191,23 @@ def test_evaluate_sets_the_training_rate_beside_the_new_one(run, loans):
 def test_a_wrong_setting_is_named(run, loans, flags, code, message):
     result = run(f"fit loans.csv -t loan {flags}", code=code)
     assert message in result.err and not result.out
+
+
+def test_fit_learns_a_list_for_its_budget(run, loans):
+    printed = run("fit loans.csv -t loan --budget 0.1 --pos-label bad -o m.json").out
+    assert "Budget 0.1: the rules were learned to fill it." in printed
+    assert {rule.output for rule in saved()} == {"bad"}
+    assert 0.08 < 1 - saved().default.tally.n_rows / saved().to_frame()["rows"].sum() <= 0.1
+
+
+@pytest.mark.parametrize("codes", ["months=-7,40", "-7,40"])
+def test_fit_takes_codes_a_loss_and_bands_for_a_scorecard(run, codes):
+    months = [-7, *range(50)] * 20
+    pd.DataFrame({"months": months, "cost": [9 if m < 0 else 2 + (m > 24) for m in months]}).to_csv(
+        "costs.csv", index=False
+    )
+    Path("bands.txt").write_text("IF months > 24", encoding="utf-8")
+    flags = f"--special-values={codes} --loss poisson --fixed-rules bands.txt --cv 0"
+    run(f"fit costs.csv -t cost --task regression --model scorecard {flags} -o m.json")
+    assert (saved().loss, saved().schema.fields[0].special_values) == ("poisson", (-7, 40))
+    assert saved().predict({"months": [-7, 3, 30]}) == pytest.approx([9, 2, 3], rel=0.02)

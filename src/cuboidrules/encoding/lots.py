@@ -1,6 +1,6 @@
 """Gives each row a lot: a number from 0 to 1 that looks random, and that needs no seed.
 
-Samples and bags take the rows with the lowest lots. A lot follows from the row's bins in the most
+Samples and merging take the lowest lots first. A lot follows from the row's bins in the most
 telling columns, so it survives a change of row order, column order or units. Dropping another row
 or a weak column changes few lots.
 """

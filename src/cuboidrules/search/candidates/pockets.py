@@ -89,7 +89,7 @@ def find_pockets(problem: Problem, surprises: Surprises) -> np.ndarray:
             depth, antecedent = 2 + merits[cluster].argmax(), problem.blank_antecedents()
             antecedent[:depth], antecedent[depth, COLUMN] = narrowest[cluster, :depth], -1
             box = scan.tuned(antecedent)
-            is_pocket = box.is_dense and scan.beats_chance(box) and scan.take(box)
+            is_pocket = box.is_dense and scan.stands_out(box) and scan.take(box)
             set_origin(antecedent, problem.sample.index.source[clusters[cluster]], is_pocket)
             # A weaker box may still pay as a plain rule, unless any search would find its like.
             if scan.beats_chance(box, leniency=2):
@@ -148,6 +148,20 @@ class _Scan:
         bins = self.problem.sample.bins
         n_ranges = sum(is_two_sided(bins, condition) for condition in conditions_in(box.antecedent))
         return beats_chance(self.problem, leniency * box.nats, box.size - n_ranges / 2)
+
+    def stands_out(self, box: _Box) -> bool:
+        """Whether it beats chance, even if the model has missed an effect of one of its columns."""
+        if not self.beats_chance(box):
+            return False
+        conditions = conditions_in(box.antecedent)
+        singles = self.problem.blank_antecedents(len(conditions))
+        singles[:, 0], singles[:, 1, COLUMN] = conditions, -1
+        covers = unpack(covers_of(self.problem, singles, self.free)[0])[:, : len(self.amounts)]
+        around = covers @ self.amounts - box.sums + 1
+        lift = np.clip((around[:, _HITS] / around[:, _EXPECTED]).max(), 1, None)
+        sums = box.sums.copy()
+        sums[_EXPECTED] = min(sums[_EXPECTED] * lift, sums[_WEIGHT])
+        return self.beats_chance(box._replace(nats=float(_evidence(sums))))
 
     def take(self, box: _Box) -> bool:
         """Set a dense box's rows aside. It is a pocket if it is small and has several columns."""

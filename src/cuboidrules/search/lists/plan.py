@@ -80,16 +80,16 @@ def _taught_list(problem: Problem, teacher: CardSearch) -> ListState:
     add_pockets(pupil, teacher.pockets)
     grow(pupil, constants.TAUGHT_ROUNDS)
     add_pockets(pupil, teacher.pockets)
-    # As by Akaike's criterion, a unit of cost counts for a nat. One lucky term is no lead either.
-    nat = problem.row_weight
-    to_beat = teacher.loss + nat * (teacher.cost + chance_bar(problem, 1))
+    # A unit of cost gains a nat by luck, and another by being chosen. One lucky term is no lead.
+    unit = 2 * problem.row_weight
+    to_beat = teacher.loss + unit * teacher.cost + problem.row_weight * chance_bar(problem, 1)
     if problem.log_loss(pupil.deciding) - to_beat > (teacher.loss_of_start - teacher.loss) / 16:
         return pupil  # It is too far behind.
     # The truth may be a list, which a sum only comes near. A pupil would learn those errors too.
     alone = pupil.under(LogLoss(problem))
     sweep(alone)
     grow(alone, constants.DRAFT._replace(markups=(1,)))
-    own = problem.log_loss(alone.deciding) + nat * alone.cost
+    own = problem.log_loss(alone.deciding) + unit * alone.cost
     return alone if own <= to_beat else pupil
 
 

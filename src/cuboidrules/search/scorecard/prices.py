@@ -24,11 +24,11 @@ class TermPrices:
             self.left = loss / (gained + loss + 1e-9)
             noisiness = min(self.left / (2 * constants.NOISY_SHARE), 1)
         luck = problem.breadth * problem.row_weight
-        floor = effort.floor * (constants.CLEAN_FLOOR + (1 - constants.CLEAN_FLOOR) * noisiness)
+        share = constants.CLEAN_FLOOR + (1 - constants.CLEAN_FLOOR) * noisiness
         # Tied to the loss as well, it spares the last terms of a nearly exact sum.
         for_length = effort.length * (max(gained, 0) * max(loss, 0)) ** 0.5 / noise
-        self.unit = problem.price_factor * (luck * floor + for_length)
-        self._nat = problem.price_factor * problem.row_weight * noisiness
+        self.unit = problem.price_factor * (luck * effort.floor * share + for_length)
+        self._nat = problem.price_factor * problem.row_weight * share
         self._entry = problem.breadth * effort.entry
         self._markup = 1 + effort.rule_markup * noisiness
         self._n_columns = np.count_nonzero(problem.sample.information)
