@@ -138,4 +138,4 @@ LARGE_MEMBER = 20_000  # From so many rows on, a member pays four times as much,
 NEAREST_SAMPLE = 32_768  # The most rows that they are searched on.
 MIXED_ROUND = Effort(n_clusters=256, n_splits=32)
 CLUSTER_PRICES = (1, 0.25, 0.125)  # Nats for a unit of cost, by sweep: strong clusters enter first.
-CLUSTER_PRIOR = 4  # A cluster gets average rows, until so many of them lack the largest class.
+CLUSTER_PRIOR = 2  # A cluster gets average rows, until so many of them lack the largest class.

@@ -18,7 +18,7 @@ from cuboidrules.search.candidates.shortening import (
 from cuboidrules.search.conditions.antecedents import CLUSTER_ROWS, set_origin
 from cuboidrules.search.problem import Problem
 
-_FEWEST_CLUSTERS = 16  # For each output.
+_FEWEST_CLUSTERS = 24  # For each output.
 _FEWEST_WORDS = 16
 
 

@@ -21,6 +21,7 @@ from cuboidrules.search.chance import beats_chance
 from cuboidrules.search.conditions.antecedents import (
     CLUSTER_ROWS,
     conditions_in,
+    each_without_one,
     is_two_sided,
     set_origin,
 )
@@ -98,6 +99,13 @@ def find_pockets(problem: Problem, surprises: Surprises) -> np.ndarray:
     return np.concatenate(found)
 
 
+def beats_chance_as_box(problem: Problem, antecedent: np.ndarray, size: float, nats: float) -> bool:
+    """A range's second bound chooses no column, so it has far fewer chances."""
+    bins = problem.sample.bins
+    n_ranges = sum(is_two_sided(bins, condition) for condition in conditions_in(antecedent))
+    return beats_chance(problem, nats, size - n_ranges / 2)
+
+
 def _evidence(sums: np.ndarray) -> np.ndarray:
     """The log-likelihood ratio of a raised rate, in nats. See `_Scan.amounts`."""
     weight, hits, expected, squares = sums.T + 1e-9
@@ -144,21 +152,16 @@ class _Scan:
         return box
 
     def beats_chance(self, box: _Box, leniency: float = 1) -> bool:
-        # A range's second bound chooses no column, so it has far fewer chances.
-        bins = self.problem.sample.bins
-        n_ranges = sum(is_two_sided(bins, condition) for condition in conditions_in(box.antecedent))
-        return beats_chance(self.problem, leniency * box.nats, box.size - n_ranges / 2)
+        return beats_chance_as_box(self.problem, box.antecedent, box.size, leniency * box.nats)
 
     def stands_out(self, box: _Box) -> bool:
-        """Whether it beats chance, even if the model has missed an effect of one of its columns."""
+        """Whether it beats chance, even if the model is too low all around it."""
         if not self.beats_chance(box):
             return False
-        conditions = conditions_in(box.antecedent)
-        singles = self.problem.blank_antecedents(len(conditions))
-        singles[:, 0], singles[:, 1, COLUMN] = conditions, -1
-        covers = unpack(covers_of(self.problem, singles, self.free)[0])[:, : len(self.amounts)]
-        around = covers @ self.amounts - box.sums + 1
-        lift = np.clip((around[:, _HITS] / around[:, _EXPECTED]).max(), 1, None)
+        wider = covers_of(self.problem, each_without_one(box.antecedent), self.free)[0]
+        around = np.flatnonzero(unpack(np.bitwise_or.reduce(wider)).view(bool))
+        totals = self.amounts[around].sum(axis=0) - box.sums + 1
+        lift = max(totals[_HITS] / totals[_EXPECTED], 1)
         sums = box.sums.copy()
         sums[_EXPECTED] = min(sums[_EXPECTED] * lift, sums[_WEIGHT])
         return self.beats_chance(box._replace(nats=float(_evidence(sums))))

@@ -129,6 +129,16 @@ def conditions_in(antecedent: np.ndarray) -> np.ndarray:
     return antecedent[: [*antecedent[:, COLUMN].tolist(), -1].index(-1)]
 
 
+def each_without_one(antecedent: np.ndarray) -> np.ndarray:
+    """Copies of an antecedent, each of which lacks one of its columns."""
+    size = len(conditions_in(antecedent))
+    shorter = np.array([antecedent] * size)
+    for position, own in enumerate(shorter):
+        own[position] = own[size - 1]
+        own[size - 1, COLUMN] = -1
+    return shorter
+
+
 def set_origin(antecedents: np.ndarray, members: np.ndarray | int, is_pocket: bool = False) -> None:
     """`members` are places in `Index.values`, so that they hold for any sample."""
     origin = antecedents[..., MAX_COLUMNS:, :]

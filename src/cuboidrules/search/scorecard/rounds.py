@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cuboidrules import constants
+from cuboidrules.search.candidates.pockets import beats_chance_as_box
+from cuboidrules.search.conditions.antecedents import members_of, set_origin
 from cuboidrules.search.scorecard.additive import Additive
 from cuboidrules.search.scorecard.prices import TermPrices
 from cuboidrules.search.scorecard.proposals import Proposer
@@ -35,6 +37,17 @@ class Turn:
         pockets = [box for box in boxes if box.is_pocket]
         self._offer(pockets, len(pockets))
         return [box for box in boxes if not box.is_pocket]
+
+    def confirm_pockets(self) -> None:
+        """A pocket may only have shown where the shapes were wrong. It is then a plain rule."""
+        additive, problem = self.additive, self.proposer.problem
+        scores, nat = additive.scores(), self.prices.noise * problem.row_weight
+        for place, term in enumerate(additive.terms, 1):
+            if isinstance(term, RuleTerm) and term.is_pocket and term.n_users == 1:
+                losses = -additive.link.gains(scores, -float(additive.weights[place]))
+                nats = float(additive.features[place] @ losses) / nat
+                term.is_pocket = beats_chance_as_box(problem, term.antecedent, term.size, nats)
+                set_origin(term.antecedent, members_of(term.antecedent), term.is_pocket)
 
     def split(self, is_for_shapes: bool, offered: Sequence[Term] = ()) -> int:
         """Offer splits, lines and other classes' terms too. Gives the number that stay."""

@@ -94,9 +94,11 @@ class CardSearch:
             self._prune()
         self._round(lambda turn: turn.split(False, [*turn.merged(), *offered]))
         self._rounds(self.effort.n_rounds, is_for_shapes=False)
-        for turn in self.turns() if self.effort.is_thorough else ():
-            turn.reshape()
-            turn.tune()
+        for turn in self.turns():
+            turn.confirm_pockets()
+            if self.effort.is_thorough:
+                turn.reshape()
+                turn.tune()
         self.loss = self._measure_loss()
         if not self._beats_chance():
             for turn in self.turns():

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from cuboidrules import constants
-from cuboidrules.encoding.conditions import COLUMN
 from cuboidrules.jit.bits import count_bits
+from cuboidrules.search.conditions.antecedents import each_without_one
 from cuboidrules.search.scorecard.additive import Additive
 from cuboidrules.search.scorecard.terms import FixedTerm, LineTerm, RuleTerm, Term, TermMaker
 
@@ -41,11 +41,8 @@ def pieces_of(lines: list[LineTerm]) -> list[tuple[int, int]]:
 
 def without_idle(maker: TermMaker, rule: RuleTerm) -> list[RuleTerm]:
     """The rule, if it is admitted, less the conditions that shut out few of the others' rows."""
-    while (size := len(rule.columns)) > 1:
-        shorter = np.array([rule.antecedent] * size)
-        for position, antecedent in enumerate(shorter):
-            antecedent[position] = antecedent[size - 1]
-            antecedent[size - 1, COLUMN] = -1
+    while len(rule.columns) > 1:
+        shorter = each_without_one(rule.antecedent)
         sizes = count_bits(maker.covers(shorter)[0])
         if count_bits(rule.cover) < (1 - constants.LEAST_SHUT_OUT) * sizes.min():
             break
