@@ -109,6 +109,7 @@ TEACHER = CardEffort(
     is_thorough=False,
 )
 TRUST = 0.7  # Its part in the target.
+TERM_LUCK = 1.5  # Nats that a unit of its cost is taken to have gained by luck.
 TEACHER_ROWS = 128  # The pseudo-rows with which it smooths a rule's shares.
 
 # Scorecards.

@@ -48,9 +48,9 @@ def propose(
         return problem.blank_antecedents(0), 1
     rows = np.roll(rows, -rows.searchsorted(int(start * len(sample))))
     n_each = max(n_clusters // n_outputs, _FEWEST_CLUSTERS)
-    most_rows = max(n_each, constants.NEIGHBOURS)
+    # Few rows lie far apart, which makes wide clusters, as general rules need.
     grown = merged_clusters(
-        problem, problem.space.weights, rows, wanted.outputs[rows], n_each, most_rows
+        problem, problem.space.weights, rows, wanted.outputs[rows], n_each, n_each
     )
     clusters = _stopped_early(grown, n_each * n_outputs)
     outputs = wanted.outputs[clusters[:, 0]].astype(np.intp)

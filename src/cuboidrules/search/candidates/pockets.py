@@ -30,7 +30,7 @@ from cuboidrules.search.lists.loss import Rows
 from cuboidrules.search.problem import Problem
 
 _MOST_TUNINGS = 3  # The rate and the box depend on each other.
-_WEIGHT, _HITS, _EXPECTED, _SQUARES = range(4)
+_WEIGHT, _HITS, _EXPECTED, _SQUARES, _LOSS = range(5)
 _SURE = 1e-6  # No probability is taken to be nearer to 0 or 1.
 
 
@@ -107,10 +107,15 @@ def beats_chance_as_box(problem: Problem, antecedent: np.ndarray, size: float, n
 
 
 def _evidence(sums: np.ndarray) -> np.ndarray:
-    """The log-likelihood ratio of a raised rate, in nats. See `_Scan.amounts`."""
-    weight, hits, expected, squares = sums.T + 1e-9
-    nats = rel_entr(hits, expected) + rel_entr(np.abs(weight - hits), weight - expected + 1e-9)
-    return nats * (hits > expected) * weight / np.maximum(squares, weight)
+    """The log-likelihood ratio of a raised rate, in nats. See `_Scan.amounts`.
+
+    The model's rate may be raised by a factor, or be replaced by one rate for the whole box.
+    """
+    weight, hits, expected, squares, loss = sums.T + 1e-9
+    misses = np.abs(weight - hits)
+    raised = rel_entr(hits, expected) + rel_entr(misses, weight - expected + 1e-9)
+    replaced = loss + rel_entr(hits, weight) + rel_entr(misses, weight)
+    return np.maximum(raised, replaced) * (hits > expected) * weight / np.maximum(squares, weight)
 
 
 class _Box(NamedTuple):
@@ -135,9 +140,9 @@ class _Scan:
     ) -> None:
         self.problem, self.lowers, weights = problem, lowers, problem.weights
         hits, squares = weights * is_hit, weights**2 / problem.sample.observations
-        # The last, over the first, is what a row of evidence weighs in a box.
-        self.amounts = np.column_stack([weights, hits, weights * expected, squares])
         losses = -weights * np.log(np.where(is_hit, expected, 1 - expected))
+        # The squares, over the weight, are what a row of evidence weighs in a box.
+        self.amounts = np.column_stack([weights, hits, weights * expected, squares, losses])
         zeros = np.zeros(len(weights), np.uint32)
         self.rows = Rows(zeros, np.column_stack([hits, weights - hits, losses]))
         self.is_free, self.free = weights > 0, problem.everyone
@@ -164,6 +169,7 @@ class _Scan:
         lift = max(totals[_HITS] / totals[_EXPECTED], 1)
         sums = box.sums.copy()
         sums[_EXPECTED] = min(sums[_EXPECTED] * lift, sums[_WEIGHT])
+        sums[_LOSS] -= sums[_HITS] * np.log(lift)
         return self.beats_chance(box._replace(nats=float(_evidence(sums))))
 
     def take(self, box: _Box) -> bool:

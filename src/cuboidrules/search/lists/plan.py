@@ -28,11 +28,11 @@ def search_list(problem: Problem, whole: Problem | None = None) -> ListState:
             state = _continued(state, LogLoss(whole.falling()))
     else:
         grow(state, constants.PLAIN_ROUNDS)
-        add_pockets(state, pocket_candidates(state))
         if whole:
             state = _continued(state, plain_objective(whole))
         finishing.make_exact(state)
         finishing.choose_else(state)
+        add_pockets(state, pocket_candidates(state))
     _hold_against_chance(state)
     return state
 
@@ -80,16 +80,19 @@ def _taught_list(problem: Problem, teacher: CardSearch) -> ListState:
     add_pockets(pupil, teacher.pockets)
     grow(pupil, constants.TAUGHT_ROUNDS)
     add_pockets(pupil, teacher.pockets)
-    # A unit of cost gains a nat by luck, and another by being chosen. One lucky term is no lead.
-    unit = 2 * problem.row_weight
-    to_beat = teacher.loss + unit * teacher.cost + problem.row_weight * chance_bar(problem, 1)
-    if problem.log_loss(pupil.deciding) - to_beat > (teacher.loss_of_start - teacher.loss) / 16:
-        return pupil  # It is too far behind.
+    # As by Akaike's criterion, a unit of cost counts for a nat. The teacher's terms were chosen
+    # for their luck, so it must lead by more, unless it has gained little in all.
+    nat, near = problem.row_weight, (teacher.loss_of_start - teacher.loss) / 16
+    to_beat = (
+        teacher.loss + nat * teacher.cost + min(nat * (teacher.cost + chance_bar(problem, 1)), near)
+    )
+    if problem.log_loss(pupil.deciding) > to_beat + near:
+        return pupil
     # The truth may be a list, which a sum only comes near. A pupil would learn those errors too.
     alone = pupil.under(LogLoss(problem))
     sweep(alone)
     grow(alone, constants.DRAFT._replace(markups=(1,)))
-    own = problem.log_loss(alone.deciding) + unit * alone.cost
+    own = problem.log_loss(alone.deciding) + nat * alone.cost
     return alone if own <= to_beat else pupil
 
 

@@ -31,7 +31,7 @@ class TermPrices:
         self._nat = problem.price_factor * problem.row_weight * share
         self._entry = problem.breadth * effort.entry
         self._markup = 1 + effort.rule_markup * noisiness
-        self._n_columns = np.count_nonzero(problem.sample.information)
+        self._n_columns = int(np.count_nonzero(problem.sample.information))
         self.count_uses([])
 
     def count_uses(self, terms: Iterable[Term]) -> None:

@@ -70,9 +70,9 @@ class CardSearch:
 
     @property
     def shrinkage(self) -> float:
-        """The share of the gain that is no luck, if each unit of cost has gained a nat by luck."""
+        """The share of the gain that is no luck, if each unit of cost has had `TERM_LUCK`."""
         gained = (self.loss_of_start - self.loss) / self.problem.row_weight
-        return max(1 - self.cost / gained, 0.0) if gained > 0 else 0.0
+        return max(1 - constants.TERM_LUCK * self.cost / gained, 0.0) if gained > 0 else 0.0
 
     @property
     def unexplained(self) -> float:
