@@ -23,6 +23,12 @@ def test_the_rules_all_flag_and_fill_the_budget_with_the_riskiest(budget):
     assert f"Budget {budget}" in str(rules)
 
 
+def test_it_counts_rows_whatever_they_weigh():
+    (X, y), amounts = defaults(3000), np.random.default_rng(0).lognormal(size=3000)
+    model = CuboidClassifier(budget=0.05).fit(X, y, sample_weight=amounts)
+    assert 0.04 <= (model.predict(X) == "bad").mean() <= 0.05
+
+
 def test_a_regression_fills_it_with_the_highest_values():
     X, y = losses(6000)
     rules = CuboidRegressor(budget=0.05).fit(X, y).rules_

@@ -16,6 +16,7 @@ from cuboidrules import (
     PointsRule,
     Scorecard,
     from_json,
+    rule_stability,
 )
 
 
@@ -201,3 +202,22 @@ def test_settings_that_contradict_are_named(settings, message):
     X, y = losses(200)
     with pytest.raises(ValueError, match=f"(?s){message}"):
         CuboidScorecardRegressor(**settings).fit(X, y - 500)
+
+
+def test_a_band_of_one_person_gets_no_points():
+    X = uniform(200, 2)
+    model = CuboidScorecardRegressor(fixed_rules=f"IF x0 >= {X.x0.max()}")
+    card = model.fit(X, 10 * X.x1 + 5 * (X.x0 == X.x0.max())).rules_
+    assert [term.points for term in card if columns_of(term) == {"x0"}] == [(0,)]
+
+
+def test_a_constant_target_may_multiply():
+    card = CuboidScorecardRegressor(loss="poisson").fit(uniform(50, 2), [4.0] * 50).rules_
+    assert (card.start, len(card)) == ((4,), 0)
+
+
+def test_stability_is_of_the_terms_and_not_of_knock_outs():
+    X, y = defaults(1000)
+    model = CuboidScorecardClassifier(fixed_rules="IF income < 20 THEN bad").fit(X, y)
+    frame = rule_stability(model, X, y, n_resamples=2)
+    assert frame.index.tolist() == list(range(len(model.rules_)))

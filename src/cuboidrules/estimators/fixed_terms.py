@@ -102,6 +102,9 @@ def with_written(
             given += np.outer(np.log(term.points) if wishes.loss == "poisson" else term.points, own)
         else:
             n_steps = max(term.steps(term.upper), 1) if isinstance(term, LinearTerm) else 1
+            sides = [sample.observations @ side for side in (own > 0, own < own.max())]
+            if min(sides) < constraints.least_cases - 1e-6:
+                own = 0 * own  # It gets no points, as they would tell of those few.
             facts = object(), 0, 0.0, direction, columns, None
             fitted.append(FixedTerm(*facts, term, n_steps, (own / n_steps).astype(np.float32)))
     with_points = tuple(term for term in written.terms if term.points)

@@ -82,7 +82,7 @@ def rule_stability(
     rows = np.sort(rng.permutation(table.n_rows)[:_COMPARED_ROWS])
     compared, weights = table.take(rows), cases.observations[rows]
     overlaps = np.array([_overlaps(estimator.rules_, m, compared, weights) for m in models])
-    frame = estimator.rules_.to_frame()[["conditions"]][:-1]
+    frame = estimator.rules_.to_frame()[["conditions"]][:-1].query("rule >= 0")  # No knock-outs.
     return frame.assign(
         stability=(overlaps >= SAME_ROWS).mean(axis=0), overlap=overlaps.mean(axis=0)
     )

@@ -42,7 +42,7 @@ class Alerts(Objective):
         amounts = np.column_stack([weights, weights * observed, weights * blend, self.sizes])
         self.rows, self.n_totals = Rows(np.zeros_like(sample.outputs), amounts), amounts.shape[1]
 
-        worths = (weights * taught / self.sizes).round(constants.TIE_DECIMALS)
+        worths = taught.round(constants.TIE_DECIMALS)
         for rule in problem.constraints.fixed_rules:
             worths[rule.covers[sample.rows]] = worths.min()
         order = np.argsort(-worths, kind="stable")
