@@ -113,7 +113,7 @@ TERM_LUCK = 1.5  # Nats that a unit of its cost is taken to have gained by luck.
 TEACHER_ROWS = 128  # The pseudo-rows with which it smooths a rule's shares.
 
 # Scorecards.
-CARD = CardEffort(n_shape_rounds=4, n_rounds=5, floor=1.1, entry=1.25, length=0.00065)
+CARD = CardEffort(n_shape_rounds=4, n_rounds=5, floor=1.1, entry=1.25, length=0.0007)
 VALUE_CARD = CARD._replace(floor=1.25, entry=2, length=0.0006)
 CARD_PARENTS, CARD_SPLITS, CARD_ADDED = 8, 24, 8  # In a round: rules split, candidates, new terms.
 CLEAN_FLOOR = 0.3  # The share of the floor and the entry that a clean table pays.
