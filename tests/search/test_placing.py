@@ -133,10 +133,16 @@ def test_a_score_is_that_of_the_best_position_that_is_not_vetoed(constraints, se
 )
 def test_the_veto_by_hand(rules, expected):
     """Each rule is its value, support and direction. The first is fixed, and the last is ELSE."""
-    notes = np.array([(value, value, support, way) for value, support, way in rules])
+    notes = np.array([(value, value, support, way, support) for value, support, way in rules])
     assert first_breach(Veto(10.0, 0, 1, 0, 0, 0), notes) == expected
 
 
 def test_the_veto_also_orders_the_observed_rates():
-    notes = np.array([(0.9, 0.4, 20, 1), (0.1, 0.5, 20, 0)])
+    notes = np.array([(0.9, 0.4, 20, 1, 20), (0.1, 0.5, 20, 0, 20)])
     assert first_breach(Veto(10.0, 0, 0, 0, 0, 0), notes) == 0
+
+
+@pytest.mark.parametrize(("least_rest", "expected"), [(80.0, -1), (81.0, 1)])
+def test_the_veto_keeps_a_budget(least_rest, expected):
+    notes = np.array([(0.9, 0.9, 20, 1, 20), (0.1, 0.1, 80, 0, 80)])
+    assert first_breach(Veto(0.0, 0, 0, 0, 0, 0, least_rest), notes) == expected

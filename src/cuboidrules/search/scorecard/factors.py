@@ -8,12 +8,15 @@ from cuboidrules.search.scorecard.additive import Additive
 from cuboidrules.search.scorecard.links import Identity, Poisson
 
 _CLOSE_FIT = 0.01
+_LEAST_VARIANCE = 1e-6  # Over the squared mean. Below it, factors differ from amounts by rounding.
 _LEAST_MEAN = 0.01  # As a share of the table's.
 
 
 def sum_or_product(problem: Problem, additive: Additive) -> Additive:
     """The same terms as factors, if they fit clearly better so; else the sum as it is."""
     link = Poisson(damped(problem.sample.target), problem.weights)
+    if not additive.terms or link.variance < _LEAST_VARIANCE:
+        return additive
     product = Additive(link, 0.0)
     product.ridge = additive.ridge
     product.start_with(additive.terms)

@@ -156,7 +156,8 @@ class PrintedPoints:
         )
         if self.multiplies:
             start = shares @ values / (shares @ np.exp(totals))
-            slack = start * min(self.slack, constants.ROUNDING_SLACK / 4)
+            spread = np.ptp(values) / values.max()
+            slack = start * min(self.slack, spread * constants.ROUNDING_SLACK / 4)
             return (roundest(start - slack, start + slack),)
         errors = values - totals
         start, slack = errors[0] + shares @ (errors - errors[0]), self.slack * bool(np.ptp(errors))
