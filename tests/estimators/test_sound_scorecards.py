@@ -221,3 +221,16 @@ def test_stability_is_of_the_terms_and_not_of_knock_outs():
     model = CuboidScorecardClassifier(fixed_rules="IF income < 20 THEN bad").fit(X, y)
     frame = rule_stability(model, X, y, n_resamples=2)
     assert frame.index.tolist() == list(range(len(model.rules_)))
+
+
+def test_a_common_symbol_stays_a_group_and_ends_have_few_digits():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"kind": rng.choice(list("abcde"), 4000, p=[0.6, 0.1, 0.1, 0.1, 0.1])})
+    X["weeks"] = rng.integers(1, 40, 4000) * 5 / 7
+    y = 3 * (X.kind == "a") + 7 * (X.kind == "b") + X.weeks + rng.normal(size=4000)
+    card = CuboidScorecardRegressor(loss="squared_error").fit(X, y).rules_
+    assert not any(term.conditions[0].negated for term in card if isinstance(term, PointsRule))
+    ends = [
+        end for term in card if isinstance(term, LinearTerm) for end in (term.lower, term.upper)
+    ]
+    assert ends and ends == [round(end, 1) for end in ends]

@@ -24,9 +24,9 @@ class Pieces:
         self.spans, means = pieces_of(lines), maker.means[column].tolist()
         self.knots = {knot: means[knot] for span in self.spans for knot in span}
         self.missing_as = means[0]
-        if sample.bins.coarse[column] or float(f"{means[0]:.6g}") != means[0]:
+        # A column's own values are natural ends, unless they are written with many digits.
+        if sample.bins.coarse[column] or any(float(f"{mean:.6g}") != mean for mean in means):
             self.missing_as = _near(means[0], max(self.knots.values()) - min(self.knots.values()))
-        if sample.bins.coarse[column]:
             for knot in self.knots:
                 others = [abs(means[other] - means[knot]) for other in self.knots if other != knot]
                 self.knots[knot] = _near(means[knot], min(others))

@@ -116,7 +116,10 @@ class PrintedPoints:
         return 0, -round(gain, 3), condition.column, ends
 
     def _rule(self, rule: RuleTerm, effects: np.ndarray, wording: Wording) -> Printed:
-        if rule.size == 1 and 2 * count_bits(rule.cover) > len(self.sample):
+        # The opposite of one group of symbols would overlap the column's other groups.
+        n_terms = sum(term.columns == rule.columns for term in self.effects)
+        is_group = self.sample.bins.nominal[rule.columns[0]] and n_terms > 1
+        if rule.size == 1 and not is_group and 2 * count_bits(rule.cover) > len(self.sample):
             # Points for the few read better than the opposite points for the many.
             opposites = np.array(complements(self.sample.bins, rule.antecedent), np.int64)
             for other in self.search.maker.rules(opposites.reshape(-1, *rule.antecedent.shape)):
