@@ -110,7 +110,8 @@ def recounted(model: Any, counts: Counts) -> Any:
             weight_of = dict(zip(model.classes, model.class_weights, strict=True))
             weights = tuple(weight_of.get(label, 1.0) for label in sums.classes)
             model = replace(model, class_weights=weights)
-        model = replace(model, classes=sums.classes)
+        if sums.classes != model.classes:
+            model = with_provenance(replace(model, classes=sums.classes), costs=())
         # Learned shares hold more than the counts can give back.
         tallies = tallies_of(sums, model._shares if is_same else _smoothed_shares(model, sums))
     *rules, default = (replace(r, tally=tallies[i]) for i, r in enumerate(model._all_rules))

@@ -32,6 +32,7 @@ class _Cutoff:
     threshold: float | None = None
     costs: np.ndarray | None = None  # [true, predicted], for probabilities with class weights.
     budget: float | None = None
+    given_costs: tuple[tuple[float, ...], ...] = ()  # The user's own, which the model keeps.
 
     def flags(self, shares: np.ndarray, event: int) -> np.ndarray:
         """Of two classes: which probabilities get the event. Equal costs do not."""
@@ -77,7 +78,7 @@ def decided_list(model: RuleList, threshold: Any, costs: Any, budget: Any) -> Ru
     model = replace(model, rules=tuple(rules), default=default)
     if len(classes) == 2:
         sentences.insert(1, _reach_text(model))
-    return with_provenance(model, decision=" ".join(sentences))
+    return with_provenance(model, decision=" ".join(sentences), costs=cutoff.given_costs)
 
 
 def under_budget(model: RuleList, budget: float) -> RuleList:
@@ -95,8 +96,8 @@ def decided_scorecard(card: Scorecard, threshold: Any, costs: Any, budget: Any) 
     event = reported_class(card) if len(classes) == 2 else 0
     cutoff = _read_cutoff(card, event, threshold, costs, budget)
     if len(classes) > 2 and cutoff.costs is not None:
-        provenance = replace(card.provenance, decision=cutoff.wording)
-        return replace(card, costs=tuple(map(tuple, cutoff.costs.tolist())), provenance=provenance)
+        card = replace(card, costs=tuple(map(tuple, cutoff.costs.tolist())))
+        return with_provenance(card, decision=cutoff.wording, costs=cutoff.given_costs)
 
     # Risk is the total, or its negative if the points speak for the other class.
     sign, counts = 1 if card.points_for == classes[event] else -1, carried(card)
@@ -125,7 +126,7 @@ def decided_scorecard(card: Scorecard, threshold: Any, costs: Any, budget: Any) 
         least = int(counted[flags].min() if flags.any() else (sign * bands.scores).max() + 1)
     card = replace(card, cutoff=least if sign > 0 else 1 - least)
     reach = "" if bands is None else f" {_reach_text(card)}"
-    return with_provenance(card, decision=cutoff.wording + reach)
+    return with_provenance(card, decision=cutoff.wording + reach, costs=cutoff.given_costs)
 
 
 def restated[Printed: PrintedModel](model: Printed) -> Printed:
@@ -257,7 +258,8 @@ def _cost_cutoff(costs: Any, classes: tuple[Any, ...], weights: np.ndarray, even
     # Class weights are a cost already, and must not count twice.
     is_weighted = len(set(weights)) > 1
     wording = f"Costs of {', '.join(parts)}: {outcome}{', without class weights' * is_weighted}."
-    return _Cutoff(wording, costs=matrix / weights[:, np.newaxis] if is_weighted else matrix)
+    unweighted = matrix / weights[:, np.newaxis] if is_weighted else matrix
+    return _Cutoff(wording, costs=unweighted, given_costs=tuple(map(tuple, matrix.tolist())))
 
 
 def class_position(label: Any, classes: tuple[Any, ...], parameter: str) -> int:

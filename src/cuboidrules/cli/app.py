@@ -10,10 +10,12 @@ import typer
 import cuboidrules
 from cuboidrules.cli.cluster import cluster
 from cuboidrules.cli.compare import compare
-from cuboidrules.cli.evaluate import by_column, evaluate, monitor
+from cuboidrules.cli.evaluate import by_column, evaluate
 from cuboidrules.cli.fit import fit
 from cuboidrules.cli.models import decide, export, scale
-from cuboidrules.cli.predict import predict, what_if
+from cuboidrules.cli.monitor import monitor
+from cuboidrules.cli.predict import predict
+from cuboidrules.cli.what_if import what_if
 
 app = typer.Typer(
     add_completion=False,

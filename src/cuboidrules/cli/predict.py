@@ -1,7 +1,5 @@
-"""`cuboidrules predict` and `what-if`, which add columns to a table, a batch at a time."""
+"""`cuboidrules predict`."""
 
-import sys
-from collections.abc import Callable, Iterator
 from typing import Annotated, Any
 
 import typer
@@ -11,21 +9,17 @@ lazy import pyarrow as pa
 lazy import pyarrow.compute as pc
 
 from cuboidrules.cli import flags
-from cuboidrules.cli.flags import file_flags, option, with_flags
+from cuboidrules.cli.flags import file_flags, with_flags
 from cuboidrules.files.options import ReadOptions
 lazy from cuboidrules.analysis.carrying import reported_class
 lazy from cuboidrules.analysis.explanation import N_REASONS
-lazy from cuboidrules.cli.display import progress
-lazy from cuboidrules.cli.inputs import note_reading, opened
-lazy from cuboidrules.cli.models import find_label, load_model, require_printed, used_fields
-lazy from cuboidrules.cli.new_rows import Novelties
-lazy from cuboidrules.cli.outputs import Added, check_table_output, note_written, save_table
-lazy from cuboidrules.files.source import Cells
+lazy from cuboidrules.cli.adding import add_columns
+lazy from cuboidrules.cli.models import load_model, require_printed
+lazy from cuboidrules.cli.outputs import Added, check_table_output
 lazy from cuboidrules.models.nearest import ClusterRules
 lazy from cuboidrules.models.ordering import rarer_class
 lazy from cuboidrules.models.rule_list import RuleList
 lazy from cuboidrules.models.scorecard import Scorecard
-lazy from cuboidrules.tables.words import find_name
 
 # Each row's place among the values, if not its own; the values by name; and class shares.
 type _Results = tuple[pa.Array | None, dict[str, np.ndarray], np.ndarray | None]
@@ -47,67 +41,7 @@ def predict(
     rules, options = load_model(model, options)
     if explain:
         require_printed(rules, "--explain")
-    _add_columns(rules, data, options, out, lambda frame: _results(rules, frame, explain))
-
-
-@with_flags(options=file_flags)
-def what_if(
-    model: flags.Model,
-    data: flags.Data,
-    to: Annotated[str | None, option("CLASS", "The class to get; by default any other.")] = None,
-    fixed: Annotated[
-        list[str] | None, option("COLUMNS", "Columns that cannot change: a,b.")
-    ] = None,
-    out: flags.TableOut = None,
-    *,
-    options: ReadOptions,
-) -> None:
-    """Add the least change that would give each row another class."""
-    check_table_output(out, data, model)
-    rules, options = load_model(model, options)
-    require_printed(rules, "what-if")
-    label = None if to is None else find_label(to, rules.classes, "--to")
-    known = list(rules._fields)
-    entries = ([entry] if entry in known else entry.split(",") for entry in fixed or ())
-    kept = [find_name(name, known) for names in entries for name in names]
-
-    def results(frame: pd.DataFrame) -> Added:
-        found, predictions = rules.what_if(frame, label, kept), pa.array(rules.predict(frame))
-        return {
-            "prediction": predictions,
-            "to": pa.array(found["to"], predictions.type, from_pandas=True),
-            "changes": pa.array(found["description"].astype(object), pa.string(), from_pandas=True),
-            "distance": pa.array(found["distance"], from_pandas=True),
-        }
-
-    _add_columns(rules, data, options, out, results)
-
-
-def _add_columns(
-    rules: Any,
-    data: str,
-    options: ReadOptions,
-    out: str | None,
-    results: Callable[[pd.DataFrame], Added],
-) -> None:
-    """Write the table, with what `results` makes of the model's columns in each batch."""
-    novelties = Novelties(rules)
-    known = {field.name for field in rules.schema.fields}
-    with opened(data, options) as file:
-
-        def scored() -> Iterator[tuple[Cells, Added]]:
-            shown = bool(out) or not sys.stdout.isatty()  # Rows on the screen would tear the bar.
-            with progress("Predicting", file.source.estimated_rows, shown) as advance:
-                for cells, frame in file.stream(used_fields(rules), known):
-                    novelties.count(frame)
-                    yield cells, results(frame)
-                    advance(len(cells))
-            novelties.check()
-
-        save_table(file, scored(), out)
-        note_reading(file, data, novelties.n_rows)
-    novelties.report()
-    note_written(out)
+    add_columns(rules, data, options, out, lambda frame: _results(rules, frame, explain))
 
 
 def _results(rules: Any, frame: pd.DataFrame, explain: bool) -> Added:

@@ -16,7 +16,7 @@ from cuboidrules.export.json_document import (
 )
 from cuboidrules.models.forest import RuleForest
 from cuboidrules.models.printed import PrintedModel
-from cuboidrules.models.provenance import ColumnScale, Provenance
+from cuboidrules.models.provenance import ColumnScale, OneHot, Provenance
 from cuboidrules.models.rule import ClassTally, Rule, ValueTally
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.tables.schema import Field, Kind, Symbol
@@ -128,6 +128,9 @@ class RuleReader:
         facts["grouped_by"] = tuple(facts.get("grouped_by", ()))
         facts["importances"] = tuple(facts.get("importances", {}).items())
         facts["scales"] = tuple(map(_decode_scale, facts.get("scales", ())))
+        facts["one_hot"] = tuple(map(self._one_hot, facts.get("one_hot", ())))
+        facts["costs"] = costs = tuple(self.per_class(c, "costs") for c in facts.get("costs", ()))
+        require(len(costs) in (0, len(document.classes or ())), "costs do not match the classes")
         facts["cases"] = cases = tuple(map(float, facts.get("cases", ())))
         require(len(cases) in (0, len(document.classes or [0])), "cases do not match the classes")
         weights = stored.get("class_weights")
@@ -140,6 +143,11 @@ class RuleReader:
             "provenance": Provenance(**facts),
             "recounted": stored.get("recounted", False),
         }
+
+    def _one_hot(self, stored: dict[str, Any]) -> OneHot:
+        columns = tuple(stored["columns"])
+        require(self._fields.keys() >= set(columns), "a one-hot column is not among the columns")
+        return OneHot(columns, stored["is_complete"])
 
     def label(self, stored: dict[str, Any], name: str) -> Any:
         """The class under this key, or None if there is no such key."""
@@ -203,8 +211,8 @@ class RuleReader:
 
 
 def _decode_scale(stored: dict[str, Any]) -> ColumnScale:
-    span = stored.get("span")
-    return replace(ColumnScale(**stored), span=span and (span[0], span[1]))
+    span, values = stored.get("span"), tuple(stored.get("values", ()))
+    return replace(ColumnScale(**stored), span=span and (span[0], span[1]), values=values)
 
 
 def read_output(document: Document, stored: Any) -> Any:

@@ -25,6 +25,7 @@ lazy from cuboidrules.export.python import model_python
 lazy from cuboidrules.export.sql import model_sql
 lazy from cuboidrules.views.display import notebook_html
 lazy from cuboidrules.views.report import report_html
+lazy from cuboidrules.views.workbook import save_workbook
 
 
 class PrintedModel(Model):
@@ -184,13 +185,20 @@ class PrintedModel(Model):
         """
         return self._decided(threshold, costs, budget)
 
-    def what_if(self, X: Any, to: Any = None, fixed: Any = ()) -> pd.DataFrame:
+    def what_if(
+        self,
+        X: Any,
+        to: Any = None,
+        fixed: Any = (),
+        directions: Any = None,
+        bounds: Any = None,
+    ) -> pd.DataFrame:
         """Find, for each row, the nearest row under the cuboid metric that gets another class.
 
         New values are round, and of the type that X has. A value is removed, or taken beyond the
-        range of training, only where nothing else does it. A column with special values is given
-        none of them, and stays in its range. Typed rules carry no metric, so their columns weigh
-        the same and are scaled by their range in X.
+        range of training, only where nothing else does it. No column is given a special value, a
+        coded column keeps to its codes, and one-hot columns stay one-hot. Typed rules carry no
+        metric, so their columns weigh the same and are scaled by their range in X.
 
         Parameters
         ----------
@@ -199,15 +207,19 @@ class PrintedModel(Model):
             The class to get. By default, any other than the row's own.
         fixed : column names, optional
             Columns that must stay as they are.
+        directions : dict, optional
+            `{"age": 1}` lets a column only rise, and -1 only fall.
+        bounds : dict, optional
+            `{"income": (0, 9000)}` keeps a column's new values in this range. None is an open end.
 
         Returns
         -------
         DataFrame
             With the index of X: `to`, `changes` (a dict from column to new value), their
-            `description`, and `distance`. A row that has the class already needs no changes, and
-            `changes` is None where none would do.
+            `description`, `distance`, and the `probability` of `to` once they are made. A row that
+            has the class already needs no changes, and `changes` is None where none would do.
         """
-        return what_if_frame(self._with_levels_of(X), X, to, fixed)
+        return what_if_frame(self._with_levels_of(X), X, to, fixed, directions, bounds)
 
     def monitor(
         self, X: Any, y: Any = None, by: Any = None, sample_weight: Any = None
@@ -331,6 +343,18 @@ class PrintedModel(Model):
             size_path=size_path,
             stability=stability,
         )
+
+    def to_excel(self, path: Any, X: Any = None, y: Any = None) -> None:
+        """Write the report's tables as a workbook: the rules, the bands by column, and cut-offs.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The .xlsx file. It is written whole or not at all.
+        X, y : optional
+            The table that the figures come from. By default they are those that the model carries.
+        """
+        save_workbook(self, path, X, y)
 
     def _repr_html_(self) -> str:
         return notebook_html(self)

@@ -14,6 +14,15 @@ class ColumnScale:
     whole: bool = False  # No value lies between two steps.
     typical: float = 0.0  # A round value near the median, to fill in for a missing one.
     span: tuple[float, float] | None = None  # The range of training, in round values.
+    values: tuple[float, ...] = ()  # All that a coded column holds.
+
+
+@dataclass(frozen=True, slots=True)
+class OneHot:
+    """Columns of 0 and 1 that spell one symbol between them, so at most one is 1 in a row."""
+
+    columns: tuple[str, ...]
+    is_complete: bool = True  # Otherwise some rows have none, as when the first was dropped.
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +58,10 @@ class Provenance:
         The columns that the rows of one case shared in training.
     has_amounts : bool, default=False
         Whether the counted rows had weights that are no counts of cases.
+    one_hot : tuple of OneHot
+        The one-hot groups that the tested columns belong to.
+    costs : tuple of tuples
+        `costs[true][predicted]`, if `decide` chose the outcomes by them.
     """
 
     learned: bool = True
@@ -64,6 +77,8 @@ class Provenance:
     is_falling: bool = False
     grouped_by: tuple[str, ...] = ()
     has_amounts: bool = False
+    one_hot: tuple[OneHot, ...] = ()
+    costs: tuple[tuple[float, ...], ...] = ()
 
     def after_edit(self) -> Provenance:
         """Keep what still holds once the rules have changed.
@@ -72,4 +87,10 @@ class Provenance:
         -------
         Provenance
         """
-        return Provenance(self.learned, scales=self.scales, p=self.p, grouped_by=self.grouped_by)
+        return Provenance(
+            self.learned,
+            scales=self.scales,
+            p=self.p,
+            grouped_by=self.grouped_by,
+            one_hot=self.one_hot,
+        )

@@ -13,6 +13,8 @@ from cuboidrules.tables.schema import Field, Kind
 
 Fields = Mapping[str, Field]
 
+_ANSWERS = ("yes", "no", "y", "n", "true", "false")
+
 
 def rule_text(rule: Rule, fields: Fields) -> str:
     """`IF age > 50 THEN churn`, or `ELSE stay` for a rule with no conditions."""
@@ -62,6 +64,19 @@ def place_text(place: float, field: Field) -> str:
     if field.kind is Kind.ORDINAL:
         return value_text(field.symbols[int(place)])
     return number_text(place)
+
+
+def name_text(value: Any) -> str:
+    """A name or label in a sentence, where it needs no quotes to be read back."""
+    is_plain = isinstance(value, str) and value.isprintable() and value == value.strip() != ""
+    return str(value) if is_plain else value_text(value)
+
+
+def class_text(label: Any, target: str | None) -> str:
+    """`fraud`, or `default = 1`, as a bare number or `yes` would not read as a class."""
+    text = name_text(label)
+    is_word = any(map(str.isalpha, text)) and text.lower() not in _ANSWERS
+    return text if is_word else f"{name_text(target or 'y')} = {text}"
 
 
 def percent_text(share: float) -> str:

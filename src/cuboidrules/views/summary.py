@@ -15,12 +15,12 @@ from cuboidrules.analysis.carrying import (
 )
 from cuboidrules.analysis.counting import count_table
 from cuboidrules.analysis.figures import evaluation_frame, printed_frame
-from cuboidrules.models.literals import value_text
 from cuboidrules.models.privacy import are_too_few
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.sums import Counts
 from cuboidrules.models.terms import most_multiples
+from cuboidrules.models.wording import class_text
 from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.targets import label_tuple, read_weights
 from cuboidrules.views.scores import ClassOutcome, Outcome, outcome_of
@@ -78,10 +78,7 @@ class Summary:
     def event_name(self) -> str:
         """`fraud`, or `default = 1`, as a bare number would not read as a class."""
         assert self.shown
-        label = label_tuple(self.shown.figures["rate_of"])[-1]
-        if isinstance(label, str) and label.lower() not in ("yes", "no", "y", "n"):
-            return value_text(label)
-        return f"{self.model.target or 'y'} = {value_text(label)}"
+        return class_text(label_tuple(self.shown.figures["rate_of"])[-1], self.model.target)
 
     @property
     def has_amounts(self) -> bool:

@@ -24,7 +24,9 @@ from cuboidrules.tables.table import Table
 from cuboidrules.tables.targets import label_array
 
 
-def what_if_frame(model: Any, X: Any, to: Any, fixed: Any) -> pd.DataFrame:
+def what_if_frame(
+    model: Any, X: Any, to: Any, fixed: Any, directions: Any, bounds: Any
+) -> pd.DataFrame:
     classes = model.classes
     if classes is None or (isinstance(model, Scorecard) and len(classes) != 2):
         found = (
