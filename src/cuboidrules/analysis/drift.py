@@ -6,13 +6,14 @@
 from typing import Any
 
 import numpy as np
-lazy from scipy.special import betaincinv
+lazy from scipy.special import betaincinv, chdtrc, xlogy
 
 from cuboidrules.analysis.intervals import effective_rows, mean_reach, rate_cases
 from cuboidrules.models.sums import Sums, ratio
 from cuboidrules.tables.targets import label_array
 
-FALSE_ALARMS = 0.05  # The chance that any line of a frame is flagged, if nothing has changed.
+# If nothing has changed, a batch has at most this chance of a shift, and so of a drifted line.
+FALSE_ALARMS = 0.025
 
 
 def psi_parts(
@@ -27,6 +28,15 @@ def log_ratios(before: np.ndarray, after: np.ndarray, n_before: Any, n_after: An
     top = np.where(after > 0, after, np.minimum(ratio(0.5, n_after), larger))
     bottom = np.where(before > 0, before, np.minimum(ratio(0.5, n_before), larger))
     return np.where(larger == 0, 0.0, np.log(ratio(top, bottom)))
+
+
+def chance_of_shift(before: np.ndarray, after: np.ndarray) -> float:
+    """The p-value of a G-test that two samples, counted by band, come from one population."""
+    cases = np.array([before, after])[:, before + after > 0]
+    expected = np.outer(cases.sum(axis=1), cases.sum(axis=0)) / (cases.sum() or 1)
+    if cases.shape[1] < 2 or not expected.all():
+        return 1.0
+    return float(chdtrc(cases.shape[1] - 1, max(2 * xlogy(cases, cases / expected).sum(), 0)))
 
 
 def compare_rates(shown: np.ndarray, own: Sums, new: Sums, lines: np.ndarray) -> dict[str, Any]:

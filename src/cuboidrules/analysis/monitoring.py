@@ -10,12 +10,16 @@ import pandas as pd
 from cuboidrules.analysis.carrying import carried, is_counted, reported_class, warn_if_rough
 from cuboidrules.analysis.cases import Weighing, weigh_rows
 from cuboidrules.analysis.counting import by_parts, read_target
-from cuboidrules.analysis.drift import compare_means, compare_rates, psi_parts
-from cuboidrules.analysis.figures import shown_classes, whole_if_possible, wording
+from cuboidrules.analysis.drift import compare_means, compare_rates
+from cuboidrules.analysis.figures import shown_classes, wording
+from cuboidrules.analysis.profiling import rows_as_counted
+from cuboidrules.analysis.shifts import View, shift_frames
 from cuboidrules.analysis.summing import Observed, sums_by_group
-from cuboidrules.models.literals import number_text, value_text
+from cuboidrules.models.column_bands import bands_of_rows
+from cuboidrules.models.literals import number_text
 from cuboidrules.models.printed import PrintedModel
-from cuboidrules.models.sums import Sums, ratio, stacked
+from cuboidrules.models.sums import Sums, stacked
+from cuboidrules.models.wording import class_text, condition_text
 from cuboidrules.tables.frames import is_dask, open_frame
 from cuboidrules.tables.naming import column_names, suggestion
 
@@ -31,35 +35,66 @@ class _Watched(NamedTuple):
     starts: np.ndarray | None = None  # The score at which each band but the first starts.
 
 
-def monitoring_frame(model: PrintedModel, X: Any, y: Any, by: Any, weights: Any) -> pd.DataFrame:
+class _Batches(NamedTuple):
+    """The rows of each value of `by`."""
+
+    groups: pd.Index
+    rows: np.ndarray  # By group, and then by the lines of all views.
+    squares: np.ndarray  # By group: the sum of the squares of what each row counts for.
+    outcomes: Any  # Sums by group and rule or score band, if outcomes were given.
+
+
+def monitoring_frames(
+    model: PrintedModel, X: Any, y: Any, by: Any, weights: Any, needs_columns: bool = False
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """By rule or score band, and by column. The latter is empty until the columns are counted."""
+    if needs_columns and model.columns and not model.provenance.band_rows:
+        raise ValueError(
+            "These rules carry no counts by column. Count them first: rules = rules.recount(X, y)."
+        )
+    model = model._with_levels_of(X)
     watched, is_name = _watched(model), pd.api.types.is_scalar(by)
     if is_dask(X) and not is_name:
         raise TypeError("With a Dask DataFrame, by must be the name of one of its columns.")
     add_up = partial(_add_up, model, watched, X, y, by, weights)
-    groups, arrivals, outcomes = add_up(with_evidence=weights is not None)
-    lines = np.tile(np.arange(len(watched.texts)), len(groups))
-    rows, trained = arrivals.n_rows.reshape(len(groups), -1), watched.sums.n_rows
-    totals, trained_shares = rows.sum(axis=1, keepdims=True), trained / trained.sum()
-    columns: dict[Any, Any] = {
-        "conditions": np.array(watched.texts, dtype=object)[lines],
-        "rows": whole_if_possible(rows).ravel(),
-        "training_share": trained_shares[lines],
-        "share": ratio(rows, totals).ravel(),
-        "psi": psi_parts(trained_shares, ratio(rows, totals), trained.sum(), totals).ravel(),
-    }
+    batches = add_up(with_evidence=weights is not None)
+    views = [View(None, watched.texts, watched.sums.n_rows)]
+    for name, (bands, rows) in _bands_by_column(model).items():
+        texts = [condition_text(band, model._fields[name]) for band in bands]
+        views.append(View(name, texts, np.array(rows)))
+    by_line, by_column = shift_frames(model, views, batches.rows, batches.squares)
+    by_line.index.name = "rule" if watched.starts is None else "band"
     if y is not None:
+        lines = by_line.index.to_numpy()
         compare: Any = partial(compare_rates, watched.shown) if model.classes else compare_means
-        columns |= compare(watched.sums, outcomes, lines)
+        found = compare(watched.sums, batches.outcomes, lines)
         # Copies can only take evidence away, so they are looked for only if they could matter.
-        if weights is None and columns["drifted"].any():
-            columns |= compare(watched.sums, add_up(with_evidence=True)[2], lines)
-    index = pd.Index(lines, name="rule" if watched.starts is None else "band")
-    frame = pd.DataFrame(columns, index)
-    if by is not None:
-        name = by if is_name else getattr(by, "name", None) or "group"
-        name = f"{name} (value)" if name in columns or name == index.name else name
-        frame.insert(0, name, groups.repeat(len(watched.texts)))
-    return frame
+        if weights is None and found["drifted"].any():
+            found = compare(watched.sums, add_up(with_evidence=True).outcomes, lines)
+        by_line = by_line.assign(**found)
+    name = by if is_name else getattr(by, "name", None) or "group"
+    taken = {*by_line, *by_column, by_line.index.name} - {"group"}
+    for frame in (by_line, by_column):
+        groups = batches.groups.take(frame.pop("group"))
+        if by is not None:
+            frame.insert(0, f"{name} (value)" if name in taken else name, groups)
+    return by_line, by_column
+
+
+def verdict_text(frame: pd.DataFrame) -> str:
+    """The verdict on one batch, by rule or score band, or on one of its columns."""
+    text = f"PSI {frame['psi'].sum():.3f}: {frame['verdict'].iloc[0]}."
+    if "drifted" in frame and (n_drifted := int(frame["drifted"].sum())):
+        text += f" Outcomes have drifted in {n_drifted} of {len(frame)} lines."
+    return text
+
+
+def _bands_by_column(model: PrintedModel) -> dict[str, tuple[Any, ...]]:
+    """Each tested column's bands, and their counted rows."""
+    found: dict[str, list[Any]] = {name: [] for name in model.columns}
+    for band, rows in model.provenance.band_rows:
+        found.get(band.column, []).append((band, rows))
+    return {name: tuple(zip(*own, strict=True)) for name, own in found.items() if own}
 
 
 def _watched(model: Any) -> _Watched:
@@ -75,7 +110,7 @@ def _watched(model: Any) -> _Watched:
     if model.classes is not None and model.points_for is None:
         every = np.arange(len(model.classes))
         sums = counts.bands.sums.grouped(counts.bands.scores.astype(np.intp), len(every))
-        texts = [f"{value_text(label)} is likeliest" for label in model.classes]
+        texts = [f"{class_text(label, model.target)} is likeliest" for label in model.classes]
         return _Watched(texts, sums, every, every[1:])
     bands = counts.bands.coarsened(N_BANDS)
     ends = list(map(number_text, bands.scores[1:]))
@@ -87,47 +122,58 @@ def _watched(model: Any) -> _Watched:
 
 def _add_up(
     model: Any, watched: _Watched, X: Any, y: Any, by: Any, weights: Any, with_evidence: bool
-) -> tuple[pd.Index, Sums, Sums]:
-    """The groups in order, and by group and line: all rows, and those with an outcome."""
+) -> _Batches:
+    """Of all parts of the table, with the groups in order."""
     parts, factor = by_parts(partial(_sum_part, model, watched, by, with_evidence), X, y, weights)
-    (first, *others), arrivals, outcomes = zip(*parts, strict=True)
+    (first, *others), rows, squares, outcomes = zip(*parts, strict=True)
     codes, groups = first.append(others).factorize(use_na_sentinel=False)
     try:
         order = groups.argsort()
     except TypeError:  # Text among numbers.
         order = groups.map(str).argsort()
-    n_lines = len(watched.texts)
-    cells = (order.argsort()[codes, np.newaxis] * n_lines + np.arange(n_lines)).ravel()
-    arrived, known = (
-        stacked(each).grouped(cells, len(groups) * n_lines).scaled(factor)
-        for each in (arrivals, outcomes)
-    )
-    return groups[order], arrived, known if y is None else _over_own_classes(model, known)
+    places, n_lines, known = order.argsort()[codes], len(watched.texts), None
+    all_rows = np.zeros((len(groups), rows[0].shape[1]))
+    np.add.at(all_rows, places, np.vstack(rows))
+    if y is not None:
+        cells = (places[:, np.newaxis] * n_lines + np.arange(n_lines)).ravel()
+        known = stacked(outcomes).grouped(cells, len(groups) * n_lines).scaled(factor)
+        known = _over_own_classes(model, known)
+    unit = 1 if model.provenance.has_amounts else factor
+    all_squares = np.bincount(places, np.concatenate(squares))
+    return _Batches(groups[order], all_rows * unit, all_squares * unit * unit, known)
 
 
 def _sum_part(
     model: Any, watched: _Watched, by: Any, with_evidence: bool, X: Any, y: Any, weights: Any
-) -> tuple[pd.Index, Sums, Sums]:
+) -> _Batches:
+    table = model._read(X, is_strict=False)  # Respelled symbols are a finding here.
     if watched.starts is None:
-        cells = model.apply(X)
+        lines = model.apply(table)
     else:
-        scores = model._scores(X)
-        cells = np.zeros(len(scores), np.intp)
+        scores = model._scores(table)
+        lines = np.zeros(table.n_rows, np.intp)
         for start in watched.starts:  # With few bands, far quicker than a binary search.
-            cells += scores >= start
-    groups, n_lines = pd.Index([0]), len(watched.texts)
+            lines += scores >= start
+    codes, groups = np.zeros_like(lines), pd.Index([0])
     if by is not None:
-        codes, groups = _groups(X, by, len(cells))
-        cells = codes * n_lines + cells
-    add_up = partial(sums_by_group, cells, len(groups) * n_lines)
-    # Rows are counted as the model's own were, so that their shares compare.
-    counted = Weighing(weights, None, weights is not None and model.provenance.has_amounts)
-    arrivals = add_up(Observed(("any",), np.zeros(len(cells), np.int8), counted))
+        codes, groups = _groups(X, by, table.n_rows)
+    counted, n_lines = rows_as_counted(model, weights), len(watched.texts)
+
+    def by_group(bands: np.ndarray, n_bands: int) -> np.ndarray:
+        cells = bands if by is None else codes * n_bands + bands
+        return np.bincount(cells, counted, len(groups) * n_bands).reshape(-1, n_bands)
+
+    fields, rows = {field.name: field for field in table.fields}, [by_group(lines, n_lines)]
+    for name, (bands, _) in _bands_by_column(model).items():
+        rows.append(by_group(bands_of_rows(fields[name], bands, table), len(bands) + 1)[:, :-1])
+    squares = np.bincount(codes, None if counted is None else counted**2, len(groups))
     if y is None:
-        return groups, arrivals, arrivals
-    classes, target, known = _outcomes(model, y, weights, len(cells))
+        return _Batches(groups, np.hstack(rows), squares, None)
+    classes, target, known = _outcomes(model, y, weights, table.n_rows)
     weighing = weigh_rows(model, X, target, known) if with_evidence else Weighing(known)
-    return groups, arrivals, add_up(Observed(classes, target, weighing))
+    observed = Observed(classes, target, weighing)
+    outcomes = sums_by_group(codes * n_lines + lines, len(groups) * n_lines, observed)
+    return _Batches(groups, np.hstack(rows), squares, outcomes)
 
 
 def _groups(X: Any, by: Any, n_rows: int) -> tuple[np.ndarray, pd.Index]:

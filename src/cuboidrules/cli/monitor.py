@@ -1,16 +1,22 @@
 """`cuboidrules monitor`."""
 
+import textwrap
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
+import typer
 lazy import pandas as pd
 
 from cuboidrules.cli import flags
 from cuboidrules.cli.flags import file_flags, option, with_flags
 from cuboidrules.files.options import ReadOptions
+lazy from cuboidrules.analysis.monitoring import monitoring_frames, verdict_text
+lazy from cuboidrules.analysis.shifts import SHIFTS
 lazy from cuboidrules.cli.display import (
     figure,
     fixed,
     frame_text,
+    note,
     percent,
     printable,
     whole,
@@ -19,7 +25,6 @@ lazy from cuboidrules.cli.models import load_model, require_printed
 lazy from cuboidrules.cli.new_rows import read_new_rows
 lazy from cuboidrules.cli.outputs import check_table_output, save_frame
 lazy from cuboidrules.tables.schema import Field, Kind
-lazy from cuboidrules.views.summary import shift_text
 
 
 @with_flags(options=file_flags)
@@ -33,6 +38,9 @@ def monitor(
         Literal["day", "week", "month", "quarter", "year"] | None,
         option("UNIT", "Group the dates of --by: day, week, month, quarter or year."),
     ] = None,
+    columns: Annotated[
+        bool, typer.Option("--columns", help="Print every column's bands, and write them to --out.")
+    ] = False,
     out: flags.TableOut = None,
     *,
     options: ReadOptions,
@@ -44,23 +52,55 @@ def monitor(
     rules, options = load_model(model, options)
     require_printed(rules, "monitor")
     field = Field(by, Kind.TIME if period else Kind.NOMINAL) if by else None
-    rows = read_new_rows(rules, data, options, target, weight, field)
+    rows = read_new_rows(rules, data, options, target, weight, field, is_strict=False)
     if period and rows.by is not None:
         if rows.by.dtype.kind != "M":
             raise ValueError(f"--period needs dates, but the rules do not read {by!r} as such.")
         periods = rows.by.dt.tz_localize(None).dt.to_period(period[0].upper()).astype("category")
         rows = rows._replace(by=periods.cat.rename_categories(str))
     y = rows.y if rows.y is not None and rows.y.count() else None
-    frame = rules.monitor(rows.X, y, rows.by, rows.weights).reset_index()
+    by_line, by_column = monitoring_frames(rules, rows.X, y, rows.by, rows.weights, columns)
+    by_line = by_line.reset_index()
+    if rules.columns and by_column.empty:
+        note("These rules carry no counts by column. Count them first, with evaluate --recount.")
     if out:
-        save_frame(frame, out)
+        save_frame(by_column if columns else by_line, out)
     if out != "-":
-        print(_monitor_text(frame, has_groups=bool(by)))
+        print(*_batch_texts(by_line, by_column, bool(by), columns), sep="\n\n")
 
 
-def _monitor_text(frame: pd.DataFrame, has_groups: bool) -> str:
-    line, group = frame.columns[:2]
-    columns: Any = [
+def _batch_texts(
+    by_line: pd.DataFrame, by_column: pd.DataFrame, has_groups: bool, in_full: bool
+) -> Iterator[str]:
+    """For each batch its verdict and lines, and then its columns."""
+    line, group = by_line.columns[:2]
+
+    def headings(frame: pd.DataFrame) -> pd.Series:
+        if not has_groups:
+            return pd.Series("", frame.index)
+        values = ("missing" if pd.isna(value) else printable(str(value)) for value in frame[group])
+        return pd.Series([f"{group} {value}. " for value in values], frame.index)
+
+    of_columns = headings(by_column)
+    for heading, part in by_line.groupby(headings(by_line), sort=False):
+        texts = [f"{heading}{printable(verdict_text(part))}", _lines_text(part, line)]
+        if len(bands := by_column[of_columns == heading]):
+            texts += (textwrap.indent(text, "  ") for text in _column_texts(bands, in_full))
+        yield "\n".join(texts)
+
+
+def _column_texts(bands: pd.DataFrame, in_full: bool) -> Iterator[str]:
+    """A line for each column, and the bands of those that have shifted."""
+    totals = bands.groupby("column", sort=False).agg({"psi": "sum", "verdict": "first"})
+    totals = totals.sort_values("psi", ascending=False, kind="stable").reset_index()
+    spellings: Any = [("column", "column", str), ("PSI", "psi", fixed), ("verdict", "verdict", str)]
+    yield frame_text(totals, spellings)
+    if len(shown := bands[bands["verdict"].isin(SHIFTS) | in_full]):
+        yield _lines_text(shown)
+
+
+def _lines_text(frame: pd.DataFrame, line: str | None = None) -> str:
+    spellings: Any = [
         (line, line, "{}".format),
         ("rows", "rows", whole),
         ("training share", "training_share", percent),
@@ -73,10 +113,4 @@ def _monitor_text(frame: pd.DataFrame, has_groups: bool) -> str:
         ("drifted", "drifted", lambda drifted: "yes" if drifted else ""),
         ("conditions", "conditions", str),
     ]
-    if not has_groups:
-        return f"{shift_text(frame)}\n{frame_text(frame, columns)}"
-    texts = []
-    for value, part in frame.groupby(group, sort=False, dropna=False):
-        heading = f"{group} {'missing' if pd.isna(value) else printable(str(value))}. "
-        texts.append(f"{heading}{shift_text(part)}\n{frame_text(part, columns)}")
-    return "\n\n".join(texts)
+    return frame_text(frame, spellings)

@@ -34,8 +34,12 @@ def read_new_rows(
     target: str | None,
     weight: str | None,
     by: Field | None = None,
+    is_strict: bool = True,
 ) -> NewRows:
-    """Without a `target`, the model's own is read if the file has it."""
+    """Without a `target`, the model's own is read if the file has it.
+
+    Unless `is_strict`, a column whose symbols are all new is only noted.
+    """
     known = {field.name for field in rules.schema.fields}
     with opened(data, options) as file, progress("Reading"):
         with suppress(ValueError):
@@ -67,7 +71,8 @@ def read_new_rows(
     note_reading(file, data, len(frame))
     novelties = Novelties(rules)
     novelties.count(frame)
-    novelties.check()
+    if is_strict:
+        novelties.check()
     novelties.report()
     return NewRows(
         frame[[column for column in frame if column in known and column != target]],

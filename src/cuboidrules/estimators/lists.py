@@ -10,7 +10,6 @@ from sklearn.base import RegressorMixin
 from cuboidrules import constants
 from cuboidrules.analysis.deciding import under_budget
 from cuboidrules.analysis.summing import Observed
-from cuboidrules.analysis.training_facts import with_training_facts
 from cuboidrules.estimators.base import Classifier, Job, weigh_classes
 from cuboidrules.estimators.constraints import schema_with, with_budget
 from cuboidrules.estimators.searching import SearchingEstimator
@@ -54,7 +53,8 @@ class _SingleList(SearchingEstimator):
         if self.budget is not None:
             constraints = with_budget(constraints, self.budget, job)
         state, fields = self._search(job, constraints), job.training.table.fields
-        self.rules_, found = self._count(job, constraints, FoundList.of(state))
+        rules, found = self._count(job, constraints, FoundList.of(state))
+        self.rules_ = self._described(rules, job)
         self._set_importances(state.column_gains())
         self._carry_importances()
 
@@ -102,7 +102,7 @@ class _SingleList(SearchingEstimator):
             rules = replace(rules, schema=partitions.schema_of(rules))
         if self.budget is not None:
             rules = under_budget(rules, self.budget)
-        return with_training_facts(rules, self.metric_, training), found
+        return rules, found
 
 
 def _table_to_count(job: Job, found: FoundList) -> Table:

@@ -11,7 +11,6 @@ from cuboidrules import constants
 from cuboidrules.analysis.carrying import with_counts
 from cuboidrules.analysis.counting import count_rows, count_table
 from cuboidrules.analysis.summing import Observed
-from cuboidrules.analysis.training_facts import with_training_facts
 from cuboidrules.estimators.base import Classifier, Job
 from cuboidrules.estimators.columns import check_columns
 from cuboidrules.estimators.constraints import schema_with
@@ -73,8 +72,7 @@ class _Scorecard(SearchingEstimator):
         else:
             counts = count_table(card, *job.partitions, in_full=False)[1]
             card = replace(card, schema=job.partitions.schema_of(card))
-        card = with_counts(card, counts)
-        self.rules_ = with_training_facts(card, self.metric_, training)
+        self.rules_ = self._described(with_counts(card, counts), job)
         self._carry_importances()
 
 

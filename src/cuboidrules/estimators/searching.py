@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from cuboidrules import constants
+from cuboidrules.analysis.profiling import profiled
+from cuboidrules.analysis.training_facts import with_training_facts
 from cuboidrules.estimators.base import CuboidEstimator, Job, require_number
 from cuboidrules.estimators.constraints import (
     check_fixed_directions,
@@ -14,6 +16,7 @@ from cuboidrules.estimators.constraints import (
     monotonic_directions,
     read_fixed_rules,
 )
+from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.provenance import Provenance
 from cuboidrules.models.wording import count_text
 from cuboidrules.search.constraints import MOST_RULES, NO_LIMIT, Constraints
@@ -108,6 +111,12 @@ class SearchingEstimator(CuboidEstimator):
         ):
             event = job.classes[constraints.event]
         return Labelling(job.classes, job.class_weights, job.target_name, event, provenance)
+
+    def _described[Printed: PrintedModel](self, model: Printed, job: Job) -> Printed:
+        """With what it takes to question a counted model without its training table."""
+        training = job.training
+        model = with_training_facts(model, self.metric_, training)
+        return profiled(model, *(job.partitions or (job.table, training.target, training.weights)))
 
     def _set_importances(self, gains: np.ndarray) -> None:
         gains = np.maximum(gains, 0)

@@ -47,7 +47,9 @@ def read_forest(document: Document) -> RuleForest:
 
 def encode_fit(model: PrintedModel) -> dict[str, Any]:
     """The entries that lists and scorecards share. `RuleReader.fit` reads them."""
-    facts = asdict(model.provenance)
+    facts = asdict(replace(model.provenance, band_rows=()))
+    bands = model.provenance.band_rows
+    facts["band_rows"] = [{"if": [encode_condition(band)], "rows": rows} for band, rows in bands]
     facts |= {name: dict(facts[name]) for name in ("monotonic", "importances")}
     entries: dict[str, Any] = {
         "provenance": {name: fact for name, fact in facts.items() if fact or name == "learned"}
@@ -128,6 +130,8 @@ class RuleReader:
         facts["grouped_by"] = tuple(facts.get("grouped_by", ()))
         facts["importances"] = tuple(facts.get("importances", {}).items())
         facts["scales"] = tuple(map(_decode_scale, facts.get("scales", ())))
+        bands = facts.get("band_rows", ())
+        facts["band_rows"] = tuple((self.condition(own["if"][0]), own["rows"]) for own in bands)
         facts["one_hot"] = tuple(map(self._one_hot, facts.get("one_hot", ())))
         facts["costs"] = costs = tuple(self.per_class(c, "costs") for c in facts.get("costs", ()))
         require(len(costs) in (0, len(document.classes or ())), "costs do not match the classes")

@@ -1,19 +1,22 @@
-"""Cuts each column that has terms of its own into bands, which hold every row once.
+"""Cuts columns into bands, which hold every row once.
 
-They follow from the scorecard alone, so the parts of a table and a saved model share them.
+They follow from the model alone, so the parts of a table and a saved model share them.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cuboidrules.cuboids.conditions import Condition, Interval, Missing, SymbolSet, is_about_special
 from cuboidrules.models.matcher import Matcher
+from cuboidrules.models.printed import PrintedModel
+from cuboidrules.models.privacy import FEW_SYMBOLS
 from cuboidrules.models.scorecard import Scorecard
+from cuboidrules.models.slots import Body
 from cuboidrules.models.terms import LinearTerm, Term
 from cuboidrules.tables.schema import Field, Kind, Schema
 from cuboidrules.tables.table import MISSING, UNLISTED, Table
@@ -33,12 +36,16 @@ class ColumnBands(NamedTuple):
     examples: Table  # A row in each band: along a straight line, in its middle.
 
     def of_rows(self, table: Table) -> np.ndarray:
-        matcher = Matcher([(test,) for test in self.conditions], self.examples.schema)
-        return matcher.match(matcher.read(table))
+        return bands_of_rows(self.field, self.conditions, table)
+
+
+def bands_of_rows(field: Field, conditions: Sequence[Condition], table: Table) -> np.ndarray:
+    matcher = Matcher([(test,) for test in conditions], Schema((field,)))
+    return matcher.match(matcher.read(table))
 
 
 def column_bands(card: Scorecard) -> Iterator[ColumnBands]:
-    """In the order in which the columns' terms are printed."""
+    """Of each column that has terms of its own, in the order in which those are printed."""
     own: dict[str, list[Term]] = {}
     for term in card:
         name, *others = {test.column for test in term.conditions}
@@ -46,21 +53,47 @@ def column_bands(card: Scorecard) -> Iterator[ColumnBands]:
             own.setdefault(name, []).append(term)
     fields = {field.name: field for field in card._tested_fields}
     for name, terms in own.items():
-        field = fields[name]
-        cut = _ranges if field.kind in (Kind.NUMBER, Kind.TIME) else _symbol_groups
-        missing = Missing(name), MISSING if field.kind is Kind.NOMINAL else math.nan
-        conditions, values = zip(*cut(field, terms), missing, strict=True)
-        yield ColumnBands(field, tuple(terms), conditions, _table(field, values))
+        places = [at for term in terms if isinstance(term, LinearTerm) for at in _places(term)]
+        conditions, values = _cut(fields[name], [term.conditions for term in terms], places)
+        yield ColumnBands(fields[name], tuple(terms), conditions, _table(fields[name], values))
+
+
+def watched_bands(model: PrintedModel) -> Iterator[tuple[Field, tuple[Condition, ...]]]:
+    """Of each tested column, cut finely enough to show a change of unit or of spelling."""
+    scales = {scale.column: scale for scale in model.provenance.scales}
+    lines = [term for term in getattr(model, "terms", ()) if isinstance(term, LinearTerm)]
+    for field in model._tested_fields:
+        name = field.name
+        tests = [(test,) for own in model._antecedents for test in own if test.column == name]
+        if len(field.symbols) <= FEW_SYMBOLS:
+            tests += [(SymbolSet(name, (symbol,)),) for symbol in field.symbols]
+        places = [at for line in lines if line.column == name for at in _places(line)]
+        if scale := scales.get(name):
+            places.append(scale.typical)
+            tests += [(Interval(name, *scale.span, True, True),)] if scale.span else []
+        yield field, _cut(field, tests, places)[0]
+
+
+def _cut(field: Field, bodies: Sequence[Body], places: Iterable[float]) -> tuple[Any, Any]:
+    """The bands that these conditions tell apart, and a value in each. A place starts a band."""
+    if field.kind in (Kind.NUMBER, Kind.TIME):
+        edges = {edge for body in bodies for test in body for edge in _edges(test, field)}
+        bands = _ranges(field, edges | {(place, False) for place in places})
+    else:
+        bands = _symbol_groups(field, bodies)
+    missing = Missing(field.name), MISSING if field.kind is Kind.NOMINAL else math.nan
+    conditions, values = zip(*bands, missing, strict=True)
+    return conditions, values
 
 
 def _table(field: Field, values: Sequence[float]) -> Table:
     return Table(Schema((field,)), [np.array(values)], len(values))
 
 
-def _ranges(field: Field, terms: Sequence[Term]) -> Iterator[Band]:
+def _ranges(field: Field, wanted: Iterable[Edge]) -> Iterator[Band]:
     for special in field.special_values:
         yield Interval(field.name, special, special, True, True), special
-    edges = sorted({e for term in terms for e in _edges(term, field) if math.isfinite(e[0])})
+    edges = sorted(edge for edge in wanted if math.isfinite(edge[0]))
     for (lower, is_out), (upper, is_in) in pairwise([(-math.inf, True), *edges, (math.inf, True)]):
         middle = lower / 2 + upper / 2 if edges else 0.0
         if middle in field.special_values:
@@ -68,30 +101,28 @@ def _ranges(field: Field, terms: Sequence[Term]) -> Iterator[Band]:
         yield Interval(field.name, lower, upper, not is_out, is_in), middle
 
 
-def _edges(term: Term, field: Field) -> Iterator[Edge]:
-    if isinstance(term, LinearTerm):
-        yield from ((place, False) for place in (term.lower, *_round_places(term), term.upper))
-    for test in term.conditions:
-        if isinstance(test, SymbolSet):
-            places = set(map(float, test.symbols)) - set(field.special_values)
-            yield from ((place, side) for place in places for side in (False, True))
-        elif isinstance(test, Interval) and not is_about_special(test, field):
-            yield from ((test.lower, not test.lower_inclusive), (test.upper, test.upper_inclusive))
+def _edges(test: Condition, field: Field) -> Iterator[Edge]:
+    if isinstance(test, SymbolSet):
+        places = set(map(float, test.symbols)) - set(field.special_values)
+        yield from ((place, side) for place in places for side in (False, True))
+    elif isinstance(test, Interval) and not is_about_special(test, field):
+        yield from ((test.lower, not test.lower_inclusive), (test.upper, test.upper_inclusive))
 
 
-def _round_places(line: LinearTerm) -> list[float]:
-    """The multiples of 1, 2 or 5 times a power of ten that lie inside the line's range."""
+def _places(line: LinearTerm) -> list[float]:
+    """A line's ends, and between them the multiples of 1, 2 or 5 times a power of ten."""
     lower, upper = (Decimal(repr(float(end))) for end in (line.lower, line.upper))
     least = max((upper - lower) / _LINE_BANDS, Decimal(float(line.step).is_integer()))
     units = (Decimal(digit).scaleb(least.adjusted()) for digit in (1, 2, 5, 10))
     unit = next(unit for unit in units if unit >= least)
-    return [float(n * unit) for n in range(math.floor(lower / unit) + 1, math.ceil(upper / unit))]
+    inside = range(math.floor(lower / unit) + 1, math.ceil(upper / unit))
+    return [line.lower, *(float(n * unit) for n in inside), line.upper]
 
 
-def _symbol_groups(field: Field, terms: Sequence[Term]) -> Iterator[Band]:
-    """Symbols that pass the same terms share a band. The last also has those that are unlisted."""
+def _symbol_groups(field: Field, bodies: Sequence[Body]) -> Iterator[Band]:
+    """Symbols that pass the same tests share a band. The last also has those that are unlisted."""
     table = _table(field, [UNLISTED, *range(len(field.symbols))])
-    blocks = Matcher([term.conditions for term in terms], table.schema).match_all(table)
+    blocks = Matcher(bodies, table.schema).match_all(table)
     unlisted, *patterns = (tuple(own) for _, _, holds in blocks for own in holds.T.tolist())
     groups: dict[tuple[float, ...], list[int]] = {}
     for code, pattern in enumerate(patterns):

@@ -104,13 +104,13 @@ class Model(ABC):
         """
         return self._by_row(X, self._apply, self._applied)
 
-    def _read(self, X: Any) -> Any:
+    def _read(self, X: Any, is_strict: bool = True) -> Any:
         """The columns that the model needs: a Table, or a narrower Dask DataFrame."""
         schema, by_position = self._reading_schema, self._knows_column_order
         try:
             if is_dask(X):
                 return partitions.narrowed(X, schema, self.columns, by_position)
-            return read_like(X, schema, self.columns, by_position)
+            return read_like(X, schema, self.columns, by_position, is_strict)
         except AbsentColumnError as error:
             raise AbsentColumnError(f"{error}{self._needs(error.column)}", error.column) from None
 

@@ -18,7 +18,8 @@ lazy from cuboidrules.analysis.carrying import recounted
 lazy from cuboidrules.analysis.counting import count_table
 lazy from cuboidrules.analysis.deciding import restated
 lazy from cuboidrules.analysis.figures import evaluation_frame, printed_frame
-lazy from cuboidrules.analysis.monitoring import monitoring_frame
+lazy from cuboidrules.analysis.monitoring import monitoring_frames
+lazy from cuboidrules.analysis.profiling import profiled
 lazy from cuboidrules.analysis.what_if.frame import what_if_frame
 lazy from cuboidrules.export.pmml import model_pmml
 lazy from cuboidrules.export.python import model_python
@@ -155,7 +156,7 @@ class PrintedModel(Model):
         """
         model, counts = count_table(self, X, y, sample_weight)
         counted = recounted(model, counts)
-        return model if counted is model else restated(counted)
+        return profiled(model if counted is model else restated(counted), X, y, sample_weight)
 
     def decide(
         self, *, threshold: float | None = None, costs: Any = None, budget: float | None = None
@@ -222,7 +223,12 @@ class PrintedModel(Model):
         return what_if_frame(self._with_levels_of(X), X, to, fixed, directions, bounds)
 
     def monitor(
-        self, X: Any, y: Any = None, by: Any = None, sample_weight: Any = None
+        self,
+        X: Any,
+        y: Any = None,
+        by: Any = None,
+        sample_weight: Any = None,
+        columns: bool = False,
     ) -> pd.DataFrame:
         """Compare new rows with the counts that the model carries.
 
@@ -234,16 +240,21 @@ class PrintedModel(Model):
         by : column name, or array-like of shape (n_rows,), optional
             Each of its values, such as a month, is compared by itself.
         sample_weight : array-like of shape (n_rows,), optional
+        columns : bool, default=False
+            Give a line for each band of each tested `column`, missing included. These lines have
+            no outcomes.
 
         Returns
         -------
         DataFrame
             A line for each rule, or each of up to ten score bands, and each value of `by`: `rows`,
             `training_share`, `share`, and `psi`, which adds up to the population stability index.
+            The `verdict` on that sum allows for the batch's size, and names any shifted columns.
             With `y` also `training_rate`, `rate` (for regression `training_mean`, `mean`) and
-            `drifted`. If nothing has changed, about 1 frame in 20 or fewer has a drifted line.
+            `drifted`. If nothing has changed, under 1 batch in 20 has a shift or a drifted line.
         """
-        return monitoring_frame(self, X, y, by, sample_weight)
+        by_line, by_column = monitoring_frames(self, X, y, by, sample_weight, columns)
+        return by_column if columns else by_line
 
     def to_sql(
         self, dialect: str = "sqlite", output: str = "label", label: Any = None, quote: bool = True

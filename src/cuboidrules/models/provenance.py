@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from cuboidrules.cuboids.conditions import Condition
+
 
 @dataclass(frozen=True, slots=True)
 class ColumnScale:
@@ -62,6 +64,8 @@ class Provenance:
         The one-hot groups that the tested columns belong to.
     costs : tuple of tuples
         `costs[true][predicted]`, if `decide` chose the outcomes by them.
+    band_rows : tuple of (condition, float)
+        The counted rows in each band of each tested column, which `monitor` compares with.
     """
 
     learned: bool = True
@@ -79,6 +83,7 @@ class Provenance:
     has_amounts: bool = False
     one_hot: tuple[OneHot, ...] = ()
     costs: tuple[tuple[float, ...], ...] = ()
+    band_rows: tuple[tuple[Condition, float], ...] = ()
 
     def after_edit(self) -> Provenance:
         """Keep what still holds once the rules have changed.

@@ -75,12 +75,17 @@ def read_table(X: Any, categorical_features: Any = None, keeps_ids: bool = False
 
 
 def read_like(
-    X: Any, schema: Schema, names: Sequence[str] | None = None, by_position: bool = True
+    X: Any,
+    schema: Schema,
+    names: Sequence[str] | None = None,
+    by_position: bool = True,
+    is_strict: bool = True,
 ) -> Table:
     """Read the named columns (by default all) as the schema knows them, in the order named.
 
     A `Table` is not read again: its columns are picked, and recoded only if its symbols differ.
     `by_position=False` refuses to take an array's columns for the schema's named ones.
+    `is_strict=False` takes a column whose symbols were all respelled, as unlisted ones.
     """
     fields = schema.fields
     if names is not None:
@@ -99,7 +104,7 @@ def read_like(
             if field.kind is Kind.NUMBER or field.kind is Kind.TIME:
                 columns.append(_conform_numeric(column, field))
             elif column.is_coded:
-                columns.append(conform_symbols(column, field, is_tested=names is not None))
+                columns.append(conform_symbols(column, field, names is not None, is_strict))
             else:
                 columns.append(np.where(column.missing(), np.int8(MISSING), np.int8(UNLISTED)))
         except (CellError, ValueError) as error:

@@ -232,11 +232,11 @@ def find_symbols(levels: Sequence[Symbol], field: Field, loosely: bool = False) 
     return [finder.find(cell) if str(cell).strip().lower() in near else cell for cell in levels]
 
 
-def conform_symbols(column: Column, field: Field, is_tested: bool) -> np.ndarray:
-    """A column's codes under the field. One that shares no symbol with it may be refused."""
+def conform_symbols(column: Column, field: Field, is_tested: bool, is_strict: bool) -> np.ndarray:
+    """A column's codes under the field. If strict, one that shares no symbol may be refused."""
     levels, known = as_symbols(column.levels), set(field.symbols)
     found = find_symbols(levels, field, loosely="marks" in column.remark)
-    if found is levels or not known:
+    if found is levels or not known or not is_strict:
         return recode(column.values, found, field)
     # A category that lists a known symbol shows that it is spelled as in training.
     if known.isdisjoint(found):

@@ -1,0 +1,81 @@
+"""The population stability index of batches, with a verdict that allows for their size."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cuboidrules.analysis.drift import FALSE_ALARMS, chance_of_shift, psi_parts
+from cuboidrules.analysis.figures import whole_if_possible
+from cuboidrules.cuboids.conditions import Missing
+from cuboidrules.models.printed import PrintedModel
+from cuboidrules.models.sums import ratio
+from cuboidrules.models.wording import condition_text, name_text
+
+SHIFTS = "a moderate shift", "a large shift"
+_MODERATE, _LARGE = 0.1, 0.25  # The usual limits of the index.
+
+
+class View(NamedTuple):
+    """One way to cut rows into lines: by rule or score, or by the bands of a column."""
+
+    column: str | None
+    texts: list[str]
+    rows: np.ndarray  # Those that the model has counted.
+
+
+def shift_frames(
+    model: PrintedModel, views: Sequence[View], rows: np.ndarray, squares: np.ndarray
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The first view's lines, and those of the columns. `rows` is by batch, and then by line."""
+    sizes = [len(view.texts) for view in views]
+    owners, trained = np.repeat(range(len(views)), sizes), np.concatenate([v.rows for v in views])
+    n_trained, n_rows = views[0].rows.sum(), rows[:, : sizes[0]].sum(axis=1, keepdims=True)
+    before, after = trained / n_trained, ratio(rows, n_rows)
+    psi = psi_parts(before, after, n_trained, n_rows)
+
+    # Copies, and the rows of one customer, are as common in a batch as they were in training.
+    known = model.provenance.cases
+    n_cases = sum(known) if known and not model.provenance.has_amounts else n_trained
+    cases = np.nan_to_num(after * ratio(n_rows**2, squares[:, np.newaxis]))
+    cases *= min(n_cases / n_trained, 1)
+    verdicts = np.empty((len(rows), len(views)), dtype=object)
+    for batch, view in np.ndindex(verdicts.shape):
+        own = owners == view
+        samples = before[own] * n_cases, cases[batch, own]
+        verdicts[batch, view] = _verdict(psi[batch, own].sum(), *samples, len(views))
+    for own in verdicts:
+        pairs = zip(views[1:], own[1:], strict=True)
+        names = [name_text(view.column) for view, verdict in pairs if verdict in SHIFTS]
+        if names and own[0] not in SHIFTS:
+            own[0] = f"a shift in {', '.join(names)}"
+
+    def frame(is_shown: np.ndarray) -> pd.DataFrame:
+        batches, lines = np.nonzero(np.broadcast_to(is_shown, rows.shape))
+        columns: dict[str, Any] = {
+            "group": batches,
+            "column": np.array([view.column for view in views], dtype=object)[owners[lines]],
+            "conditions": np.array([text for v in views for text in v.texts], dtype=object)[lines],
+            "rows": whole_if_possible(rows[batches, lines]),
+            "training_share": before[lines],
+            "share": after[batches, lines],
+            "psi": psi[batches, lines],
+            "verdict": verdicts[batches, owners[lines]],
+        }
+        return pd.DataFrame(columns, lines)
+
+    # Whole numbers leave some bands empty. That no value is missing is worth a line.
+    gaps = {condition_text(Missing(name), model._fields[name]) for name in model.columns}
+    is_gap = np.array([text in gaps for view in views for text in view.texts])
+    by_column = frame((owners > 0) & ((trained > 0) | (rows > 0) | is_gap))
+    return frame(owners == 0).drop(columns="column"), by_column.reset_index(drop=True)
+
+
+def _verdict(psi: float, before: np.ndarray, after: np.ndarray, n_views: int) -> str:
+    """Small batches have a large index by chance alone, so a shift must also pass a test."""
+    if psi < _MODERATE:
+        return "stable"
+    if chance_of_shift(before, after) > FALSE_ALARMS / n_views:
+        return "within chance"
+    return SHIFTS[int(psi >= _LARGE)]
