@@ -72,6 +72,11 @@ def read_target(model: PrintedModel, y: Any, n_rows: int) -> tuple[Any, np.ndarr
     return label_tuple(labels), codes
 
 
+def rows_as_counted(model: PrintedModel, weights: np.ndarray | None) -> np.ndarray | None:
+    """What each row counts for, as in the model's own counts, or None for 1."""
+    return np.sign(weights) if weights is not None and model.provenance.has_amounts else weights
+
+
 def count_rows(model: PrintedModel, table: Table, observed: Observed, in_full: bool) -> Counts:
     """`table` has the model's columns."""
     if model.classes is None:

@@ -1,38 +1,24 @@
 """Compares new rows with those that a model has counted: who comes, and how they turn out."""
 
 from functools import partial
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cuboidrules.analysis.carrying import carried, is_counted, reported_class, warn_if_rough
+from cuboidrules.analysis.carrying import is_counted, warn_if_rough
 from cuboidrules.analysis.cases import Weighing, weigh_rows
-from cuboidrules.analysis.counting import by_parts, read_target
+from cuboidrules.analysis.counting import by_parts, read_target, rows_as_counted
 from cuboidrules.analysis.drift import compare_means, compare_rates
-from cuboidrules.analysis.figures import shown_classes, wording
-from cuboidrules.analysis.profiling import rows_as_counted
+from cuboidrules.analysis.segments import Segments, segments_of
 from cuboidrules.analysis.shifts import View, shift_frames
 from cuboidrules.analysis.summing import Observed, sums_by_group
 from cuboidrules.models.column_bands import bands_of_rows
-from cuboidrules.models.literals import number_text
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.sums import Sums, stacked
-from cuboidrules.models.wording import class_text, condition_text
+from cuboidrules.models.wording import condition_text
 from cuboidrules.tables.frames import is_dask, open_frame
 from cuboidrules.tables.naming import column_names, suggestion
-
-N_BANDS = 10
-
-
-class _Watched(NamedTuple):
-    """A model's rules or score bands."""
-
-    texts: list[str]
-    sums: Sums  # Of the rows that the model has counted.
-    shown: Any  # The class that each line's rate is of.
-    starts: np.ndarray | None = None  # The score at which each band but the first starts.
 
 
 class _Batches(NamedTuple):
@@ -53,24 +39,30 @@ def monitoring_frames(
             "These rules carry no counts by column. Count them first: rules = rules.recount(X, y)."
         )
     model = model._with_levels_of(X)
-    watched, is_name = _watched(model), pd.api.types.is_scalar(by)
+    if not is_counted(model):
+        raise ValueError(
+            "monitor compares with the counts that the rules carry, and these have none. "
+            "Count them first: rules = rules.recount(X, y)."
+        )
+    warn_if_rough(model, "the PSI")
+    segments, is_name = segments_of(model), pd.api.types.is_scalar(by)
     if is_dask(X) and not is_name:
         raise TypeError("With a Dask DataFrame, by must be the name of one of its columns.")
-    add_up = partial(_add_up, model, watched, X, y, by, weights)
+    add_up = partial(_add_up, model, segments, X, y, by, weights)
     batches = add_up(with_evidence=weights is not None)
-    views = [View(None, watched.texts, watched.sums.n_rows)]
+    views = [View(None, segments.texts, segments.sums.n_rows)]
     for name, (bands, rows) in _bands_by_column(model).items():
         texts = [condition_text(band, model._fields[name]) for band in bands]
         views.append(View(name, texts, np.array(rows)))
     by_line, by_column = shift_frames(model, views, batches.rows, batches.squares)
-    by_line.index.name = "rule" if watched.starts is None else "band"
+    by_line.index.name = "rule" if segments.starts is None else "band"
     if y is not None:
         lines = by_line.index.to_numpy()
-        compare: Any = partial(compare_rates, watched.shown) if model.classes else compare_means
-        found = compare(watched.sums, batches.outcomes, lines)
+        compare: Any = partial(compare_rates, segments.shown) if model.classes else compare_means
+        found = compare(segments.sums, batches.outcomes, lines)
         # Copies can only take evidence away, so they are looked for only if they could matter.
         if weights is None and found["drifted"].any():
-            found = compare(watched.sums, add_up(with_evidence=True).outcomes, lines)
+            found = compare(segments.sums, add_up(with_evidence=True).outcomes, lines)
         by_line = by_line.assign(**found)
     name = by if is_name else getattr(by, "name", None) or "group"
     taken = {*by_line, *by_column, by_line.index.name} - {"group"}
@@ -97,41 +89,18 @@ def _bands_by_column(model: PrintedModel) -> dict[str, tuple[Any, ...]]:
     return {name: tuple(zip(*own, strict=True)) for name, own in found.items() if own}
 
 
-def _watched(model: Any) -> _Watched:
-    if not is_counted(model):
-        raise ValueError(
-            "monitor compares with the counts that the rules carry, and these have none. "
-            "Count them first: rules = rules.recount(X, y)."
-        )
-    warn_if_rough(model, "the PSI")
-    counts = carried(model)
-    if counts.bands is None:
-        return _Watched(wording(model)["conditions"], counts.by_line, shown_classes(model, counts))
-    if model.classes is not None and model.points_for is None:
-        every = np.arange(len(model.classes))
-        sums = counts.bands.sums.grouped(counts.bands.scores.astype(np.intp), len(every))
-        texts = [f"{class_text(label, model.target)} is likeliest" for label in model.classes]
-        return _Watched(texts, sums, every, every[1:])
-    bands = counts.bands.coarsened(N_BANDS)
-    ends = list(map(number_text, bands.scores[1:]))
-    texts = [f"{low} <= points < {high}" for low, high in pairwise(ends)]
-    texts = [f"points < {ends[0]}", *texts, f"points >= {ends[-1]}"] if ends else ["all points"]
-    shown = model.classes and np.full(len(texts), reported_class(model))
-    return _Watched(texts, bands.sums, shown, bands.scores[1:])
-
-
 def _add_up(
-    model: Any, watched: _Watched, X: Any, y: Any, by: Any, weights: Any, with_evidence: bool
+    model: Any, segments: Segments, X: Any, y: Any, by: Any, weights: Any, with_evidence: bool
 ) -> _Batches:
     """Of all parts of the table, with the groups in order."""
-    parts, factor = by_parts(partial(_sum_part, model, watched, by, with_evidence), X, y, weights)
+    parts, factor = by_parts(partial(_sum_part, model, segments, by, with_evidence), X, y, weights)
     (first, *others), rows, squares, outcomes = zip(*parts, strict=True)
     codes, groups = first.append(others).factorize(use_na_sentinel=False)
     try:
         order = groups.argsort()
     except TypeError:  # Text among numbers.
         order = groups.map(str).argsort()
-    places, n_lines, known = order.argsort()[codes], len(watched.texts), None
+    places, n_lines, known = order.argsort()[codes], len(segments.texts), None
     all_rows = np.zeros((len(groups), rows[0].shape[1]))
     np.add.at(all_rows, places, np.vstack(rows))
     if y is not None:
@@ -144,20 +113,14 @@ def _add_up(
 
 
 def _sum_part(
-    model: Any, watched: _Watched, by: Any, with_evidence: bool, X: Any, y: Any, weights: Any
+    model: Any, segments: Segments, by: Any, with_evidence: bool, X: Any, y: Any, weights: Any
 ) -> _Batches:
     table = model._read(X, is_strict=False)  # Respelled symbols are a finding here.
-    if watched.starts is None:
-        lines = model.apply(table)
-    else:
-        scores = model._scores(table)
-        lines = np.zeros(table.n_rows, np.intp)
-        for start in watched.starts:  # With few bands, far quicker than a binary search.
-            lines += scores >= start
+    lines = segments.of_rows(table)
     codes, groups = np.zeros_like(lines), pd.Index([0])
     if by is not None:
         codes, groups = _groups(X, by, table.n_rows)
-    counted, n_lines = rows_as_counted(model, weights), len(watched.texts)
+    counted, n_lines = rows_as_counted(model, weights), len(segments.texts)
 
     def by_group(bands: np.ndarray, n_bands: int) -> np.ndarray:
         cells = bands if by is None else codes * n_bands + bands

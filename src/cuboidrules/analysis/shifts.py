@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from cuboidrules.analysis.carrying import cases_per_row
 from cuboidrules.analysis.drift import FALSE_ALARMS, chance_of_shift, psi_parts
 from cuboidrules.analysis.figures import whole_if_possible
 from cuboidrules.cuboids.conditions import Missing
@@ -36,14 +37,12 @@ def shift_frames(
     psi = psi_parts(before, after, n_trained, n_rows)
 
     # Copies, and the rows of one customer, are as common in a batch as they were in training.
-    known = model.provenance.cases
-    n_cases = sum(known) if known and not model.provenance.has_amounts else n_trained
-    cases = np.nan_to_num(after * ratio(n_rows**2, squares[:, np.newaxis]))
-    cases *= min(n_cases / n_trained, 1)
+    unit = cases_per_row(model)
+    cases = np.nan_to_num(after * ratio(n_rows**2, squares[:, np.newaxis])) * unit
     verdicts = np.empty((len(rows), len(views)), dtype=object)
     for batch, view in np.ndindex(verdicts.shape):
         own = owners == view
-        samples = before[own] * n_cases, cases[batch, own]
+        samples = trained[own] * unit, cases[batch, own]
         verdicts[batch, view] = _verdict(psi[batch, own].sum(), *samples, len(views))
     for own in verdicts:
         pairs = zip(views[1:], own[1:], strict=True)

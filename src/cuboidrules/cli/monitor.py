@@ -26,6 +26,8 @@ lazy from cuboidrules.cli.new_rows import read_new_rows
 lazy from cuboidrules.cli.outputs import check_table_output, save_frame
 lazy from cuboidrules.tables.schema import Field, Kind
 
+_TELLING_BANDS = 3
+
 
 @with_flags(options=file_flags)
 def monitor(
@@ -90,12 +92,14 @@ def _batch_texts(
 
 
 def _column_texts(bands: pd.DataFrame, in_full: bool) -> Iterator[str]:
-    """A line for each column, and the bands of those that have shifted."""
+    """A line for each column, and the bands that carry most of each shift."""
     totals = bands.groupby("column", sort=False).agg({"psi": "sum", "verdict": "first"})
     totals = totals.sort_values("psi", ascending=False, kind="stable").reset_index()
     spellings: Any = [("column", "column", str), ("PSI", "psi", fixed), ("verdict", "verdict", str)]
     yield frame_text(totals, spellings)
-    if len(shown := bands[bands["verdict"].isin(SHIFTS) | in_full]):
+    ranks = bands.groupby("column")["psi"].rank(method="first", ascending=False)
+    is_telling = bands["verdict"].isin(SHIFTS) & (ranks <= _TELLING_BANDS)
+    if len(shown := bands[is_telling | in_full]):
         yield _lines_text(shown)
 
 

@@ -132,6 +132,7 @@ class RuleReader:
         facts["scales"] = tuple(map(_decode_scale, facts.get("scales", ())))
         bands = facts.get("band_rows", ())
         facts["band_rows"] = tuple((self.condition(own["if"][0]), own["rows"]) for own in bands)
+        facts["error_quantiles"] = tuple(map(tuple, facts.get("error_quantiles", ())))
         facts["one_hot"] = tuple(map(self._one_hot, facts.get("one_hot", ())))
         facts["costs"] = costs = tuple(self.per_class(c, "costs") for c in facts.get("costs", ()))
         require(len(costs) in (0, len(document.classes or ())), "costs do not match the classes")

@@ -19,6 +19,7 @@ lazy from cuboidrules.analysis.counting import count_table
 lazy from cuboidrules.analysis.deciding import restated
 lazy from cuboidrules.analysis.figures import evaluation_frame, printed_frame
 lazy from cuboidrules.analysis.monitoring import monitoring_frames
+lazy from cuboidrules.analysis.prediction_intervals import interval_frame
 lazy from cuboidrules.analysis.profiling import profiled
 lazy from cuboidrules.analysis.what_if.frame import what_if_frame
 lazy from cuboidrules.export.pmml import model_pmml
@@ -185,6 +186,25 @@ class PrintedModel(Model):
             Its text, JSON and exports state the choice.
         """
         return self._decided(threshold, costs, budget)
+
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> pd.DataFrame:
+        """Give a range for each row's own value, in a regression.
+
+        It comes from the errors of the counted rows that had the same rule, or a like score.
+
+        Parameters
+        ----------
+        X : table
+            As in `predict`.
+        coverage : float, default=0.9
+            The share of new rows whose value is to lie in their range.
+
+        Returns
+        -------
+        DataFrame
+            With the index of X: `low` and `high`. The prediction lies between them.
+        """
+        return interval_frame(self, X, coverage)
 
     def what_if(
         self,

@@ -66,6 +66,10 @@ class Provenance:
         `costs[true][predicted]`, if `decide` chose the outcomes by them.
     band_rows : tuple of (condition, float)
         The counted rows in each band of each tested column, which `monitor` compares with.
+    error_quantiles : tuple of tuples
+        Of a regression's targets less its predictions, for each rule or band of scores.
+    has_negatives : bool, default=False
+        Whether a regression's counted rows had a target below 0.
     """
 
     learned: bool = True
@@ -84,6 +88,8 @@ class Provenance:
     one_hot: tuple[OneHot, ...] = ()
     costs: tuple[tuple[float, ...], ...] = ()
     band_rows: tuple[tuple[Condition, float], ...] = ()
+    error_quantiles: tuple[tuple[float, ...], ...] = ()
+    has_negatives: bool = False
 
     def after_edit(self) -> Provenance:
         """Keep what still holds once the rules have changed.
