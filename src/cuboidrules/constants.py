@@ -50,6 +50,8 @@ CARD_SAMPLE = 131_072  # The most rows that a scorecard is searched on.
 # Privacy. From FEWEST_PRIVATE cases on, no figure of a numeric target is of under FEWEST_CASES.
 FEWEST_CASES, FEWEST_PRIVATE = 5, 20
 
+GIVEAWAY = 0.1  # A column that alone leaves less of the target unexplained is named.
+
 # Candidates.
 N_BANDS = 5  # Of a numeric target, or of a teacher's predictions. Rows merge within a band.
 NEIGHBOURS = 64  # A cluster merges with none but so many rows, the nearest to its first.

@@ -34,9 +34,6 @@ def test_a_search_ends_with_a_true_and_useful_list(name, limits):
         twins.list_losses(state.objective, each) for each in (twins.antecedents_in(state), [])
     ]
     assert losses[0].sum() < losses[1].sum()
-    gains, tested = state.column_gains(), set().union(*twins.antecedents_in(state))
-    assert gains.sum() == pytest.approx(state.snapshot().gains.sum())
-    assert twins.where(gains) == tested
 
 
 @pytest.mark.parametrize("name", TRAININGS)

@@ -114,6 +114,12 @@ class Training:
             pool.copies[source] * shares * factors[drawn],
         )
 
+    @property
+    def pool(self) -> Pool:
+        """The rows that samples are drawn from."""
+        self._pool = self._pool or self._bin_pool(self._most_rows)
+        return self._pool
+
     def index(self, rows: np.ndarray, weights: np.ndarray) -> Sample:
         """Index the given rows as they come, each as one observation."""
         ones = np.ones(len(rows))

@@ -17,13 +17,14 @@ from cuboidrules.cuboids.metric import CuboidMetric
 from cuboidrules.cuboids.pregrouping import pregroup
 from cuboidrules.distributed.counting import Partitions
 from cuboidrules.distributed.sampling import draw_sample
+from cuboidrules.encoding.giveaways import giveaways
 from cuboidrules.encoding.groups import Groups
 from cuboidrules.encoding.symbols import drop_absent
 from cuboidrules.encoding.training import Sample, Training
 from cuboidrules.estimators.columns import check_columns, declared_inputs, remember_columns
 from cuboidrules.jit.threads import Threads
 from cuboidrules.models.literals import value_text
-from cuboidrules.models.wording import groups_text
+from cuboidrules.models.wording import giveaway_text, groups_text
 from cuboidrules.search.constraints import Constraints
 from cuboidrules.search.problem import Problem
 from cuboidrules.tables.frames import is_dask
@@ -61,13 +62,16 @@ class Job:
 
     @property
     def notes(self) -> list[str]:
-        """What was taken for one case, and which columns for identifiers."""
-        evidence, notes = self.training.evidence, []
+        """What was taken for one case, and which columns are identifiers or too good to trust."""
+        training = self.training
+        evidence, notes = training.evidence, []
         if evidence.groups and evidence.n_cases < self.table.n_rows:
             shared = () if evidence.has_given_groups else evidence.groups.columns
             notes.append(groups_text(self.table.n_rows, evidence.groups.n_groups, shared))
         if names := list(map(value_text, evidence.identifiers)):
             notes.append(f"Left out as an identifier: {', '.join(names)}.")
+        for name in giveaways(training.table, training.pool, training.n_classes, evidence.groups):
+            notes.append(giveaway_text(name))
         return notes
 
 

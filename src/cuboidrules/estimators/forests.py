@@ -44,12 +44,11 @@ class _Forest(SearchingEstimator):
         units = np.arange(len(sample)) if groups is None else groups.take(sample.rows).codes
         bagging = Bagging(problem, schema, labelling, float(self.max_samples), units)
         seeds = job.rng.integers(2**62, size=self.n_estimators).tolist()
-        grown = Parallel(self.n_jobs, prefer="threads", verbose=self.verbose)(
+        self.estimators_ = Parallel(self.n_jobs, prefer="threads", verbose=self.verbose)(
             delayed(grow_member)(bagging, seed) for seed in seeds
         )
-        self.estimators_ = [member for member, _ in grown]
         self.rules_ = RuleForest(tuple(self.estimators_))
-        self._set_importances(np.sum([gains for _, gains in grown], axis=0))
+        self._set_importances(self.estimators_, job, sample)
         self.__dict__.pop("oob_score_", None)
         if self.oob_score:
             self.oob_score_ = self._score_out_of_bag(bagging, seeds, job.training)
@@ -121,7 +120,7 @@ class CuboidForestClassifier(Classifier, _Forest):
     oob_score_ : float
         Accuracy out of bag, if `oob_score` is set.
     feature_importances_ : ndarray of shape (n_features_in_,)
-        Each rule's gain, shared among the columns that it tests. They sum to 1, or are all 0.
+        The rise in the training loss when each column is shuffled. They sum to 1, or are all 0.
     metric_ : CuboidMetric
         The fitted distance.
     feature_weights_ : ndarray of shape (n_features_in_,)
@@ -215,7 +214,7 @@ class CuboidForestRegressor(RegressorMixin, _Forest):
     oob_score_ : float
         R² out of bag, if `oob_score` is set.
     feature_importances_ : ndarray of shape (n_features_in_,)
-        Each rule's gain, shared among the columns that it tests. They sum to 1, or are all 0.
+        The rise in the training loss when each column is shuffled. They sum to 1, or are all 0.
     metric_ : CuboidMetric
         The fitted distance.
     feature_weights_ : ndarray of shape (n_features_in_,)

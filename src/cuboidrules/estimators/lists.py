@@ -54,9 +54,7 @@ class _SingleList(SearchingEstimator):
             constraints = with_budget(constraints, self.budget, job)
         state, fields = self._search(job, constraints), job.training.table.fields
         rules, found = self._count(job, constraints, FoundList.of(state))
-        self.rules_ = self._described(rules, job)
-        self._set_importances(state.column_gains())
-        self._carry_importances()
+        self.rules_ = self._described(rules, job, state.problem.sample)
 
         n_fixed = len(found.constraints.fixed_rules)
         outputs = [rule.output for rule in self.rules_.rules[n_fixed:]]
@@ -174,7 +172,7 @@ class CuboidClassifier(Classifier, _SingleList):
         `clusters_[rule.cluster]` is the merged cluster that a learned rule was cut from. For a rule
         from a split, it is the cuboid around the training rows that it decides with their class.
     feature_importances_ : ndarray of shape (n_features_in_,)
-        Each rule's gain, shared among the columns that it tests. They sum to 1, or are all 0.
+        The rise in the training loss when each column is shuffled. They sum to 1, or are all 0.
     metric_ : CuboidMetric
         The fitted distance.
     feature_weights_ : ndarray of shape (n_features_in_,)
@@ -270,7 +268,7 @@ class CuboidRegressor(RegressorMixin, _SingleList):
         `clusters_[rule.cluster]` is the merged cluster that a learned rule was cut from. For a rule
         from a split, it is the cuboid around the training rows that it decides.
     feature_importances_ : ndarray of shape (n_features_in_,)
-        Each rule's gain, shared among the columns that it tests. They sum to 1, or are all 0.
+        The rise in the training loss when each column is shuffled. They sum to 1, or are all 0.
     metric_ : CuboidMetric
         The fitted distance.
     feature_weights_ : ndarray of shape (n_features_in_,)

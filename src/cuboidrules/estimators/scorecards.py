@@ -60,7 +60,6 @@ class _Scorecard(SearchingEstimator):
             )
             search.run()
             points = PrintedPoints(search, points_for)
-        self._set_importances(points.column_gains)
         sizes = [term.size for term in search.terms if not isinstance(term, FixedTerm)]
         card = _scorecard(
             job, written, points, points_for, self._labelling(job, constraints, sizes)
@@ -72,8 +71,7 @@ class _Scorecard(SearchingEstimator):
         else:
             counts = count_table(card, *job.partitions, in_full=False)[1]
             card = replace(card, schema=job.partitions.schema_of(card))
-        self.rules_ = self._described(with_counts(card, counts), job)
-        self._carry_importances()
+        self.rules_ = self._described(with_counts(card, counts), job, sample)
 
 
 def _scorecard(
@@ -158,7 +156,7 @@ class CuboidScorecardClassifier(Classifier, _Scorecard):
     rules_ : Scorecard
         The model. It prints, predicts and exports by itself.
     feature_importances_ : ndarray of shape (n_features_in_,)
-        Each term's gain, shared among the columns that it tests. They sum to 1, or are all 0.
+        The rise in the training loss when each column is shuffled. They sum to 1, or are all 0.
     metric_ : CuboidMetric
         The fitted distance.
     feature_weights_ : ndarray of shape (n_features_in_,)
@@ -267,7 +265,7 @@ class CuboidScorecardRegressor(RegressorMixin, _Scorecard):
     rules_ : Scorecard
         The model. It prints, predicts and exports by itself.
     feature_importances_ : ndarray of shape (n_features_in_,)
-        Each term's gain, shared among the columns that it tests. They sum to 1, or are all 0.
+        The rise in the training loss when each column is shuffled. They sum to 1, or are all 0.
     metric_ : CuboidMetric
         The fitted distance.
     feature_weights_ : ndarray of shape (n_features_in_,)

@@ -1,13 +1,15 @@
 """What lists, scorecards and forests share: turning their parameters into a search's problem."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from cuboidrules import constants
+from cuboidrules.analysis.importances import permutation_losses
 from cuboidrules.analysis.profiling import profiled
 from cuboidrules.analysis.training_facts import with_training_facts
+from cuboidrules.encoding.training import Sample
 from cuboidrules.estimators.base import CuboidEstimator, Job, require_number
 from cuboidrules.estimators.constraints import (
     check_fixed_directions,
@@ -16,7 +18,7 @@ from cuboidrules.estimators.constraints import (
     monotonic_directions,
     read_fixed_rules,
 )
-from cuboidrules.models.printed import PrintedModel
+from cuboidrules.models.printed import PrintedModel, with_provenance
 from cuboidrules.models.provenance import Provenance
 from cuboidrules.models.wording import count_text
 from cuboidrules.search.constraints import MOST_RULES, NO_LIMIT, Constraints
@@ -112,19 +114,18 @@ class SearchingEstimator(CuboidEstimator):
             event = job.classes[constraints.event]
         return Labelling(job.classes, job.class_weights, job.target_name, event, provenance)
 
-    def _described[Printed: PrintedModel](self, model: Printed, job: Job) -> Printed:
+    def _described[Printed: PrintedModel](
+        self, model: Printed, job: Job, sample: Sample
+    ) -> Printed:
         """With what it takes to question a counted model without its training table."""
+        self._set_importances([model], job, sample)
+        # Row order shows in later digits.
+        pairs = zip(job.table.fields, self.feature_importances_.round(4).tolist(), strict=True)
+        model = with_provenance(model, importances=tuple((f.name, n) for f, n in pairs if n))
         training = job.training
         model = with_training_facts(model, self.metric_, training)
         return profiled(model, *(job.partitions or (job.table, training.target, training.weights)))
 
-    def _set_importances(self, gains: np.ndarray) -> None:
-        gains = np.maximum(gains, 0)
-        self.feature_importances_ = gains / (gains.sum() or 1)
-
-    def _carry_importances(self) -> None:
-        """Into `rules_`, for the report of a saved model. Row order shows in later digits."""
-        pairs = zip(self.metric_.schema_.fields, self.feature_importances_.round(4), strict=True)
-        importances = tuple((field.name, float(share)) for field, share in pairs if share)
-        provenance = replace(self.rules_.provenance, importances=importances)
-        self.rules_ = replace(self.rules_, provenance=provenance)
+    def _set_importances(self, members: Sequence[Any], job: Job, sample: Sample) -> None:
+        losses = permutation_losses(members, job.table, sample, job.class_weights).clip(0)
+        self.feature_importances_ = losses / (losses.sum() or 1)

@@ -112,6 +112,14 @@ def groups_text(n_rows: int, n_groups: int, columns: Sequence[str]) -> str:
     return f"In training, {count_text(n_rows, 'row')} counted as {cases}: one for each {unit}."
 
 
+def giveaway_text(column: str) -> str:
+    name = name_text(column)
+    return (
+        f"{name} alone nearly decides the target. "
+        f"If it is not known beforehand, fit again without the column {name}."
+    )
+
+
 def fit_notes(
     provenance: Provenance,
     classes: Sequence[Any] | None,

@@ -39,8 +39,7 @@ class Bagging:
         return in_bag[self.units]
 
 
-def grow_member(bagging: Bagging, seed: int) -> tuple[RuleList, np.ndarray]:
-    """A list, and how much of the loss that it removes is owed to each column."""
+def grow_member(bagging: Bagging, seed: int) -> RuleList:
     problem, rng = bagging.problem, np.random.default_rng(seed + 1)
     sample, markups = problem.sample, np.ones(len(problem.fields))
     effort, penalty = constants.VALUE_MEMBER_ROUNDS, constants.VALUE_MEMBER_PENALTY
@@ -63,4 +62,4 @@ def grow_member(bagging: Bagging, seed: int) -> tuple[RuleList, np.ndarray]:
     observed = Observed(classes, sample.target, weighing)
     sums = sums_by_group(deciding.clip(0, n_rules - 1), n_rules, observed)
     found = FoundList.of(state).keep(list(range(n_rules)))
-    return finished_list(found, sums, bagging.schema, bagging.labelling, 1.0), state.column_gains()
+    return finished_list(found, sums, bagging.schema, bagging.labelling, 1.0)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuboidrules.encoding.conditions import COLUMN
 from cuboidrules.jit.bits import pack
 from cuboidrules.search.lists.objective import Objective, Standing
 from cuboidrules.search.lists.placing import ELSE, Price, Scratch, Slots, assess, hand_over
@@ -130,14 +129,6 @@ class ListState:
         covers = self.slots.covers
         taken = np.bitwise_or.accumulate(covers[self.listed[:-1]])
         return np.vstack([covers[ELSE], covers[ELSE] & ~taken])
-
-    def column_gains(self) -> np.ndarray:
-        """Each rule's net gain, shared evenly among the columns that it tests."""
-        antecedents, gains = self.snapshot()
-        columns = antecedents[:, :, COLUMN]
-        tested = np.logical_and.accumulate(columns >= 0, axis=1)
-        shares = (gains / tested.sum(axis=1))[tested.nonzero()[0]]
-        return np.bincount(columns[tested], shares, len(self.problem.fields))
 
     def price(self, markup: float = 1.0) -> Price:
         """The price for the list as it stands."""
