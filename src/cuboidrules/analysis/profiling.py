@@ -7,16 +7,16 @@ import numpy as np
 
 from cuboidrules.analysis.counting import by_parts, rows_as_counted
 from cuboidrules.analysis.prediction_intervals import with_error_quantiles
-from cuboidrules.models.column_bands import bands_of_rows, watched_bands
+from cuboidrules.models.column_bands import tested_bands
 from cuboidrules.models.printed import PrintedModel, with_provenance
 
 
 def profiled[Printed: PrintedModel](model: Printed, X: Any, y: Any, weights: Any) -> Printed:
     """The model has been counted on this table."""
-    X, columns = model._read(X), list(watched_bands(model))
+    X, columns = model._read(X), list(tested_bands(model, is_fine=True))
     parts, factor = by_parts(partial(_rows_by_band, model, columns), X, y, weights)
     rows = np.sum(parts, axis=0) * (1 if model.provenance.has_amounts else factor)
-    bands = [band for _, own in columns for band in own]
+    bands = [band for own in columns for band in own.conditions]
     # Row order shows in the later digits.
     pairs = ((band, float(f"{n:.10g}")) for band, n in zip(bands, rows, strict=True))
     model = with_provenance(model, band_rows=tuple(pairs))
@@ -26,6 +26,6 @@ def profiled[Printed: PrintedModel](model: Printed, X: Any, y: Any, weights: Any
 def _rows_by_band(model: Any, columns: list[Any], X: Any, y: Any, weights: Any) -> list[float]:
     table, counted = model._read(X), rows_as_counted(model, weights)
     rows: list[float] = []
-    for field, bands in columns:
-        rows += np.bincount(bands_of_rows(field, bands, table), counted, len(bands)).tolist()
+    for own in columns:
+        rows += np.bincount(own.of_rows(table), counted, len(own.conditions)).tolist()
     return rows

@@ -1,108 +1,122 @@
-"""Says which terms of a scorecard drive each row's points."""
+"""Says which columns of a scorecard gave each row its prediction, and by how many points."""
 
+import math
+from dataclasses import replace
+from functools import cache, partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cuboidrules.analysis.carrying import reported_class
-from cuboidrules.analysis.explanation import N_REASONS, read_in_memory, with_row_values, worded
-from cuboidrules.analysis.misses import Misses
-from cuboidrules.cuboids.conditions import SymbolSet
-from cuboidrules.models.literals import value_text
+from cuboidrules.analysis.explanation import read_in_memory, with_row_values, worded
+from cuboidrules.analysis.pushes import Pushes
+from cuboidrules.cuboids.conditions import Interval
 from cuboidrules.models.scorecard import Scorecard
-from cuboidrules.models.terms import LinearTerm, PointsRule, Term
-from cuboidrules.models.wording import Fields, condition_text, conditions_text
+from cuboidrules.models.wording import condition_text, conditions_text, count_text, figure_text
 from cuboidrules.tables.table import Table
 from cuboidrules.tables.targets import label_array
 
-_N_CANDIDATES = N_REASONS + 2  # Two terms may give the same reason.
+_MOST_REASONS = 1000
 
 
-def reasons_frame(card: Scorecard, X: Any) -> pd.DataFrame:
+def reasons_frame(card: Scorecard, X: Any, n_reasons: Any) -> pd.DataFrame:
+    is_whole = isinstance(n_reasons, Integral) and not isinstance(n_reasons, bool)
+    if not (is_whole and 1 <= n_reasons <= _MOST_REASONS):
+        raise ValueError(
+            f"n_reasons must be a whole number from 1 to {_MOST_REASONS:,}, not {n_reasons!r}."
+        )
     table = read_in_memory(card, X)
-    totals = card._all_totals(table)
+    totals, knock_outs = card._all_totals(table), card._knock_outs_of(table)
     columns: dict[str, Any] = {"prediction": totals[:, 0].copy(), "points": totals[:, 0]}
-    codes = np.zeros(table.n_rows, np.intp)
-    knock_outs = card._knock_outs_of(table) if card.knock_outs else codes
-    if card.classes is not None:
-        codes = card._overruled(card._codes(totals), knock_outs)
-        cells = np.arange(table.n_rows), codes
+    if card.classes is None:
+        outcomes = _is_above_average(card, table).astype(np.intp)
+    else:
+        outcomes = card._overruled(card._codes(totals), knock_outs)
+        cells = np.arange(table.n_rows), outcomes
         points = totals[cells] if card.points_for is None else totals[:, 0]
-        columns["prediction"] = label_array(card.classes).take(codes)
+        columns["prediction"] = label_array(card.classes).take(outcomes)
         columns |= {"points": points.astype(np.int64), "share": card._shares(totals)[cells]}
-
-    chosen = np.empty((_N_CANDIDATES, table.n_rows), dtype=np.intp)
-    for rows, multiples in card._multiples(table):
-        chosen[:, rows] = _strongest(card, multiples[:-1], codes[rows])
-    decided = np.flatnonzero(knock_outs < len(card.knock_outs))
-    chosen[:, decided] = np.vstack([3 * knock_outs[decided], chosen[:-1, decided]])
-    for number, reasons in enumerate(_reasons(card, table, chosen), start=1):
-        columns[f"reason_{number}"] = reasons
+    texts, chosen = _reasons(card, table, outcomes, knock_outs, int(n_reasons))
+    for number, reasons in enumerate(chosen, start=1):
+        columns[f"reason_{number}"] = worded(texts, reasons)
     return with_row_values(card, X, table, columns)
 
 
-def _reasons(card: Scorecard, table: Table, chosen: np.ndarray) -> list[pd.Categorical]:
-    """The first different reasons in words. A rule that a row misses is told by what it lacks."""
-    texts = [text for term in card._lines for text in _reason_texts(term, card._fields)]
-    missable = [3 * i + 1 for i, term in enumerate(card._lines) if isinstance(term, PointsRule)]
-    missed = np.isin(chosen, missable)
-    for index, term in enumerate(card._lines):
-        if isinstance(term, LinearTerm):
-            values, field = (
-                table.columns[card.columns.index(term.column)],
-                card._fields[term.column],
-            )
-            if (is_missing := np.isnan(values)).any():
-                chosen[(chosen // 3 == index) & is_missing] = 3 * index + 2
-            for special in field.special_values:
-                chosen[(chosen // 3 == index) & (values == special)] = len(texts)
-                texts.append(condition_text(SymbolSet(field.name, (special,)), field))
-    if missed.any():
-        misses = Misses(card, range(len(card._lines)))
-        keys, lines = np.empty_like(chosen, dtype=np.int64), chosen // 3 * missed
-        for rows, found, _ in misses.find(table):
-            keys[:, rows] = np.take_along_axis(found, lines[:, rows], axis=0)
-        codes, distinct = pd.factorize(keys[missed])
-        chosen[missed] = len(texts) + codes
-        texts += [misses.words([key]) for key in distinct.tolist()]
-    same, distinct = pd.factorize(np.array([*texts, ""], dtype=object))
-    chosen = same[chosen]
-    for place in range(1, N_REASONS):
-        for _ in range(_N_CANDIDATES - place):
-            repeats = np.flatnonzero(
-                (chosen[place] == chosen[:place]).any(axis=0) & (chosen[place] != same[-1])
-            )
-            chosen[place:-1, repeats], chosen[-1, repeats] = chosen[place + 1 :, repeats], same[-1]
-    return [worded(distinct.tolist(), reasons) for reasons in chosen[:N_REASONS]]
+def _is_above_average(card: Scorecard, table: Table) -> np.ndarray:
+    """Or above START, if the scorecard is not counted."""
+    average = card._pushes.baselines[:, 1].sum() if card.counts else 0
+    effects = card._effects[:-1, 0]
+    found = (effects @ multiples[:-1] >= average for _, multiples in card._multiples(table))
+    return np.concatenate([np.empty(0, bool), *found])
 
 
-def _strongest(card: Scorecard, multiples: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """Each row's reasons, as positions among all lines' `_reason_texts`, or -1 for none."""
-    chosen = np.full((_N_CANDIDATES, len(codes)), -1)
-    points = card._effects[:-1]
-    if card.classes is None:
-        towards = points[:, 0]
-    elif card.points_for is None:
-        towards = (points - points.mean(axis=1, keepdims=True)).T[codes]
-    else:
-        is_for_event = card.classes[reported_class(card)] == card.points_for
-        towards = points[:, 0] if is_for_event else -points[:, 0]
-    # Without counts, the typical row is the one that START alone scores.
-    weights = card.counts.by_line.line_weights if card.counts else None
-    typical = 0 if weights is None else weights[:-1] / weights[-1]
-    excess = np.subtract(multiples.T, typical, order="C")
-    pushes, rows = excess * towards, np.arange(len(codes))
-    for place in range(min(_N_CANDIDATES, len(card))):
-        terms = pushes.argmax(axis=1)
-        chosen[place] = np.where(pushes[rows, terms] > 0, 3 * terms + (excess[rows, terms] < 0), -1)
-        pushes[rows, terms] = 0
-    return chosen
+def _reasons(
+    card: Scorecard, table: Table, outcomes: np.ndarray, knock_outs: np.ndarray, n_reasons: int
+) -> tuple[list[str], np.ndarray]:
+    """Texts, and by rank and row the position of a reason among them. The first is empty."""
+    pushes, n_ranked = card._pushes, min(n_reasons, len(card.columns))
+    columns, sizes = _strongest(pushes, table, outcomes, knock_outs, n_ranked)
+    texts = [""]
+    texts += (f"{conditions_text(r.conditions, card._fields)} (knock-out)" for r in card.knock_outs)
+    chosen = np.zeros((n_reasons, table.n_rows), np.intp)
+    for column, bands in enumerate(pushes.bands):
+        ranks, rows = np.nonzero((columns == column) & (sizes > 0))
+        situations = bands.of_rows(table)[rows] * pushes.n_outcomes + outcomes[rows]
+        codes, distinct = pd.factorize(_rounded(sizes[ranks, rows]))
+        own, keys = pd.factorize(situations * len(distinct) + codes)
+        chosen[ranks, rows] = len(texts) + own
+        fact = cache(partial(_fact, pushes, column))
+        for situation, code in (divmod(key, len(distinct)) for key in keys.tolist()):
+            band, outcome = divmod(situation, pushes.n_outcomes)
+            texts.append(f"{fact(band, outcome)} ({_size_text(card, distinct[code], outcome)})")
+    decided = np.flatnonzero(knock_outs < len(card.knock_outs))
+    chosen[:, decided] = np.vstack([1 + knock_outs[decided], chosen[:-1, decided]])
+    return texts, chosen
 
 
-def _reason_texts(term: Term, fields: Fields) -> tuple[str, str, str]:
-    """For a row that has more of the term than is typical, less of it, or a missing value."""
-    if isinstance(term, LinearTerm):
-        name = value_text(term.column)
-        return f"{name} is high", f"{name} is low", f"{name} is missing"
-    return conditions_text(term.conditions, fields), "", ""
+def _strongest(
+    pushes: Pushes, table: Table, outcomes: np.ndarray, knock_outs: np.ndarray, n_ranked: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """By rank and row: the columns that push hardest, and how hard."""
+    card, shape = pushes.card, (n_ranked, table.n_rows)
+    columns, sizes = np.empty(shape, np.intp), np.empty(shape)
+    # A knock-out that decides has named its columns already.
+    is_free = np.vstack([pushes.shares.T[: len(card.knock_outs)] == 0, np.ones(len(card.columns))])
+    for rows, multiples in card._multiples(table):
+        own = pushes.of_rows(multiples[:-1], outcomes[rows]) * is_free[knock_outs[rows]]
+        each = np.arange(len(own))
+        for rank in range(n_ranked):
+            columns[rank, rows] = first = own.argmax(axis=1)
+            sizes[rank, rows], own[each, first] = own[each, first], 0
+    return columns, sizes
+
+
+def _rounded(sizes: np.ndarray) -> np.ndarray:
+    """To three digits, so that a million rows share their texts."""
+    units = 10.0 ** (np.floor(np.log10(sizes)) - 2)
+    return (sizes / units).round() * units
+
+
+def _fact(pushes: Pushes, column: int, band: int, outcome: int) -> str:
+    """The row's band. It has one bound only, if all values on the other side push as hard."""
+    bands, own = pushes.bands[column], pushes.by_band[column][:, outcome]
+    test = bands.conditions[band]
+    if isinstance(test, Interval) and band >= (first := len(bands.field.special_values)):
+        below, above = ((side >= own[band]).all() for side in (own[first:band], own[band:-1]))
+        if below and not above:
+            test = replace(test, lower=-math.inf)
+        elif above and not below:
+            test = replace(test, upper=math.inf)
+    text = condition_text(test, bands.field)
+    # What is a merit by itself can still count against a row, in a rule of several columns.
+    is_merit = pushes.is_shared[column] and own[band] <= pushes.own_baselines[column, outcome]
+    return f"{text}, in combination" if is_merit else text
+
+
+def _size_text(card: Scorecard, size: float, outcome: int) -> str:
+    if card.classes is not None:
+        return count_text(round(size) if size >= 1 else float(f"{size:.1g}"), "point")
+    if card._multiplies:
+        return f"{math.expm1(size if outcome else -size):+.1%}"
+    return f"{'-+'[outcome]}{figure_text(size, digits=3)}"

@@ -6,6 +6,8 @@ A RuleSetModel would say the same, but scorers give it neither shares nor regres
 A scorecard is a Scorecard element. For classes there is one for each total, in a chain that ends
 with a tree, which turns the totals into the label and the probabilities. Factors add up as
 logarithms, and there a chain ends with the model that takes their exponential, or applies a floor.
+
+Of two classes, the Scorecard also gives reason codes, which name columns as `explain` does.
 """
 
 import math
@@ -15,10 +17,12 @@ from typing import Any
 from xml.etree.ElementTree import Element, indent, tostring
 
 from cuboidrules import __version__
+from cuboidrules.analysis.explanation import N_REASONS
 from cuboidrules.export.checks import plain_label, tested_fields
 from cuboidrules.export.formulas import Best, Call, Cases, Cell, Constant, Formula, Total
 from cuboidrules.export.outputs import ScoreFormulas, header, list_formula
 from cuboidrules.export.pmml_fields import Fields, add, apply, constant, declare, element, spelled
+from cuboidrules.export.pmml_reasons import add_reason_codes
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.rule import ClassTally
 from cuboidrules.models.rule_list import RuleList
@@ -100,9 +104,21 @@ class _Writer:
         chain = self.model("MiningModel", self.fields.inputs)
         segments = add(chain, "Segmentation", multipleModelMethod="modelChain")
         last = self.decision_tree(formulas) if self.labels else self.number(formulas.label())
+        if formulas.card.points_for is not None and formulas.card.columns:
+            add_reason_codes(links[0], formulas, self.fields)
+            self.hand_on_reasons(links[0], last)
         for index, link in enumerate([*links, last]):
             add(segments, "Segment", Element("True"), link, id=index)
         return chain
+
+    def hand_on_reasons(self, card: Element, last: Element) -> None:
+        """Scorers show only the outputs of a chain's last model."""
+        for rank in range(1, N_REASONS + 1):
+            code = self.output(card[1], f"code {rank}", "string", feature="reasonCode")
+            code.attrib.update(rank=str(rank), isFinalResult="false")
+            add(last[0], "MiningField", name=code.attrib["name"])
+            reason = self.output(last[1], f"reason_{rank}", "string", feature="transformedValue")
+            add(reason, "FieldRef", field=code.attrib["name"])
 
     def regression(self, tag: str, inputs: Iterable[str]) -> Element:
         model = self.model(tag, inputs)

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from cuboidrules.cuboids.conditions import Condition, Interval, Missing, SymbolS
 from cuboidrules.models.matcher import Matcher
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.privacy import FEW_SYMBOLS
+from cuboidrules.models.provenance import ColumnScale
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.slots import Body
 from cuboidrules.models.terms import LinearTerm, Term
@@ -31,7 +32,7 @@ class ColumnBands(NamedTuple):
     """A row is in the first band whose condition it passes."""
 
     field: Field
-    terms: tuple[Term, ...]
+    terms: tuple[Term, ...]  # Those of a scorecard that test this column alone.
     conditions: tuple[Condition, ...]
     examples: Table  # A row in each band: along a straight line, in its middle.
 
@@ -48,42 +49,53 @@ def column_bands(card: Scorecard) -> Iterator[ColumnBands]:
     """Of each column that has terms of its own, in the order in which those are printed."""
     own: dict[str, list[Term]] = {}
     for term in card:
-        name, *others = {test.column for test in term.conditions}
+        name, *others = tested_by(term)
         if not others:
             own.setdefault(name, []).append(term)
     fields = {field.name: field for field in card._tested_fields}
     for name, terms in own.items():
-        places = [at for term in terms if isinstance(term, LinearTerm) for at in _places(term)]
-        conditions, values = _cut(fields[name], [term.conditions for term in terms], places)
-        yield ColumnBands(fields[name], tuple(terms), conditions, _table(fields[name], values))
+        yield _cut(fields[name], terms, [term.conditions for term in terms])
 
 
-def watched_bands(model: PrintedModel) -> Iterator[tuple[Field, tuple[Condition, ...]]]:
-    """Of each tested column, cut finely enough to show a change of unit or of spelling."""
-    scales = {scale.column: scale for scale in model.provenance.scales}
-    lines = [term for term in getattr(model, "terms", ()) if isinstance(term, LinearTerm)]
+def tested_bands(model: PrintedModel, is_fine: bool = False) -> Iterator[ColumnBands]:
+    """Of each tested column, by every condition on it, and by symbol if there are few.
+
+    Fine bands also show a change of unit: they part at the median, and at the ends of the range.
+    """
+    scales = {scale.column: scale for scale in model.provenance.scales if is_fine}
     for field in model._tested_fields:
         name = field.name
-        tests = [(test,) for own in model._antecedents for test in own if test.column == name]
+        terms = [t for t in getattr(model, "terms", ()) if tested_by(t) == [name]]
+        tests = [test for own in model._antecedents for test in own if test.column == name]
         if len(field.symbols) <= FEW_SYMBOLS:
-            tests += [(SymbolSet(name, (symbol,)),) for symbol in field.symbols]
-        places = [at for line in lines if line.column == name for at in _places(line)]
-        if scale := scales.get(name):
-            places.append(scale.typical)
-            tests += [(Interval(name, *scale.span, True, True),)] if scale.span else []
-        yield field, _cut(field, tests, places)[0]
+            tests += [SymbolSet(name, (symbol,)) for symbol in field.symbols]
+        tests += _landmarks(scales[name]) if name in scales else []
+        yield _cut(field, terms, [(test,) for test in tests])
 
 
-def _cut(field: Field, bodies: Sequence[Body], places: Iterable[float]) -> tuple[Any, Any]:
-    """The bands that these conditions tell apart, and a value in each. A place starts a band."""
+def tested_by(term: Term) -> list[str]:
+    return list(dict.fromkeys(test.column for test in term.conditions))
+
+
+def _landmarks(scale: ColumnScale) -> Iterator[Interval]:
+    yield Interval(scale.column, scale.typical, lower_inclusive=True)
+    if scale.span:
+        yield Interval(scale.column, *scale.span, True, True)
+        if scale.whole and scale.span[0] == 0:  # A count that was divided falls in here.
+            yield Interval(scale.column, 0, 1, False, False)
+
+
+def _cut(field: Field, terms: Sequence[Term], bodies: Sequence[Body]) -> ColumnBands:
+    """The bands that these conditions tell apart, and some along each straight line."""
     if field.kind in (Kind.NUMBER, Kind.TIME):
         edges = {edge for body in bodies for test in body for edge in _edges(test, field)}
-        bands = _ranges(field, edges | {(place, False) for place in places})
+        lines = (term for term in terms if isinstance(term, LinearTerm))
+        bands = _ranges(field, edges | {(at, False) for line in lines for at in _places(line)})
     else:
         bands = _symbol_groups(field, bodies)
     missing = Missing(field.name), MISSING if field.kind is Kind.NOMINAL else math.nan
     conditions, values = zip(*bands, missing, strict=True)
-    return conditions, values
+    return ColumnBands(field, tuple(terms), conditions, _table(field, values))
 
 
 def _table(field: Field, values: Sequence[float]) -> Table:

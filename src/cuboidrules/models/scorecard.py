@@ -29,6 +29,7 @@ from cuboidrules.tables.table import Table
 from cuboidrules.tables.targets import label_array
 lazy from cuboidrules.analysis.by_column import by_column_frame
 lazy from cuboidrules.analysis.deciding import decided_scorecard
+lazy from cuboidrules.analysis.pushes import Pushes
 lazy from cuboidrules.analysis.reasons import reasons_frame
 lazy from cuboidrules.analysis.scaling import scaled_scorecard
 lazy from cuboidrules.export.json_scorecards import scorecard_json
@@ -386,25 +387,32 @@ class Scorecard(PrintedModel):
 
     # Questioning
 
-    def explain(self, X: Any) -> pd.DataFrame:
-        """Give each row's points, and the terms that drive them.
+    @cached_property
+    def _pushes(self) -> Pushes:
+        return Pushes(self)
 
-        A reason is a term that pushes the row towards the event, further than it pushes the
-        average training row. With more than two classes the push is towards the predicted class,
-        and in a regression it is upwards. A knock-out that decides the row is its first reason.
+    def explain(self, X: Any, n_reasons: int = 3) -> pd.DataFrame:
+        """Give each row's points, and the columns that gave it its prediction.
+
+        A reason is a column whose terms push the row towards its prediction, further than they
+        push the average counted row. A rule of several columns is shared equally among them. In a
+        regression the push is upwards for a row above the average, and else downwards. A knock-out
+        that decides the row is its first reason.
 
         Parameters
         ----------
         X : table
+        n_reasons : int, default=3
 
         Returns
         -------
         DataFrame
-            With the index of X: `prediction`, `points`, the prediction's `share`, `reason_1` to
-            `reason_3` (strongest first, and empty where there is no more), `flags` for the missing
-            values and symbols that training never had, and the row's own values.
+            With the index of X: `prediction`, `points`, the prediction's `share`, `reason_1` and so
+            on, `flags` for the missing values and symbols that training never had, and the row's
+            own values. A reason reads `debt >= 0.6 (23 points)`. The strongest comes first, and the
+            last are empty where there are no more.
         """
-        return reasons_frame(self._with_levels_of(X), X)
+        return reasons_frame(self._with_levels_of(X), X, n_reasons)
 
     def by_column(self, X: Any = None, y: Any = None) -> pd.DataFrame:
         """Tabulate the bands of each column that has terms of its own.
