@@ -14,7 +14,7 @@ from cuboidrules.models.rule import ClassTally, Rule
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.sums import Counts, Moment, Sums, ratio
-from cuboidrules.models.wording import conditions_text, term_text
+from cuboidrules.models.wording import conditions_text, name_text, term_text
 from cuboidrules.tables.targets import label_array
 
 
@@ -125,7 +125,7 @@ def doubt(rule: Rule, model: RuleList) -> str:
     if isinstance(tally, ClassTally) and not model.provenance.decision:
         rival = tally.rival_of(classes.index(rule.output))
         if rival is not None:
-            return f"the majority is {value_text(classes[rival])}"
+            return f"the majority is {name_text(classes[rival])}"
     return ""
 
 

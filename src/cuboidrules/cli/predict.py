@@ -9,12 +9,12 @@ lazy import pyarrow as pa
 lazy import pyarrow.compute as pc
 
 from cuboidrules.cli import flags
-from cuboidrules.cli.flags import file_flags, with_flags
+from cuboidrules.cli.flags import file_flags, option, with_flags
 from cuboidrules.files.options import ReadOptions
 lazy from cuboidrules.analysis.carrying import reported_class
 lazy from cuboidrules.analysis.explanation import N_REASONS
 lazy from cuboidrules.cli.adding import add_columns
-lazy from cuboidrules.cli.models import load_model, require_printed
+lazy from cuboidrules.cli.models import load_model, require_printed, require_scorecard
 lazy from cuboidrules.cli.outputs import Added, check_table_output
 lazy from cuboidrules.models.nearest import ClusterRules
 lazy from cuboidrules.models.ordering import rarer_class
@@ -33,20 +33,33 @@ def predict(
     explain: Annotated[
         bool, typer.Option("--explain", "--reasons", help="Add each row's reasons, in words.")
     ] = False,
+    n_reasons: Annotated[
+        int | None, option("N", "How many reasons a scorecard gives; by default 3.", min=1)
+    ] = None,
+    interval: Annotated[
+        float | None, option("COVERAGE", "Add a regression's range for each row, such as 0.9.")
+    ] = None,
     *,
     options: ReadOptions,
 ) -> None:
     """Add each row's prediction, probability, and rule or points to a table."""
     check_table_output(out, data, model)
     rules, options = load_model(model, options)
-    if explain:
-        require_printed(rules, "--explain")
-    add_columns(rules, data, options, out, lambda frame: _results(rules, frame, explain))
+    if explain or interval is not None:
+        require_printed(rules, "--explain" if explain else "--interval")
+    if n_reasons:
+        require_scorecard(rules, "--n-reasons")
+
+    def results(frame: pd.DataFrame) -> Added:
+        added = _results(rules, frame, interval)
+        return added | _reasons(rules, frame, n_reasons) if explain or n_reasons else added
+
+    add_columns(rules, data, options, out, results)
 
 
-def _results(rules: Any, frame: pd.DataFrame, explain: bool) -> Added:
-    is_list = isinstance(rules, RuleList)
-    places, results, shares = (_by_rule if is_list else _by_row)(rules, frame)
+def _results(rules: Any, frame: pd.DataFrame, coverage: float | None) -> dict[str, pa.Array]:
+    """The prediction, then how sure it is, and then what gave it."""
+    places, results, shares = (_by_rule if isinstance(rules, RuleList) else _by_row)(rules, frame)
 
     def cells(values: Any) -> pa.Array:
         array = pa.array(values, from_pandas=True)
@@ -54,17 +67,24 @@ def _results(rules: Any, frame: pd.DataFrame, explain: bool) -> Added:
 
     predictions = results.pop("prediction")
     added = {"prediction": cells(predictions)}
-    if shares is not None:
-        codes = pd.Index(rules.classes).get_indexer(predictions)
-        added["share"] = cells(shares[np.arange(len(codes)), codes])
-    added |= {name: cells(values) for name, values in results.items()}
-    if explain:
-        explained = rules.explain(frame)
-        names = ["reason"] if is_list else [f"reason_{n + 1}" for n in range(N_REASONS)]
-        added |= {n: pc.cast(pa.array(explained[n]), pa.string()) for n in (*names, "flags")}
+    if coverage is not None:
+        added |= {
+            name: pa.array(end) for name, end in rules.predict_interval(frame, coverage).items()
+        }
     if shares is not None and (event := _event_position(rules)) is not None:
         added[f"probability_{rules.classes[event]}"] = cells(shares[:, event])
-    return added
+    elif shares is not None:
+        codes = pd.Index(rules.classes).get_indexer(predictions)
+        added["share"] = cells(shares[np.arange(len(codes)), codes])
+    return added | {name: cells(values) for name, values in results.items()}
+
+
+def _reasons(rules: Any, frame: pd.DataFrame, n_reasons: int | None) -> dict[str, pa.Array]:
+    explained = rules.explain(frame, n_reasons) if n_reasons else rules.explain(frame)
+    names = ["reason"]
+    if isinstance(rules, Scorecard):
+        names = [f"reason_{rank + 1}" for rank in range(n_reasons or N_REASONS)]
+    return {name: pc.cast(pa.array(explained[name]), pa.string()) for name in (*names, "flags")}
 
 
 def _by_rule(rules: Any, frame: pd.DataFrame) -> _Results:

@@ -23,8 +23,7 @@ from cuboidrules.encoding.symbols import drop_absent
 from cuboidrules.encoding.training import Sample, Training
 from cuboidrules.estimators.columns import check_columns, declared_inputs, remember_columns
 from cuboidrules.jit.threads import Threads
-from cuboidrules.models.literals import value_text
-from cuboidrules.models.wording import giveaway_text, groups_text
+from cuboidrules.models.wording import giveaway_text, groups_text, name_text
 from cuboidrules.search.constraints import Constraints
 from cuboidrules.search.problem import Problem
 from cuboidrules.tables.frames import is_dask
@@ -68,7 +67,7 @@ class Job:
         if evidence.groups and evidence.n_cases < self.table.n_rows:
             shared = () if evidence.has_given_groups else evidence.groups.columns
             notes.append(groups_text(self.table.n_rows, evidence.groups.n_groups, shared))
-        if names := list(map(value_text, evidence.identifiers)):
+        if names := list(map(name_text, evidence.identifiers)):
             notes.append(f"Left out as an identifier: {', '.join(names)}.")
         for name in giveaways(training.table, training.pool, training.n_classes, evidence.groups):
             notes.append(giveaway_text(name))

@@ -21,6 +21,7 @@ from cuboidrules.models.terms import (
     Term,
     rounding_allowance,
 )
+from cuboidrules.models.wording import class_text, name_text
 
 # Engines raise errors where NumPy overflows or underflows. Odds that double so often never do.
 _SAFE_DOUBLINGS = 500
@@ -84,7 +85,7 @@ def flagging(rules: RuleList, label: Any) -> tuple[list[bool], str]:
     is_known = rules.event is not None or is_counted(rules)
     event = reported_class(rules) if is_known else 1 - rules._output_codes[-1]
     flags = (rules._output_codes == event).tolist()
-    return flags, f"The rows that are predicted as {value_text(rules.classes[event])}"
+    return flags, f"The rows that are predicted as {name_text(rules.classes[event])}"
 
 
 def output_text(model: PrintedModel, output: str, label: Any) -> str:
@@ -93,9 +94,9 @@ def output_text(model: PrintedModel, output: str, label: Any) -> str:
     if model.classes and _is_by_class(model, output):
         about = model.classes[_shown_class(model, output, label)]
     if output == "proba":
-        return f"The probability of {value_text(about)}"
+        return f"The probability of {class_text(about, model.target)}"
     if output == "points" and about is not None:
-        return f"The points for {value_text(about)}"
+        return f"The points for {class_text(about, model.target)}"
     return "The index of the deciding rule" if output == "rule" else "The prediction"
 
 
@@ -136,7 +137,7 @@ def header(model: PrintedModel, subject: str = "") -> list[str]:
         columns[expectation(field)].append(value_text(field.name))
     lines = [f"{subject}."] if subject else []
     if isinstance(model, Scorecard) and model.points_for is not None:
-        winner = value_text(model.points_for)
+        winner = class_text(model.points_for, model.target)
         lines.append(f"Points are for {winner}, which is predicted from {model._least_total} up.")
     if isinstance(model, Scorecard) and model.knock_outs:
         lines.append("Knock-outs set the prediction first, and change no points or probability.")

@@ -10,7 +10,14 @@ from cuboidrules.export.text import column_declarations, note_lines, with_commen
 from cuboidrules.models.literals import number_text, value_text
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.terms import POINTS_TO_DOUBLE, LinearTerm, Term
-from cuboidrules.models.wording import count_text, figure_text, percent_text, rule_text, term_text
+from cuboidrules.models.wording import (
+    class_text,
+    count_text,
+    figure_text,
+    rate_text,
+    rule_text,
+    term_text,
+)
 from cuboidrules.tables.cells import in_order
 
 WEIGHT_DIGITS = 4
@@ -62,7 +69,7 @@ def how_to_read(card: Scorecard) -> Iterator[str]:
         yield f"The prediction is the {'product' if card._multiplies else 'sum'}."
     elif card._scale:
         points, odds, double = map(number_text, card._scale)
-        label = value_text(card.points_for)
+        label = class_text(card.points_for, card.target)
         yield f"{points} points are odds of {odds} to 1 for {label}, and each {double} double them."
     elif card.points_for is not None:
         yield f"0 points are even odds, and each {POINTS_TO_DOUBLE} double them."
@@ -126,5 +133,5 @@ def _figures(card: Scorecard) -> Iterator[str]:
             mean = figures["mean"][index]
             yield count_text(n_rows, "row") + f", mean {figure_text(mean)}" * (not math.isnan(mean))
         else:
-            rate = f"{percent_text(figures['rate'][index])} {value_text(figures['rate_of'][index])}"
+            rate = rate_text(figures["rate"][index], figures["rate_of"][index], card.target)
             yield f"{count_text(n_rows, 'row')}, {rate}"

@@ -13,7 +13,7 @@ from cuboidrules.models import editing
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.provenance import Provenance
 from cuboidrules.models.rule import ClassTally, Rule
-from cuboidrules.models.wording import rule_text, value_text
+from cuboidrules.models.wording import name_text, rule_text
 from cuboidrules.tables.schema import Schema
 from cuboidrules.tables.targets import label_array
 lazy from cuboidrules.analysis.deciding import decided_list
@@ -185,7 +185,7 @@ class RuleList(PrintedModel):
         notes = super().notes()
         if not self.rules:
             return ["No rule was found that beats ELSE.", *notes]
-        outputs = {value_text(rule.output) for rule in self._all_rules}
+        outputs = {name_text(rule.output) for rule in self._all_rules}
         is_counted = isinstance(self.default.tally, ClassTally)
         if len(outputs) > 1 or not is_counted or self.provenance.decision:
             return notes

@@ -79,6 +79,13 @@ def class_text(label: Any, target: str | None) -> str:
     return text if is_word else f"{name_text(target or 'y')} = {text}"
 
 
+def rate_text(rate: float, label: Any, target: str | None) -> str:
+    """`49% fraud`, or `49% with default = 1`."""
+    text = name_text(label)
+    is_word = isinstance(label, str) and any(map(str.isalpha, text))
+    return f"{percent_text(rate)} {text if is_word else f'with {class_text(label, target)}'}"
+
+
 def percent_text(share: float) -> str:
     """Two significant digits, and as many more as keep it from reading as 100%."""
     percent = 100 * share
@@ -106,7 +113,7 @@ def count_text(count: float, noun: str) -> str:
 
 def groups_text(n_rows: int, n_groups: int, columns: Sequence[str]) -> str:
     """What a fit took for one case."""
-    unit = "group" if not columns else ", ".join(map(value_text, columns))
+    unit = "group" if not columns else ", ".join(map(name_text, columns))
     unit = f"combination of {unit}" if len(columns) > 1 else unit
     cases = count_text(n_groups, "case")
     return f"In training, {count_text(n_rows, 'row')} counted as {cases}: one for each {unit}."
@@ -125,12 +132,13 @@ def fit_notes(
     classes: Sequence[Any] | None,
     class_weights: Sequence[float] | None,
     event: Any,
+    target: str | None,
 ) -> list[str]:
     """One sentence for each thing that shaped a model and that its rules do not show."""
     notes = list(provenance.notes)
     if classes and class_weights and len(set(class_weights)) > 1:
         pairs = zip(classes, class_weights, strict=True)
-        listed = ", ".join(f"{figure_text(w, 3)} for {value_text(label)}" for label, w in pairs)
+        listed = ", ".join(f"{figure_text(w, 3)} for {class_text(c, target)}" for c, w in pairs)
         notes.append(f"Class weights: {listed}. Probabilities include them; printed rates do not.")
     if provenance.has_amounts:
         figures = "rates" if classes else "means"
@@ -143,9 +151,9 @@ def fit_notes(
         notes.append(f"Every learned rule had at least {rows} in training.")
     subject = "prediction"
     if classes:
-        subject = f"probability of {value_text(classes[-1] if event is None else event)}"
+        subject = f"probability of {class_text(classes[-1] if event is None else event, target)}"
     for sign, verb in ((1, "falls"), (-1, "rises")):
-        if names := [value_text(name) for name, way in provenance.monotonic if way == sign]:
+        if names := [name_text(name) for name, way in provenance.monotonic if way == sign]:
             notes.append(f"The {subject} never {verb} with a higher {', '.join(names)}.")
     if provenance.decision:
         notes.append(provenance.decision)
