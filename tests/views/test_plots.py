@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from awkward_rules import examples, seeded
 from hypothesis import given, settings
-from matplotlib import colormaps, pyplot
+from matplotlib import pyplot
 
 import cuboidrules
 from cuboidrules import (
@@ -18,8 +18,6 @@ from cuboidrules import (
     plot_rules,
     plot_size_path,
 )
-from cuboidrules.tables.reading import read_table
-from cuboidrules.views.plane import draw_plane
 
 
 def texts(labels):
@@ -118,17 +116,6 @@ def test_importances_outlive_saving(classifier):
         assert set(texts(ax.get_yticklabels())) == {"age", "plan"}
     with pytest.raises(ValueError, match="edited"):
         plot_importances(classifier.rules_.drop(0))
-
-
-def test_groups_of_rows_are_coloured_by_the_rate_of_the_event():
-    X = pd.DataFrame({"shop": np.repeat(["a", "b"], 200)})
-    y = np.r_[np.arange(200) < 2, np.arange(200) < 22]
-    ax, table = pyplot.subplots()[1], read_table(X)
-    columns = [(table.fields[0], table.columns[0])]
-    draw_plane(ax, [], columns, y, (False, True), binned=True, event=(1, "fraud"))
-    circles = ax.collections[0]
-    colours = circles.get_facecolors()[circles.get_offsets()[:, 0].argsort()]
-    np.testing.assert_allclose(colours, colormaps["YlOrRd"]([1 / 11, 1.0]))
 
 
 def test_weights_are_sorted_and_named(classifier, customers):

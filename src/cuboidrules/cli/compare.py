@@ -24,6 +24,10 @@ _MOST_SYMBOLS = 100  # In the trees' one-hot columns. Ids would give one for eac
 _WARM_UP_ROWS = 200
 _SMALL_TREE = 16  # Leaves.
 
+type _Entrant = tuple[
+    str, Any, LabelledRows
+]  # A name, an estimator, and its rows.
+
 
 @with_flags(learning=Learning, options=table_flags)
 def compare(
@@ -36,7 +40,8 @@ def compare(
     if len(examples.y) < 2:
         raise ValueError("compare needs at least two rows.")
     folds, method = scoring.choose_folds(examples, cv, learning.seed)
-    entrants = list(_entrants(examples, learning))
+    classical = list(_classical_baselines(examples, learning))
+    entrants = [*_models(examples, learning), *classical]
     # On a busy machine, OpenMP's and BLAS's threads mostly wait for each other.
     with threadpool_limits(1), progress("Comparing", len(entrants) * len(folds)) as advance:
         results = {name: _results(name, own, rows, folds, advance) for name, own, rows in entrants}
@@ -46,14 +51,16 @@ def compare(
     headings, rows = scoring.score_rows(outcomes, examples, learning.pos_label is not None)
     for row in rows:
         row += results[row[0]][1] if row[0] in results else [""] * 3
-    print(table_text([method, *headings, "conditions", "clusters", "seconds to fit"], rows))
+    below = {name for name, *_ in classical}
+    rows.sort(key=lambda row: row[0] in below)
+    header = [method, *headings, "conditions", "clusters", "seconds to fit"]
+    lines = table_text(header, rows).splitlines()
+    if below:
+        lines.insert(-len(below), "\nClassical baselines, which give each cluster its majority:")
+    print(*lines, sep="\n")
 
 
-def _entrants(
-    examples: LabelledRows, learning: Learning
-) -> Iterator[tuple[str, Any, LabelledRows]]:
-    for model in CUBOID_MODELS:
-        yield f"cuboid {model}", cuboid_learner(model, examples, learning)[0], examples
+def _classical_baselines(examples: LabelledRows, learning: Learning) -> Iterator[_Entrant]:
     if examples.classifying and examples.weights is None:
         # Room for two clusters a class, within what the smallest training set can hold.
         n_clusters = max(1, min(max(8, 2 * examples.y.nunique()), len(examples.y) // 2))
@@ -62,6 +69,11 @@ def _entrants(
             yield f"{method} clusters", baseline, examples
     else:
         note("The classical baselines are left out: they label clusters by unweighted classes.")
+
+
+def _models(examples: LabelledRows, learning: Learning) -> Iterator[_Entrant]:
+    for model in CUBOID_MODELS:
+        yield f"cuboid {model}", cuboid_learner(model, examples, learning)[0], examples
     settings: dict[str, Any] = {"random_state": learning.seed}
     if examples.classifying:
         settings["class_weight"] = "balanced" if learning.balanced else None

@@ -15,18 +15,24 @@ lazy from cuboidrules.cli.display import (
     frame_text,
     note,
     percent,
-    progress,
     table_text,
     whole,
 )
 lazy from cuboidrules.cli.inputs import LabelledRows, with_targets
 lazy from cuboidrules.cli.models import load_model, model_json, require_printed, require_scorecard
 lazy from cuboidrules.cli.new_rows import read_new_rows
-lazy from cuboidrules.cli.outputs import check_outputs, check_table_output, save_frame, save_text
+lazy from cuboidrules.cli.outputs import (
+    check_outputs,
+    check_table_output,
+    save_frame,
+    save_report,
+    save_text,
+)
 lazy from cuboidrules.cli.scoring import score_rows
 lazy from cuboidrules.models.printed import PrintedModel
 lazy from cuboidrules.models.scorecard import Scorecard
 lazy from cuboidrules.tables.words import counted, listed
+lazy from cuboidrules.views.rule_figures import points_headings
 lazy from cuboidrules.views.scores import outcome_of
 lazy from cuboidrules.views.summary import Summary, summarize
 
@@ -45,7 +51,7 @@ def evaluate(
     options: ReadOptions,
 ) -> None:
     """Score a model, and each of its rules, on a table with known answers."""
-    check_outputs([report, recount], [model, data], ["HTML", "JSON"])
+    check_outputs([report, recount], [model, data], ["a report", "JSON"])
     rules, options = load_model(model, options)
     if report or recount:
         require_printed(rules, "--report" if report else "--recount")
@@ -64,9 +70,7 @@ def evaluate(
     if recount:
         save_text(model_json(rules.recount(X, y, weights), options.habits), recount)
     if report:
-        with progress("Drawing the report"):
-            page = rules.to_html(X, y, sample_weight=weights)
-        save_text(page, report)
+        save_report(rules, report, X, y, sample_weight=weights)
 
 
 def _labelled(
@@ -101,7 +105,7 @@ def _rule_table(summary: Summary, frame: pd.DataFrame) -> str:
     if "then" in frame:  # A scorecard has one only for its knock-outs.
         frame["then"] = frame["then"].astype(object).fillna("")
     if summary.event is not None:
-        rate = f"rate of {frame.pop('rate_of').iloc[0]}"
+        rate, frame = f"rate of {summary.event_name}", frame.drop(columns="rate_of")
         # Beside a named event, or one THEN for all, precision would be about the wrong class.
         if summary.model.event is not None or (is_list and frame["then"].nunique() == 1):
             frame = frame.drop(columns=["precision", "recall"], errors="ignore")
@@ -112,7 +116,7 @@ def _rule_table(summary: Summary, frame: pd.DataFrame) -> str:
     columns: Any = [
         ("rule", "rule", "{}".format),
         ("then", "then", str),
-        *((name, name, figure) for name in frame if name.startswith("points")),
+        *((heading, name, figure) for name, heading in points_headings(summary.model).items()),
         ("rows", "rows", whole),
         ("precision", "precision", percent),
         ("95% interval", "precision_ends", "{}".format),

@@ -18,11 +18,10 @@ lazy from cuboidrules.cli.display import fixed, frame_text, note, percent, progr
 lazy from cuboidrules.cli.inputs import LabelledRows, read_examples
 lazy from cuboidrules.cli.learners import cuboid_learner, fixed_rules_file
 lazy from cuboidrules.cli.models import decided, model_json, model_text
-lazy from cuboidrules.cli.outputs import check_outputs, save_text
+lazy from cuboidrules.cli.outputs import check_outputs, save_report, save_text
 lazy from cuboidrules.estimators.folds import Fold, fit_on, quietly
 lazy from cuboidrules.tables.words import counted
 lazy from cuboidrules.views.plots import named_importances
-lazy from cuboidrules.views.report import report_html
 lazy from cuboidrules.views.scores import Outcome, Validation
 
 
@@ -75,7 +74,7 @@ def fit(
     """Learn rules, and print them with their scores on unseen rows."""
     request.check(decision)
     inputs = [data, *filter(None, [fixed_rules_file(learning)])]
-    check_outputs([request.out, request.report], inputs, ["JSON", "HTML"])
+    check_outputs([request.out, request.report], inputs, ["JSON", "a report"])
     examples, habits = read_examples(data, options, learning)
     estimator, unused = cuboid_learner(request.model, examples, learning, request.lists)
     if unused:
@@ -115,17 +114,8 @@ def fit(
     if request.stability:
         found["stability"] = _stability(fitted, examples, learning.seed)
     if request.report:
-        with progress("Drawing the report"):
-            page = report_html(
-                rules,
-                examples.X,
-                examples.y,
-                sample_weight=examples.weights,
-                held_out=False,
-                settings=list(_settings(learning)),
-                **found,
-            )
-        save_text(page, request.report)
+        found |= {"sample_weight": examples.weights, "settings": list(_settings(learning))}
+        save_report(rules, request.report, examples.X, examples.y, held_out=False, **found)
 
 
 def _print_comment(text: str) -> None:

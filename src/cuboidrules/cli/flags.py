@@ -60,7 +60,9 @@ Target = Annotated[
     str | None, option("COLUMN", "The true values; by default, as in training.", "--target", "-t")
 ]
 Weight = Annotated[str | None, option("COLUMN", "Weigh rows by this column.")]
-Report = Annotated[str | None, option("FILE", "Write an HTML report.")]
+Report = Annotated[
+    str | None, option("FILE", "Write a report: an .html page, or an .xlsx workbook.")
+]
 
 
 def pairs(entries: Iterable[str], flag: str, example: str) -> Iterator[tuple[str, str]]:

@@ -16,7 +16,7 @@ from cuboidrules.cli.flags import Decision, option, pairs, with_flags
 from cuboidrules.export.dialects import DIALECTS
 from cuboidrules.files.options import Habits, ReadOptions
 lazy from cuboidrules.cli.inputs import require_file
-lazy from cuboidrules.cli.outputs import check_outputs, save_text
+lazy from cuboidrules.cli.outputs import check_outputs, note_written, save_text
 lazy from cuboidrules.export.grammar import is_scorecard
 lazy from cuboidrules.export.loading import from_json
 lazy from cuboidrules.export.outputs import needs_label
@@ -154,7 +154,7 @@ def _cost(text: str) -> float:
 def export(
     model: flags.Model,
     to: Annotated[
-        Literal["text", "sql", "python", "pmml"], typer.Option(help="The form.")
+        Literal["text", "sql", "python", "pmml", "excel"], typer.Option(help="The form.")
     ] = "text",
     dialect: Annotated[
         str | None, option("NAME", f"For SQL: {', '.join(DIALECTS)}. By default sqlite.")
@@ -177,18 +177,24 @@ def export(
     out: Annotated[str | None, option("FILE", "Write to a file.", "--out", "-o")] = None,
     include_rows: flags.IncludeRows = False,
 ) -> None:
-    """Print a model as text, SQL, Python or PMML."""
+    """Print a model as text, SQL, Python or PMML, or save its tables as a workbook."""
     given = {"dialect": dialect, "output": output, "label": label, "quote": quote}
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     for name in settings:
         if name not in _SETTINGS.get(to, ()):
             raise ValueError(f"--{name} does not apply to --to {to}.")
-    check_outputs([out], [model])
+    if to == "excel" and out in (None, "-"):
+        raise ValueError("--to excel writes a workbook, so it needs --out FILE.xlsx.")
+    check_outputs([out], [model], ["a workbook" if to == "excel" else "text"])
     rules, _ = load_model(model)
     if to == "text":
         save_text(model_text(rules, include_rows), out)
         return
     require_printed(rules, f"--to {to}")
+    if to == "excel":
+        rules.to_excel(out)
+        note_written(out)
+        return
     classes = rules.classes or ()
     if label is not None and classes:
         settings["label"] = find_label(label, classes, "--label")

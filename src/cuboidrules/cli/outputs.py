@@ -10,10 +10,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cuboidrules.cli.display import note
+from cuboidrules.cli.display import note, progress
 from cuboidrules.files import writing
 from cuboidrules.files.data_file import DataFile
 from cuboidrules.files.source import Cells
+from cuboidrules.saving.whole import whole_file
+lazy from cuboidrules.views.report import report_html
+lazy from cuboidrules.views.workbook import save_workbook
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".pq")
 _TEXTS = (".json", ".html", ".htm", ".sql", ".py", ".pmml", ".xml", ".md", ".yaml", ".yml")
@@ -24,7 +27,13 @@ _OTHERS = (
     *(".pdf", ".doc", ".docx", ".odt", ".rtf", ".pptx", ".png", ".jpg", ".jpeg", ".svg"),
     *(".gz", ".bz2", ".zst", ".zip", ".xz", ".7z"),
 )
-_SUFFIXES = {"text": _TEXTS, "a table": _TABLES, "JSON": (".json",), "HTML": (".html", ".htm")}
+_SUFFIXES = {
+    "text": _TEXTS,
+    "a table": _TABLES,
+    "JSON": (".json",),
+    "a report": (".html", ".htm", ".xlsx"),
+    "a workbook": (".xlsx",),
+}
 _STANDARD_INPUT, _STANDARD_OUTPUT = 0, 1  # File descriptors.
 
 Added = Mapping[str, pa.Array]
@@ -80,9 +89,20 @@ def save_text(text: str, out: str | None) -> None:
     if out in (None, "-"):
         print(text)
         return
-    with writing.whole_file(Path(str(out))) as file:
+    with whole_file(Path(str(out))) as file:
         file.write(f"{text}\n".encode())
     note_written(out)
+
+
+def save_report(rules: Any, out: str, X: Any, y: Any, size_path: Any = None, **asked: Any) -> None:
+    """A workbook if the name ends so, and otherwise the page. `asked` goes to `review_of`."""
+    if Path(out).suffix.lower() == ".xlsx":
+        save_workbook(rules, out, X, y, **asked)
+        note_written(out)
+        return
+    with progress("Drawing the report"):
+        page = report_html(rules, X, y, size_path=size_path, **asked)
+    save_text(page, out)
 
 
 def save_table(file: DataFile, batches: Iterable[tuple[Cells, Added]], out: str | None) -> None:
@@ -103,7 +123,7 @@ def save_table(file: DataFile, batches: Iterable[tuple[Cells, Added]], out: str 
     if is_delimited and file.habits.decimal == "," and file.source.delimiter and delimiter != ",":
         columns = ([_with_decimal_comma(column) for column in batch] for batch in columns)
     header = [*file.names, *names] if suffix in (".parquet", ".pq") else header
-    _write(out, header, columns, delimiter, file.source.encoding)
+    _write(out, header, columns, delimiter, file.source.encoding, len(header) - len(names))
 
 
 def save_frame(frame: Any, out: str) -> None:
@@ -114,18 +134,25 @@ def save_frame(frame: Any, out: str) -> None:
     note_written(out)
 
 
-def _write(out: str | None, header: list[str], batches: Any, delimiter: str, encoding: str) -> None:
+def _write(
+    out: str | None,
+    header: list[str],
+    batches: Any,
+    delimiter: str,
+    encoding: str,
+    n_given: int = 0,
+) -> None:
     if out in (None, "-"):
         sys.stdout.flush()
         writing.write_delimited(sys.stdout.buffer, header, batches, delimiter)
         sys.stdout.buffer.flush()
         return
     path = Path(str(out))
-    with writing.whole_file(path) as stream:
+    with whole_file(path) as stream:
         if path.suffix.lower() in (".parquet", ".pq"):
             writing.write_parquet(stream, header, batches)
         elif path.suffix.lower() == ".xlsx":
-            writing.write_workbook(stream, header, batches)
+            writing.write_workbook(stream, header, batches, n_given)
         else:
             writing.write_delimited(stream, header, batches, delimiter, encoding)
 

@@ -1,53 +1,26 @@
-"""Writes files whole or not at all, and tables so that no cell runs as a formula."""
+"""Writes tables as delimited text, Parquet or a workbook, so that no cell runs as a formula."""
 
 import codecs
-import datetime as dt
-import io
 import math
-import os
 import re
-import secrets
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
 from itertools import chain
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.compute as pc
 lazy import pyarrow.parquet
-lazy import xlsxwriter
 
+from cuboidrules.saving.sheets import PERCENT_FORMAT, Sheet, figure_format, formatted, write_sheets
 from cuboidrules.tables.texts import as_text
 from cuboidrules.tables.words import text_bytes
 
-_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_576, 16_384, 32_767
+_EXCEL_ROWS, _EXCEL_COLUMNS = 1_048_576, 16_384
+_SHARE_NAME = re.compile(r"probability|(training_)?(share|rate)")
 _FORMULA = r"^(?: *[=+\-@]|[\t\r])"
 _SIGNED_NUMBER = r"(?i)^ *[+-]+(?:[$€£¥]?[\d.,'\s\x{a0}\x{202f}]*(?:e[+-]?\d+)?\s?[%$€£¥]?|inf)$"
 
 Batches = Iterable[Sequence[pa.Array]]
-
-
-@contextmanager
-def whole_file(path: Path) -> Iterator[BinaryIO]:
-    """Write beside `path`, and move the result there only if the block ends well."""
-    if path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
-        with path.open("wb") as file:
-            yield file
-        return
-    path = path.resolve()
-    draft = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.part")
-    try:
-        with draft.open("xb") as file:
-            if path.exists():
-                draft.chmod(path.stat().st_mode)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def write_delimited(
@@ -93,39 +66,28 @@ def write_parquet(file: BinaryIO, names: Sequence[str], batches: Batches) -> Non
             writer.write_table(table)
 
 
-def write_workbook(file: BinaryIO, names: Sequence[str], batches: Batches) -> None:
-    # The writer spools rows to files of its own, which it leaves behind when it fails.
-    with tempfile.TemporaryDirectory(prefix="cuboidrules-") as scratch:
-        packed = io.BytesIO()  # An archive that fails on a full disk complains again at exit.
-        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": scratch})
-        sheet = book.add_worksheet()
-        # Left to itself, the writer makes formulas and links of text.
-        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-        styles = {
-            dt.date: book.add_format({"num_format": "yyyy-mm-dd"}),
-            dt.datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
-            dt.timedelta: book.add_format({"num_format": "[h]:mm:ss"}),
-        }
-        sheet.write_row(0, 0, names, book.add_format({"bold": True}))
-        sheet.freeze_panes(1, 0)
-        sheet.set_column(0, min(len(names), _EXCEL_COLUMNS) - 1, 18)
-        row = 0
-        try:
-            for columns in batches:
-                if row + len(columns[0]) >= _EXCEL_ROWS or len(names) > _EXCEL_COLUMNS:
-                    raise ValueError("The table is too large for a sheet. Write .csv or .parquet.")
-                for values in zip(*map(_sheet_cells, columns), strict=True):
-                    row += 1
-                    for place, value in enumerate(values):
-                        if value is not None and value != "":
-                            sheet.write(row, place, value, styles.get(type(value)))
-            book.close()
-        except xlsxwriter.exceptions.FileCreateError as error:
-            raise error.args[0] from None
-        finally:
-            with suppress(OSError):
-                sheet.row_data_fh.close()
-    file.write(packed.getbuffer())
+def write_workbook(file: BinaryIO, names: Sequence[str], batches: Batches, n_given: int) -> None:
+    """The first `n_given` columns are the user's own. Only the others are shown rounded."""
+
+    def rows() -> Iterator[Sequence[Any]]:
+        n_rows = 1
+        for columns in batches:
+            n_rows += len(columns[0])
+            if n_rows > _EXCEL_ROWS or len(names) > _EXCEL_COLUMNS:
+                raise ValueError("The table is too large for a sheet. Write .csv or .parquet.")
+            given = map(_sheet_cells, columns[:n_given])
+            added = map(_result_cells, names[n_given:], columns[n_given:], strict=True)
+            yield from zip(*given, *added, strict=True)
+
+    write_sheets(file, [Sheet("Sheet1", names, rows())])
+
+
+def _result_cells(name: str, column: pa.Array) -> list[Any]:
+    cells = _sheet_cells(column)
+    if not pa.types.is_floating(column.type):
+        return cells
+    figures = column.to_numpy(zero_copy_only=False)
+    return formatted(cells, PERCENT_FORMAT if _SHARE_NAME.match(name) else figure_format(figures))
 
 
 def _sheet_cells(column: pa.Array) -> list[Any]:
@@ -134,14 +96,14 @@ def _sheet_cells(column: pa.Array) -> list[Any]:
     if types.is_duration(kind):
         return list(column.cast(pa.duration("us"), safe=False).to_pylist())
     if types.is_boolean(kind) or types.is_floating(kind):
-        return [v if v is None or math.isfinite(v) else str(v) for v in column.to_pylist()]
+        # By way of text, a float32 keeps the digits that it is written with.
+        exact = column.cast(pa.string()).cast(pa.float64()) if types.is_float32(kind) else column
+        return [v if v is None or math.isfinite(v) else str(v) for v in exact.to_pylist()]
     if types.is_date(kind) or (types.is_timestamp(kind) and kind.tz is None):
         times = column if types.is_date(kind) else column.cast(pa.timestamp("us"), safe=False)
         # A sheet's calendar starts in 1900, and is wrong until its March.
         return [str(t) if t and str(t) < "1900-03" else t for t in times.to_pylist()]
     texts = as_text(column).fill_null("").to_pylist()
-    if any(len(text) > _EXCEL_CHARACTERS for text in texts):
-        raise ValueError("A cell is too long for a sheet. Write .csv or .parquet.")
     plain = re.compile(r"(-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?)?")
     if all(map(plain.fullmatch, texts)):
         return [float(text) if text else None for text in texts]

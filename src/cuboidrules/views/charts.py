@@ -10,7 +10,8 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from cuboidrules.models.literals import number_text, value_text
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.terms import LinearTerm, Term
-from cuboidrules.models.wording import conditions_text, figure_text
+from cuboidrules.models.wording import class_text, conditions_text, figure_text, name_text
+from cuboidrules.views.panels import clipped
 from cuboidrules.views.style import (
     BLUE,
     GREY,
@@ -18,7 +19,6 @@ from cuboidrules.views.style import (
     MOST_IN_LEGEND,
     ORANGE,
     class_colours,
-    clipped,
     label_rows,
     legend_above,
     tidy,
@@ -85,7 +85,7 @@ def draw_points(ax: Any, card: Scorecard, wording: int) -> np.ndarray:
         for own, label, colour in zip(
             reaches.T, card.classes, class_colours(len(card.start)), strict=True
         ):
-            name = clipped(value_text(label), 14)
+            name = clipped(name_text(label), 14)
             ax.scatter(own[own != 0], places[own != 0], 24, colour, label=f" {name}", zorder=3)
         if len(card.start) <= MOST_IN_LEGEND:
             _legend_above(ax, ncols=2)
@@ -95,7 +95,8 @@ def draw_points(ax: Any, card: Scorecard, wording: int) -> np.ndarray:
     ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     texts = (_term_label(card, card[index]) for index in kept)
     label_rows(ax, [f"{i}: {clipped(text, wording)}" for i, text in zip(kept, texts, strict=True)])
-    subject = "" if card.points_for is None else f" for {clipped(value_text(card.points_for), 18)}"
+    label = card.points_for
+    subject = "" if label is None else f" for {clipped(class_text(label, card.target), 24)}"
     if card._multiplies:
         ax.xaxis.set_major_formatter(lambda effect, _: figure_text(np.exp(effect), digits=3))
     tidy(ax, "Factor" if card._multiplies else f"Points{subject}", grid="x")
@@ -129,7 +130,7 @@ def draw_weights(ax: Any, weights: pd.Series, top: int, label: str) -> None:
     ax.bar_label(bars, [f"{weight:.3f}" for weight in largest], padding=3, fontsize="small")
     ax.margins(x=0.15)
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    label_rows(ax, [clipped(value_text(name), 28) for name in largest.index])
+    label_rows(ax, [clipped(name_text(name), 28) for name in largest.index])
     part = f" (largest {len(largest)} of {len(weights):,})" if len(largest) < len(weights) else ""
     tidy(ax, f"{label}{part}", grid="x")
 
@@ -181,7 +182,7 @@ def _rule_label(model: Any, index: int, wording: int) -> str:
     rule = model._all_rules[index]
     conditions = conditions_text(rule.conditions, model._fields)
     said = f"{index}: {clipped(conditions, wording)}" if wording else f"rule {index}"
-    return f"{said if conditions else 'ELSE'} \u2192 {clipped(value_text(rule.output), 18)}"
+    return f"{said if conditions else 'ELSE'} \u2192 {clipped(name_text(rule.output), 18)}"
 
 
 def _term_label(card: Scorecard, term: Term) -> str:

@@ -1,11 +1,10 @@
 """The rules as an HTML table, for notebooks and the report. Templates escape every value."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
-import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from cuboidrules.cuboids.conditions import Condition, Interval
@@ -18,13 +17,13 @@ from cuboidrules.models.wording import (
     condition_texts,
     count_text,
     figure_text,
-    percent_text,
+    name_text,
     term_text,
 )
 from cuboidrules.tables.schema import Kind
+from cuboidrules.views.panels import DASH
+from cuboidrules.views.rule_figures import Figures, line_evidence, printed_lines, rule_figures
 from cuboidrules.views.summary import SOURCES, Summary, summarize, term_reaches
-
-DASH = "\N{EN DASH}"
 
 Line = tuple[str, str]  # A keyword, and what follows it.
 
@@ -40,50 +39,55 @@ def notebook_html(model: Any) -> str:
     """A fragment that takes its colours from the page, so it suits light and dark themes."""
     summary = summarize(model)
     remarks = [*model.notes(), SOURCES[summary.source][1]]
-    return render("rules.html", table=rule_table(summary), remarks=remarks)
+    return render(
+        "rules.html", table=rule_table(summary, rule_figures(summary, None)), remarks=remarks
+    )
 
 
 def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(values)
 
 
-def rule_table(summary: Summary, stability: pd.DataFrame | None = None) -> dict[str, Any]:
+def rule_table(summary: Summary, figures: Sequence[Figures]) -> dict[str, Any]:
     """What `rules.html` shows."""
     model, is_card = summary.model, isinstance(summary.model, Scorecard)
-    wordings = list(_scorecard_lines(model) if is_card else _list_lines(model))
-    columns = _points_column(model) if is_card else {}
-    n_knock_outs = len(model.knock_outs) if is_card else 0
-    if summary.shown:
-        columns |= _figure_columns(summary, summary.shown.figures)
-    if stability is not None:
-        columns["Recurs"] = [Cell("")] * n_knock_outs + _recurrence(stability, len(model))
-    n_numbered = len(model) + (not is_card)
+    wordings = list(_scorecard_lines(summary) if is_card else _list_lines(summary))
+    points = _points_column(model) if is_card else {}
+    columns = {own.heading: _cells(own) for own in figures}
+    evidence = line_evidence(summary)
     rows = [
         {
-            "index": index - n_knock_outs if 0 <= index - n_knock_outs < n_numbered else "",
-            "lines": lines,
-            "doubt": summary.doubts[index] if summary.doubts else "",
-            "cells": {heading: cells[index] for heading, cells in columns.items()},
+            "number": number,
+            "is_knock_out": is_card and place < len(model.knock_outs),
+            "lines": wordings[place],
+            "doubt": summary.doubts[place] if summary.doubts else "",
+            "cells": {heading: cells[place] for heading, cells in (points | columns).items()},
+            "evidence": evidence.get(place),
         }
-        for index, lines in enumerate(wordings)
+        for place, number in printed_lines(model).items()
     ]
-    if is_card:
-        rows.insert(n_knock_outs, rows.pop())
-    size = [count_text(n_knock_outs, "knock-out")] if n_knock_outs else []
-    size.append(count_text(len(model), "term" if is_card else "rule"))
     return {
         "rows": rows,
-        "size": ", ".join([*size, count_text(model.n_conditions, "condition")]),
-        "reading": " ".join(_reading(model)),
+        # A straight line's evidence stands in the place of these.
+        "counted": [heading for heading in columns if heading != "Recurs"],
+        "size": size_text(model),
+        "reading": reading_text(summary),
     }
 
 
-def shown(figure: float, spell: Callable[[float], str] = figure_text) -> str:
-    """A figure, or a dash where no row gave one."""
-    return DASH if math.isnan(figure) else spell(figure)
+def size_text(model: Any) -> str:
+    n_knock_outs = len(getattr(model, "knock_outs", ()))
+    size = [count_text(n_knock_outs, "knock-out")] if n_knock_outs else []
+    size.append(count_text(len(model), "term" if isinstance(model, Scorecard) else "rule"))
+    return ", ".join([*size, count_text(model.n_conditions, "condition")])
 
 
-def _reading(model: Any) -> Iterator[str]:
+def reading_text(summary: Summary) -> str:
+    return " ".join(_reading(summary))
+
+
+def _reading(summary: Summary) -> Iterator[str]:
+    model = summary.model
     missing = "A missing value fails a condition unless the condition names it."
     if isinstance(model, Scorecard):
         verb = "Multiply" if model._multiplies else "Add up"
@@ -91,18 +95,18 @@ def _reading(model: Any) -> Iterator[str]:
         yield from how_to_read(model)
         if model.points_for is not None:
             least = model._least_total
-            yield f"A total of {least} or more predicts {value_text(model.points_for)}."
+            yield f"A total of {least} or more predicts {summary.class_name(model.points_for)}."
     else:
         yield f"Read from the top: the first rule that holds decides. {missing}"
     bounded = {c.column for own in model._antecedents for c in own if isinstance(c, Interval)}
     for field in model.schema.fields:
         if field.kind is Kind.ORDINAL and field.name in bounded and not field.order_unknown:
             levels = " < ".join(map(value_text, field.symbols))
-            yield f"Levels of {value_text(field.name)}: {levels}."
+            yield f"Levels of {name_text(field.name)}: {levels}."
     coded = [field for field in model._tested_fields if field.special_values]
     for field in coded:
         listed = ", ".join(map(number_text, field.special_values))
-        yield f"Special values of {value_text(field.name)}: {listed}."
+        yield f"Special values of {name_text(field.name)}: {listed}."
     if coded:
         yield SPECIAL_VALUES
 
@@ -113,20 +117,24 @@ def _if_lines(model: Any, conditions: Sequence[Condition], then: str) -> list[Li
     return [*lines, ("THEN" if lines else "ELSE", then)]
 
 
-def _list_lines(model: Any) -> Iterator[list[Line]]:
-    return (_if_lines(model, r.conditions, value_text(r.output)) for r in model._all_rules)
+def _list_lines(summary: Summary) -> Iterator[list[Line]]:
+    model = summary.model
+    spell = summary.class_name if model.classes else value_text
+    return (_if_lines(model, rule.conditions, spell(rule.output)) for rule in model._all_rules)
 
 
-def _scorecard_lines(card: Scorecard) -> Iterator[list[Line]]:
+def _scorecard_lines(summary: Summary) -> Iterator[list[Line]]:
+    card = summary.model
     for rule in card.knock_outs:
-        yield _if_lines(card, rule.conditions, value_text(rule.output))
+        yield _if_lines(card, rule.conditions, summary.class_name(rule.output))
     for term in card:
         if isinstance(term, LinearTerm):
             text = term_text(term, card._fields).removeprefix("FOR ")
             yield [("FOR", text), ("" if card._multiplies else "ADD", per_step_text(card, term))]
         else:
             yield _if_lines(card, term.conditions, points_text(card, term.points))
-    subject = "" if card.points_for is None else f" points for {value_text(card.points_for)}"
+    label = card.points_for
+    subject = "" if label is None else f" points for {summary.class_name(label)}"
     yield [("START", points_text(card, card.start).lstrip(f"+{TIMES} ") + subject)]
 
 
@@ -145,67 +153,16 @@ def _points_column(card: Scorecard) -> dict[str, list[Cell]]:
     return {"Factor" if card._multiplies else "Points": [*cells, Cell("")]}
 
 
-def _figure_columns(summary: Summary, figures: pd.DataFrame) -> dict[str, list[Cell]]:
-    def plain(values: pd.Series, spell: Callable[[float], str]) -> list[Cell]:
-        return [Cell(shown(value, spell)) for value in values]
-
-    columns = {
-        "Rows": [
-            Cell(figure_text(n), percent_text(share), (0, share)) if n >= 0 else Cell(DASH)
-            for n, share in zip(figures["rows"], figures["coverage"], strict=True)
-        ]
-    }
-    spell: Callable[[float], str]
-    name, spell = "mean", figure_text
-    if "mean" in figures:
-        columns["Mean"] = plain(figures["mean"], figure_text)
-    elif "rate" in figures:
-        name, spell, labels = "rate", percent_text, figures["rate_of"].map(value_text)
-        if summary.event is not None:
-            columns[f"Rate of {summary.event_name}"] = _with_intervals(figures, "rate")
-        else:
-            cells = zip(_with_intervals(figures, "rate"), labels, figures["rows"], strict=True)
-            columns["Rate"] = [
-                cell._replace(text=f"{cell.text} {label}") if n > 0 else cell
-                for cell, label, n in cells
-            ]
-    else:
-        name, spell = "precision", percent_text
-        columns["Precision"] = _with_intervals(figures, "precision")
-        columns["Recall"] = plain(figures["recall"], percent_text)
-    if summary.earlier and name in summary.earlier.figures:
-        earlier = summary.earlier.figures
-        columns[f"{summary.earlier_name.capitalize()} {name}"] = [
-            Cell(shown(value, spell), f"in {figure_text(n)}" if n > 0 else "")
-            for value, n in zip(earlier[name], earlier["rows"], strict=True)
-        ]
-    for name, heading in {"lift": "Lift", "bias": "Bias", "mae": "MAE", "rmse": "RMSE"}.items():
-        if name in figures and figures[name].notna().any():
-            digits = 2 if name == "lift" else 3
-            columns[heading] = plain(figures[name], partial(figure_text, digits=digits))
-    return columns
-
-
-def _with_intervals(figures: pd.DataFrame, name: str) -> list[Cell]:
-    """The bar is the 95% interval, on a scale that spreads the rates of a rare event."""
-    ends = figures[[name, f"{name}_low", f"{name}_high"]]
-    scale = ends.max(axis=None) or 1
-    return [
-        Cell(DASH)
-        if math.isnan(share)
-        else Cell(
-            percent_text(share),
-            f"{percent_text(low).removesuffix('%')}{DASH}{percent_text(high)}",
-            (low / scale, high / scale),
-        )
-        for share, low, high in ends.to_numpy()
-    ]
-
-
-def _recurrence(stability: pd.DataFrame, n_rules: int) -> list[Cell]:
-    if "stability" not in getattr(stability, "columns", ()) or len(stability) != n_rules:
-        raise ValueError("stability must be the frame that rule_stability gives for these rules.")
-    return [*(Cell(shown(share, percent_text)) for share in stability["stability"]), Cell("")]
+def _cells(figures: Figures) -> list[Cell]:
+    cells, beside = [], [column.texts for column in figures.beside.values()]
+    for place, text in enumerate(figures.column.texts):
+        cell = Cell(text)
+        if beside and text != DASH:
+            aside = figures.aside.format(*(texts[place] for texts in beside))
+            bar = None if figures.bars is None else tuple(figures.bars[place])
+            cell = Cell(text, aside.replace(f"%{DASH}", DASH), bar)
+        cells.append(cell)
+    return cells
 
 
 @cache

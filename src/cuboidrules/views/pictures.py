@@ -10,18 +10,16 @@ import numpy as np
 from matplotlib import style
 from matplotlib.figure import Figure
 
+from cuboidrules.constants import FEWEST_CASES
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.wording import percent_text
 from cuboidrules.tables.targets import read_values, read_weights
-from cuboidrules.views import boxes, charts, scores
-from cuboidrules.views.plane import draw_plane
+from cuboidrules.views import charts, scores
 from cuboidrules.views.plots import named_importances, named_weights
-from cuboidrules.views.scales import FEWEST_ROWS
 from cuboidrules.views.summary import Summary
 
 _WIDTH = 4.8  # Inches. The text stays readable when a phone shrinks it.
 _TOP_COLUMNS = 12
-_MOST_BOXES = 6
 # Text stays text, so the browser finds fonts for any script. The salt makes pages repeatable.
 _STYLE: Any = ["default", {"svg.fonttype": "none", "svg.hashsalt": "cuboidrules"}]
 
@@ -43,8 +41,8 @@ def report_pictures(
     with style.context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         pictures = [*_of_event(summary, outcomes), *_of_model(summary, feature_weights)]
-        if rows is not None:
-            pictures += _of_rows(summary, *rows)
+        if rows is not None and summary.model.classes is None:
+            pictures += _residuals(summary.model, *rows)
         if size_path is not None:
             has_auc = "auc" in getattr(size_path, "columns", ()) and size_path["auc"].notna().all()
             svg = _svg(3.2, charts.draw_size_path, size_path, "auc" if has_auc else "score")
@@ -102,7 +100,10 @@ def _of_model(summary: Summary, feature_weights: Any) -> Iterator[Picture]:
         return _svg(height, charts.draw_weights, shares, _TOP_COLUMNS, label)
 
     if len(shares := named_importances(model)):
-        caption = "Each column's part in what the model explains. Untested columns have none."
+        caption = (
+            "How much worse the model is without each column: the rise in loss when the column is "
+            "shuffled, as shares of 1."
+        )
         yield Picture("Importances", caption, by_column(shares, "Importance"))
     if feature_weights is not None:
         svg = by_column(named_weights(feature_weights, model.schema), "Weight in the metric")
@@ -110,34 +111,12 @@ def _of_model(summary: Summary, feature_weights: Any) -> Iterator[Picture]:
         yield Picture("Feature weights", caption, svg)
 
 
-def _of_rows(summary: Summary, X: Any, y: Any, sample_weight: Any) -> Iterator[Picture]:
-    model = summary.model
-    table = model._read(X)
-    if table.n_rows < FEWEST_ROWS:
-        return
-    weights = read_weights(sample_weight, table.n_rows)
-    if model.classes is None:
-        residuals = read_values(y, table.n_rows) - model.predict(table)
+def _residuals(model: Any, X: Any, y: Any, sample_weight: Any) -> Iterator[Picture]:
+    predicted = model.predict(X)
+    if (n_rows := len(predicted)) >= FEWEST_CASES:
+        residuals, weights = read_values(y, n_rows) - predicted, read_weights(sample_weight, n_rows)
         caption = "How far the predictions are off. The outer bars include all beyond them."
         yield Picture("Residuals", caption, _svg(3.4, charts.draw_residuals, residuals, weights))
-    # Only tested columns: X need not have the others.
-    names = [name for name in boxes.telling_columns(model) if name in model.columns]
-    if names:
-        drawn = boxes.rule_boxes(model, names)
-        classes = getattr(summary.shown and summary.shown.outcome, "classes", model.classes)
-
-        def draw(ax: Any) -> None:
-            columns = boxes.read_columns(X, model.schema, names)
-            grouping: dict[str, Any] = {"binned": True, "weights": weights}
-            if summary.event is not None:
-                grouping["event"] = summary.event, summary.event_name
-            draw_plane(ax, drawn[:_MOST_BOXES], columns, y, classes, **grouping)
-
-        caption = (
-            f"{'The first six rules' if drawn[_MOST_BOXES:] else 'The rules'} that test the main "
-            f"columns; dashed ones test others too. A circle is {FEWEST_ROWS} rows or more."
-        )
-        yield Picture("Rules over the data", caption, _svg(3.8, draw))
 
 
 def _svg(height: float, draw: Callable[..., Any], *arguments: Any, ncols: int = 1) -> str:

@@ -5,31 +5,28 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_rgba, to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import FuncFormatter
 
 from cuboidrules.models.literals import value_text
 from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.targets import label_tuple, read_labels, read_values
 from cuboidrules.views.boxes import Box
-from cuboidrules.views.scales import FEWEST_ROWS, NumericScale, Scale, scale_for
+from cuboidrules.views.panels import clipped
+from cuboidrules.views.scales import NumericScale, Scale, scale_for
 from cuboidrules.views.style import (
     AS_TEXT,
     GREY,
     INK,
     MOST_IN_LEGEND,
     class_colours,
-    clipped,
     legend_above,
     tidy,
 )
 
 _MOST_POINTS = 5000
-_MOST_GROUPS = 1000
 
 
 class _ClassColours:
@@ -57,26 +54,20 @@ class _ClassColours:
 
 
 class _ValueColours:
-    def __init__(
-        self, targets: np.ndarray | None, ends: Sequence[float], rate_of: str = ""
-    ) -> None:
-        self.targets, self._rate_of = targets, rate_of
-        scale = Normalize(min(ends, default=0), max(ends, default=0))
-        self._map = ScalarMappable(scale, "YlOrRd" if rate_of else "viridis")
+    def __init__(self, targets: np.ndarray | None, ends: Sequence[float]) -> None:
+        self.targets = targets
+        self._map = ScalarMappable(Normalize(min(ends, default=0), max(ends, default=0)), "viridis")
 
     def of_targets(self, targets: np.ndarray) -> np.ndarray:
         return self._map.to_rgba(targets)
 
     def of_output(self, output: Any) -> Any:
-        return INK if self._rate_of or output is None else self._map.to_rgba(np.array([output]))[0]
+        return INK if output is None else self._map.to_rgba(np.array([output]))[0]
 
     def explain(self, ax: Any) -> None:
-        is_cut = self._rate_of and self._map.get_clim()[1] < 1
-        bar = ax.figure.colorbar(self._map, ax=ax, aspect=30, extend="max" if is_cut else "neither")
+        bar = ax.figure.colorbar(self._map, ax=ax, aspect=30)
         bar.outline.set_visible(False)
-        bar.set_label(f"Rate of {self._rate_of}" if self._rate_of else "Output", **AS_TEXT)
-        if self._rate_of:
-            bar.formatter = FuncFormatter(lambda share, _: f"{100 * share:g}%")
+        bar.set_label("Output")
 
 
 _Colours = _ClassColours | _ValueColours
@@ -88,23 +79,14 @@ def draw_plane(
     columns: Sequence[tuple[Field, np.ndarray]],
     y: Any,
     classes: Sequence[Any] | None,
-    *,
-    binned: bool = False,
-    event: tuple[int, str] | None = None,
-    weights: np.ndarray | None = None,
 ) -> None:
-    """With `binned`, circles stand for groups of rows, and no single row can be read off.
-
-    They are then coloured by the rate of `event`, if given: a position in `classes`, and a name.
-    """
     n_rows = len(columns[0][1])
     if not n_rows:
         raise ValueError("X has no rows to plot.")
-    n_bins = int(np.clip(np.sqrt(n_rows / FEWEST_ROWS) / 2, 3, 14)) if binned else None
     # A lone column is drawn as a strip.
     strip = (Field("", Kind.NOMINAL, ("all rows",)), np.zeros(n_rows, np.intp))
     across, up = (
-        scale_for(field, values, [s for box in boxes if (s := box.sides[side])], n_bins)
+        scale_for(field, values, [s for box in boxes if (s := box.sides[side])])
         for side, (field, values) in enumerate([*columns, strip][:2])
     )
     colours: _Colours
@@ -116,17 +98,7 @@ def draw_plane(
     else:
         colours = _ClassColours(classes, y, n_rows)
 
-    if not binned:
-        _draw_rows(ax, across, up, colours)
-    elif classes is None or event is None:
-        _draw_groups(ax, _groups(across, up, colours.targets, weights, bool(classes)), colours)
-    else:
-        groups = _groups(across, up, colours.targets == event[0], weights, by_class=False)
-        # The scale ends where groups are large enough for their rate to mean something.
-        large = groups["mean"][groups["rows"] >= min(30, groups["rows"].max())]
-        highest = large.max() if large.any() else 1
-        colours = _ValueColours(None, [0, highest], clipped(event[1], 28))
-        _draw_groups(ax, groups, colours)
+    _draw_rows(ax, across, up, colours)
     _draw_boxes(ax, boxes, across, up, colours)
     colours.explain(ax)
 
@@ -151,29 +123,6 @@ def _draw_rows(ax: Any, across: Scale, up: Scale, colours: _Colours) -> None:
     colour = GREY if colours.targets is None else colours.of_targets(colours.targets[rows])
     size = np.clip(8000 / len(rows), 4, 22)
     ax.scatter(x, y, s=size, c=colour, alpha=0.7, linewidths=0, zorder=2)
-
-
-def _groups(
-    across: Scale, up: Scale, targets: Any, weights: np.ndarray | None, by_class: bool
-) -> pd.DataFrame:
-    """Circles, largest first. The classes of one place are rings, each with its own area."""
-    rows = pd.DataFrame({"x": across.places, "y": up.places, "target": targets, "rows": 1})
-    rows["area"] = 1.0 if weights is None else weights
-    rows["sum"] = rows["area"] * rows["target"]
-    keys = ["x", "y", "target"] if by_class else ["x", "y"]
-    groups = rows[rows["area"] > 0].groupby(keys)[["rows", "area", "sum"]].sum().reset_index()
-    groups = groups[groups["rows"] >= FEWEST_ROWS].sort_values("area", kind="stable")
-    groups["mean"] = groups["target"] if by_class else groups["sum"] / groups["area"]
-    groups["area"] = groups.groupby(["x", "y"])["area"].cumsum()
-    return groups.sort_values("area", ascending=False, kind="stable").head(_MOST_GROUPS)
-
-
-def _draw_groups(ax: Any, groups: pd.DataFrame, colours: _Colours) -> None:
-    if len(groups):
-        widest = min(200 / max(groups["x"].nunique(), groups["y"].nunique()), 28)
-        sizes = 20 + widest**2 * groups["area"] / groups["area"].max()
-        colour = colours.of_targets(groups["mean"].to_numpy())
-        ax.scatter(groups["x"], groups["y"], sizes, colour, edgecolors=GREY, linewidths=0.3)
 
 
 def _draw_boxes(ax: Any, boxes: Sequence[Box], across: Scale, up: Scale, colours: _Colours) -> None:

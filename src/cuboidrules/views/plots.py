@@ -113,7 +113,7 @@ def plot_rules(
 
 
 def plot_importances(model: Any, *, top: int = 20, ax: Any = None) -> Any:
-    """Draw the columns by their part in what the model explains.
+    """Draw the columns by how much worse the model is without them.
 
     Parameters
     ----------

@@ -14,11 +14,10 @@ from cuboidrules.models.literals import time_text, value_text
 from cuboidrules.models.wording import figure_text
 from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.table import MISSING
-from cuboidrules.views.style import clipped
+from cuboidrules.views.panels import clipped
 
 Span = tuple[float, float]
 
-FEWEST_ROWS = 5  # A summary of fewer rows would come close to showing them.
 _MOST_SLOTS = 16
 _DAY = 86_400e6
 
@@ -26,22 +25,14 @@ _DAY = 86_400e6
 class NumericScale:
     """Numbers and times. Missing values, if any, get a strip before the lowest value."""
 
-    def __init__(self, field: Field, values: np.ndarray, n_bins: int | None) -> None:
-        """With `n_bins`, each row moves to the mean of its bin. The outer bins hold the tails."""
+    def __init__(self, field: Field, values: np.ndarray) -> None:
         self.field = field
         values = values.astype(np.float64)
         finite = values[np.isfinite(values)]
-        tail = 0.01 if n_bins else 0
-        low, high = np.quantile(finite, [tail, 1 - tail]) if len(finite) else (0.0, 1.0)
+        low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 1.0)
         if low == high:
             reach = _DAY if field.kind is Kind.TIME else max(1.0, abs(low) / 100)
             low, high = low - reach, high + reach
-        if n_bins:
-            edges = MaxNLocator(n_bins).tick_values(low, high)
-            low, high = edges[0], edges[-1]
-            bins = np.where(np.isnan(values), len(edges), np.searchsorted(edges[1:-1], values))
-            means = np.bincount(bins, np.clip(values, low, high)) / np.bincount(bins).clip(1)
-            values = means[bins]
         margin = 0.04 * (high - low)
         self._present = (low - margin, high + margin)
         self._strip = (low - 5 * margin, low - 2 * margin) if np.isnan(values).any() else None
@@ -89,17 +80,15 @@ class NumericScale:
 class SlotScale:
     """Symbols and levels, one slot each. Those that do not fit share a slot, as do missing ones."""
 
-    def __init__(
-        self, field: Field, values: np.ndarray, named: Collection[Any], fewest: int
-    ) -> None:
-        """`named` symbols are the first to get a slot. Others need `fewest` rows to get one."""
+    def __init__(self, field: Field, values: np.ndarray, named: Collection[Any]) -> None:
+        """`named` symbols are the first to get a slot."""
         self.field = field
         codes = np.nan_to_num(values, nan=MISSING).astype(np.intp)
         counts = np.bincount(codes[codes >= 0], minlength=len(field.symbols))
         wanted = [
             code
             for code, symbol in enumerate(field.symbols)
-            if field.kind is Kind.ORDINAL or symbol in named or counts[code] >= fewest
+            if field.kind is Kind.ORDINAL or symbol in named or counts[code]
         ]
         wanted.sort(key=lambda code: (field.symbols[code] not in named, -counts[code]))
         kept = sorted(wanted if field.kind is Kind.ORDINAL else wanted[:_MOST_SLOTS])
@@ -136,10 +125,8 @@ class SlotScale:
 Scale = NumericScale | SlotScale
 
 
-def scale_for(
-    field: Field, values: np.ndarray, conditions: Sequence[Condition], n_bins: int | None
-) -> Scale:
+def scale_for(field: Field, values: np.ndarray, conditions: Sequence[Condition]) -> Scale:
     if field.kind in (Kind.NUMBER, Kind.TIME):
-        return NumericScale(field, values, n_bins)
+        return NumericScale(field, values)
     named = {s for test in conditions if isinstance(test, SymbolSet) for s in test.symbols}
-    return SlotScale(field, values, named, FEWEST_ROWS if n_bins else 1)
+    return SlotScale(field, values, named)

@@ -39,10 +39,6 @@ def label_rows(ax: Any, labels: Sequence[str]) -> None:
     ax.tick_params(axis="y", length=0)
 
 
-def clipped(text: str, width: int) -> str:
-    return text if len(text) <= width else text[: width - 1] + "\N{HORIZONTAL ELLIPSIS}"
-
-
 def legend_above(ax: Any, *entries: Any, **layout: Any) -> None:
     """A legend without a frame. `layout` anchors it at one of the upper corners."""
     legend = ax.legend(*entries, frameon=False, borderaxespad=0, handletextpad=0.1, **layout)

@@ -1,26 +1,31 @@
 """The figures that every view shows, and an honest account of where they come from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from cuboidrules.analysis.by_column import bands_frame
 from cuboidrules.analysis.carrying import (
     answered_bands,
     carried,
     is_counted,
     is_own_table,
     recounted,
+    without_small_bands,
 )
 from cuboidrules.analysis.counting import count_table
 from cuboidrules.analysis.figures import evaluation_frame, printed_frame
+from cuboidrules.cuboids.conditions import Interval, is_about_special
+from cuboidrules.models.column_bands import column_bands
 from cuboidrules.models.privacy import are_too_few
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.sums import Counts
 from cuboidrules.models.terms import most_multiples
-from cuboidrules.models.wording import class_text
+from cuboidrules.models.wording import class_text, condition_text
 from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.targets import label_tuple, read_weights
 from cuboidrules.views.scores import ClassOutcome, Outcome, outcome_of
@@ -76,9 +81,36 @@ class Summary:
 
     @property
     def event_name(self) -> str:
-        """`fraud`, or `default = 1`, as a bare number would not read as a class."""
         assert self.shown
-        return class_text(label_tuple(self.shown.figures["rate_of"])[-1], self.model.target)
+        return self.class_name(label_tuple(self.shown.figures["rate_of"])[-1])
+
+    def class_name(self, label: Any) -> str:
+        return class_text(label, self.model.target)
+
+    def costs_over(self, classes: tuple[Any, ...] | None) -> np.ndarray | None:
+        """`costs[true, predicted]`, if the model was decided by them and they cover all classes."""
+        costs = self.model.provenance.costs
+        return np.array(costs) if costs and classes == self.model.classes else None
+
+    @cached_property
+    def bands(self) -> pd.DataFrame | None:
+        """What `by_column` gives, with each `condition`, and whether it `is_range` of values."""
+        card, counts = self.model, self.shown and self.shown.counts
+        if not (counts and counts.by_column and len(card.classes or ()) != 1):
+            return None
+        counts = replace(counts, by_column=without_small_bands(card, counts.by_column))
+        frame = bands_frame(card, counts)
+        tests = {
+            condition_text(test, own.field): test
+            for own in column_bands(card)
+            for test in own.conditions
+        }
+        frame["condition"] = frame["band"].map(tests)
+        frame["is_range"] = [
+            isinstance(test, Interval) and not is_about_special(test, card._fields[test.column])
+            for test in frame["condition"]
+        ]
+        return frame
 
     @property
     def has_amounts(self) -> bool:
@@ -89,6 +121,11 @@ class Summary:
     def n_rows(self) -> float:
         assert self.shown
         return float(self.shown.counts.whole.n_rows[0])
+
+    @property
+    def rows_name(self) -> str:
+        names = {"training": "the training rows", "held out": "the held-out rows"}
+        return names.get(self.source, "the counted rows")
 
     @property
     def earlier_name(self) -> str:

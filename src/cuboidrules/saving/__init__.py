@@ -1,0 +1,1 @@
+"""Puts results on disk, for the command line and for the views alike."""

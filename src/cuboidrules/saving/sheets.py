@@ -1,0 +1,119 @@
+"""Writes workbooks whose numbers are numbers, and whose text never becomes a formula or a link."""
+
+import datetime as dt
+import io
+import math
+import tempfile
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import Any, BinaryIO, NamedTuple
+
+import numpy as np
+lazy import xlsxwriter
+
+PERCENT_FORMAT = "0.00%"
+_TIME_FORMATS = {
+    dt.date: "yyyy-mm-dd",
+    dt.datetime: "yyyy-mm-dd hh:mm:ss",
+    dt.timedelta: "[h]:mm:ss",
+}
+_LONGEST_TEXT = 32_767
+_GENERAL_LENGTH = 11  # Without a format, a sheet rounds a number to so many characters.
+_WIDEST = 70  # Characters.
+_FILTER_BUTTON = 3  # Characters of a heading that it would hide.
+
+
+class Formatted(NamedTuple):
+    """A number that is shown rounded."""
+
+    value: float
+    number_format: str
+
+
+class Sheet(NamedTuple):
+    """A cell is text, a number, `Formatted`, a time, or None."""
+
+    name: str
+    headings: Sequence[str]
+    rows: Iterable[Sequence[Any]]
+    marked: Collection[int] = ()  # The rows to highlight.
+    is_for_reading: bool = False  # Long text then wraps, and a printed page holds all columns.
+
+
+def formatted(cells: Iterable[Any], number_format: str) -> list[Any]:
+    return [Formatted(cell, number_format) if isinstance(cell, float) else cell for cell in cells]
+
+
+def figure_format(figures: np.ndarray) -> str:
+    """The decimals that give a typical one of these figures four digits. Whole ones get none."""
+    sizes = abs(figures[np.isfinite(figures) & (figures != 0)])
+    decimals = 3 - math.floor(math.log10(np.median(sizes))) if (sizes % 1).any() else 0
+    return _with_decimals("#,##0", decimals)
+
+
+def write_sheets(file: BinaryIO, sheets: Iterable[Sheet]) -> None:
+    """Each sheet gets a frozen header, a filter, and columns as wide as their cells."""
+    # The writer spools rows to files of its own, which it leaves behind when it fails.
+    with tempfile.TemporaryDirectory(prefix="cuboidrules-") as scratch:
+        packed = io.BytesIO()  # An archive that fails on a full disk complains again at exit.
+        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": scratch})
+        style = cache(lambda **properties: book.add_format(properties))
+        try:
+            for sheet in sheets:
+                _fill(book.add_worksheet(sheet.name), sheet, style)
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
+        finally:
+            for page in book.worksheets():
+                with suppress(OSError):
+                    page.row_data_fh.close()
+    file.write(packed.getbuffer())
+
+
+def _fill(page: Any, sheet: Sheet, style: Callable[..., Any]) -> None:
+    page.add_write_handler(str, _write_text)
+    page.write_row(0, 0, sheet.headings, style(bold=True, bg_color="#e8edf2", bottom=1))
+    widths, row = [len(heading) + _FILTER_BUTTON for heading in sheet.headings], 0
+    plain = {"text_wrap": True, "valign": "top"} if sheet.is_for_reading else {}
+    for row, cells in enumerate(sheet.rows, start=1):
+        look = plain | {"bold": True, "bg_color": "#fdf0d9"} if row - 1 in sheet.marked else plain
+        for place, cell in enumerate(cells):
+            if cell is not None and cell != "":
+                value, number_format, width = _laid_out(cell)
+                page.write(row, place, value, style(num_format=number_format, **look))
+                widths[place] = max(widths[place], width)
+    for place, width in enumerate(widths):
+        page.set_column(place, place, min(width + 2, _WIDEST))
+    page.freeze_panes(1, 0)
+    page.autofilter(0, 0, row, len(widths) - 1)
+    if sheet.is_for_reading:
+        page.set_landscape()
+        page.fit_to_pages(1, 0)
+        page.repeat_rows(0)
+
+
+def _write_text(page: Any, row: int, place: int, text: str, style: Any) -> Any:
+    """Left to itself, the writer makes formulas and links of text, and cuts it short."""
+    if len(text) > _LONGEST_TEXT:
+        raise ValueError("A cell is too long for a sheet. Write another kind of file.")
+    return page.write_string(row, place, text, style)
+
+
+def _laid_out(cell: Any) -> tuple[Any, str, int]:
+    """The value, its number format, and about how many characters it takes."""
+    if isinstance(cell, Formatted):
+        return *cell, len(f"{cell.value:,.0f}") + len(cell.number_format)
+    if not isinstance(cell, float):
+        return cell, _TIME_FORMATS.get(type(cell), "General"), len(str(cell))
+    digits = f"{cell:.15g}"  # All that a sheet keeps.
+    if len(digits) <= _GENERAL_LENGTH:
+        return cell, "General", len(digits)
+    mantissa, _, exponent = digits.partition("e")
+    in_full = _with_decimals("0", len(mantissa.partition(".")[2]))
+    return cell, f"{in_full}E+00" if exponent else in_full, len(digits)
+
+
+def _with_decimals(whole_part: str, decimals: int) -> str:
+    return f"{whole_part}.{'0' * decimals}" if decimals > 0 else whole_part

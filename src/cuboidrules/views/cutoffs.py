@@ -1,0 +1,134 @@
+"""The tables from which the cut-off of two classes is chosen."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cuboidrules.analysis.carrying import answered_bands, carried
+from cuboidrules.analysis.monitoring import N_BANDS
+from cuboidrules.models.literals import number_text
+from cuboidrules.models.scorecard import Scorecard
+from cuboidrules.models.sums import Counts, Sums, ratio
+from cuboidrules.views.panels import FINE_PERCENT, TEXT, THREE_PLACES, Column, Panel
+from cuboidrules.views.scores import ClassOutcome
+from cuboidrules.views.summary import Summary
+
+
+class _Cutoffs(NamedTuple):
+    """Ways to flag groups of rows, from the one that flags fewest."""
+
+    sums: Sums  # Of each group.
+    flags: dict[str, np.ndarray]  # By the cut-off's wording: which groups get the event.
+    own: str  # The model's.
+    caption: str
+
+
+def cutoff_panels(summary: Summary) -> Iterator[Panel]:
+    model, shown, event = summary.model, summary.shown, summary.event
+    if event is None or shown is None or not len(model):
+        return
+    if isinstance(model, Scorecard):
+        yield _cutoff_panel(summary, _by_points(model, shown.counts, event), event)
+        yield _score_bands(summary, shown.counts, event)
+    else:
+        assert isinstance(shown.outcome, ClassOutcome)
+        cutoffs = _by_rule(model, shown.counts.by_line, shown.outcome, event)
+        yield _cutoff_panel(summary, cutoffs, event)
+
+
+def _edges(card: Scorecard, counts: Counts) -> np.ndarray:
+    """Those of `monitor`, so that they stay the same from one table to the next."""
+    bands = carried(card).bands or counts.bands
+    assert bands
+    return bands.coarsened(N_BANDS).scores[1:]
+
+
+def _by_points(card: Scorecard, counts: Counts, event: int) -> _Cutoffs:
+    is_higher_safer = card.points_for != (card.classes or ())[event]
+    wording = "points < {}" if is_higher_safer else "points >= {}"
+    totals = sorted({*map(int, _edges(card, counts)), card._least_total})
+    flags = {
+        wording.format(least): answered_bands(replace(card, cutoff=least), counts)[2] == event
+        for least in (totals if is_higher_safer else totals[::-1])
+    }
+    caption = "Knock-outs decide their rows at every cut-off." * bool(card.knock_outs)
+    sums = answered_bands(card, counts)[0]
+    return _Cutoffs(sums, flags, wording.format(card._least_total), caption)
+
+
+def _by_rule(rules: Any, sums: Sums, outcome: ClassOutcome, event: int) -> _Cutoffs:
+    own, n_fixed = outcome.predicted == event, rules.provenance.n_fixed_rules
+    if outcome.shares is None:
+        risks, caption = sums.rates(event), "Rules are added by their rate in these same rows."
+    else:
+        risks, caption = outcome.shares[:, event], "Rules are added by their probability."
+    caption += " Fixed rules keep their THENs." * bool(n_fixed)
+    choices = [own & (np.arange(len(own)) < n_fixed)]
+    for rule in np.lexsort([~own, -risks]):
+        if rule >= n_fixed:
+            choices.append(choices[-1] | (np.arange(len(own)) == rule))
+    flags = {_rules_text(each): each for each in sorted([*choices, own], key=np.sum)}
+    return _Cutoffs(sums, flags, _rules_text(own), caption)
+
+
+def _rules_text(flags: np.ndarray) -> str:
+    """`rules 0 to 3, 5, ELSE`."""
+    if flags.all() or not flags.any():
+        return "all rows" if flags.all() else "no row"
+    parts = []
+    for is_flagged, run in groupby(range(len(flags) - 1), key=flags.item):
+        numbers = list(map(str, run)) if is_flagged else []
+        parts += [f"{numbers[0]} to {numbers[-1]}"] if len(numbers) > 2 else numbers
+    noun = ["", "rule ", "rules "][min(flags[:-1].sum(), 2)]
+    return noun + ", ".join([*parts, "ELSE"] if flags[-1] else parts)
+
+
+def _cutoff_panel(summary: Summary, cutoffs: _Cutoffs, event: int) -> Panel:
+    sums, flags = cutoffs.sums, np.array(list(cutoffs.flags.values()))
+    flagged, rest = flags @ sums.weights, ~flags @ sums.weights
+    (caught, alarms), (missed, passed) = flagged.T[[event, 1 - event]], rest.T[[event, 1 - event]]
+    columns = {
+        "Flags": Column(cutoffs.flags, TEXT),
+        "Flagged share": Column(flags @ sums.n_rows / sums.n_rows.sum(), FINE_PERCENT),
+        "Share of events caught": Column(ratio(caught, caught + missed), FINE_PERCENT),
+        "Events caught": Column(caught),
+        "False alarms": Column(alarms),
+        "Events missed": Column(missed),
+        "Rate among flagged": Column(ratio(caught, caught + alarms), FINE_PERCENT),
+        "Rate among the rest": Column(ratio(missed, missed + passed), FINE_PERCENT),
+    }
+    if (costs := summary.costs_over(sums.classes)) is not None:
+        total = flagged @ costs[:, event] + rest @ costs[:, 1 - event]
+        columns["Cost"] = Column(total)
+        columns["Cost per row"] = Column(total / sums.weights.sum(), THREE_PLACES)
+    columns["Note"] = Column(("in use" * (each == cutoffs.own) for each in cutoffs.flags), TEXT)
+    caption = (
+        f"What each cut-off does in {summary.rows_name}. "
+        f"A flagged row is predicted {summary.event_name}. {cutoffs.caption}"
+    )
+    return Panel("Cut-offs", caption.rstrip(), columns, [list(cutoffs.flags).index(cutoffs.own)])
+
+
+def _score_bands(summary: Summary, counts: Counts, event: int) -> Panel:
+    card, edges, by_score = summary.model, _edges(summary.model, counts), counts.bands
+    assert by_score
+    bands = np.searchsorted(edges, by_score.scores, side="right")
+    sums = by_score.sums.grouped(bands, len(edges) + 1)
+    expected = card._shares(by_score.scores[:, np.newaxis])[:, event] * by_score.sums.line_weights
+    predicted = ratio(np.bincount(bands, expected, len(sums)), sums.line_weights)
+    ends = list(map(number_text, edges))
+    texts = [f"{low} <= points < {high}" for low, high in pairwise(ends)]
+    texts = [f"points < {ends[0]}", *texts, f"points >= {ends[-1]}"] if ends else ["all points"]
+    columns = {
+        "Band": Column(texts, TEXT),
+        "Rows": Column(sums.n_rows),
+        "Events": Column(sums.weights[:, event]),
+        "Rate": Column(sums.rates(event), FINE_PERCENT),
+        "Predicted": Column(predicted, FINE_PERCENT),
+    }
+    caption = f"The rate of {summary.event_name} in {summary.rows_name}, and its mean probability."
+    caption += " Rows that a knock-out decides are among them." * bool(card.knock_outs)
+    return Panel("Score bands", caption, columns)
