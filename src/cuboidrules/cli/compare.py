@@ -24,9 +24,7 @@ _MOST_SYMBOLS = 100  # In the trees' one-hot columns. Ids would give one for eac
 _WARM_UP_ROWS = 200
 _SMALL_TREE = 16  # Leaves.
 
-type _Entrant = tuple[
-    str, Any, LabelledRows
-]  # A name, an estimator, and its rows.
+type _Entrant = tuple[str, Any, LabelledRows]  # A name, an estimator, and its rows.
 
 
 @with_flags(learning=Learning, options=table_flags)

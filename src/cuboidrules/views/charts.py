@@ -43,7 +43,7 @@ def draw_rules(axes: Sequence[Any], summary: Summary, wording: int) -> None:
     model, figures, (left, right) = summary.model, summary.shown.figures, axes
     source = SOURCES[summary.source][0].lower()
     if isinstance(model, Scorecard):
-        kept = draw_points(left, model, wording)
+        kept = _draw_points(left, model, wording)
     else:
         kept = _largest(left, figures["rows"].to_numpy())
         left.barh(np.arange(len(kept)), figures["coverage"].iloc[kept], height=0.65, color=BLUE)
@@ -76,7 +76,7 @@ def draw_rules(axes: Sequence[Any], summary: Summary, wording: int) -> None:
     right.tick_params(left=False, labelleft=False)
 
 
-def draw_points(ax: Any, card: Scorecard, wording: int) -> np.ndarray:
+def _draw_points(ax: Any, card: Scorecard, wording: int) -> np.ndarray:
     """What each term adds; a linear one, at the end of its range. Gives the terms drawn."""
     reaches = term_reaches(card)
     kept = _largest(ax, abs(reaches).max(axis=1))
@@ -182,7 +182,8 @@ def _rule_label(model: Any, index: int, wording: int) -> str:
     rule = model._all_rules[index]
     conditions = conditions_text(rule.conditions, model._fields)
     said = f"{index}: {clipped(conditions, wording)}" if wording else f"rule {index}"
-    return f"{said if conditions else 'ELSE'} \u2192 {clipped(name_text(rule.output), 18)}"
+    then = class_text(rule.output, model.target) if model.classes else value_text(rule.output)
+    return f"{said if conditions else 'ELSE'} \u2192 {clipped(then, 18)}"
 
 
 def _term_label(card: Scorecard, term: Term) -> str:

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cuboidrules.analysis.carrying import answered_bands, carried
-from cuboidrules.analysis.monitoring import N_BANDS
+from cuboidrules.analysis.carrying import answered_bands
 from cuboidrules.models.literals import number_text
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.sums import Counts, Sums, ratio
-from cuboidrules.views.panels import FINE_PERCENT, TEXT, THREE_PLACES, Column, Panel
+from cuboidrules.views.panels import FINE_PERCENT, TEXT, Column, Panel
 from cuboidrules.views.scores import ClassOutcome
-from cuboidrules.views.summary import Summary
+from cuboidrules.views.summary import Summary, score_bands
 
 
 class _Cutoffs(NamedTuple):
@@ -32,24 +31,17 @@ def cutoff_panels(summary: Summary) -> Iterator[Panel]:
         return
     if isinstance(model, Scorecard):
         yield _cutoff_panel(summary, _by_points(model, shown.counts, event), event)
-        yield _score_bands(summary, shown.counts, event)
+        yield _bands_panel(summary, shown.counts, event)
     else:
         assert isinstance(shown.outcome, ClassOutcome)
         cutoffs = _by_rule(model, shown.counts.by_line, shown.outcome, event)
         yield _cutoff_panel(summary, cutoffs, event)
 
 
-def _edges(card: Scorecard, counts: Counts) -> np.ndarray:
-    """Those of `monitor`, so that they stay the same from one table to the next."""
-    bands = carried(card).bands or counts.bands
-    assert bands
-    return bands.coarsened(N_BANDS).scores[1:]
-
-
 def _by_points(card: Scorecard, counts: Counts, event: int) -> _Cutoffs:
     is_higher_safer = card.points_for != (card.classes or ())[event]
     wording = "points < {}" if is_higher_safer else "points >= {}"
-    totals = sorted({*map(int, _edges(card, counts)), card._least_total})
+    totals = sorted({*map(int, score_bands(card, counts)[0]), card._least_total})
     flags = {
         wording.format(least): answered_bands(replace(card, cutoff=least), counts)[2] == event
         for least in (totals if is_higher_safer else totals[::-1])
@@ -103,7 +95,7 @@ def _cutoff_panel(summary: Summary, cutoffs: _Cutoffs, event: int) -> Panel:
     if (costs := summary.costs_over(sums.classes)) is not None:
         total = flagged @ costs[:, event] + rest @ costs[:, 1 - event]
         columns["Cost"] = Column(total)
-        columns["Cost per row"] = Column(total / sums.weights.sum(), THREE_PLACES)
+        columns["Cost per row"] = Column(total / sums.weights.sum())
     columns["Note"] = Column(("in use" * (each == cutoffs.own) for each in cutoffs.flags), TEXT)
     caption = (
         f"What each cut-off does in {summary.rows_name}. "
@@ -112,10 +104,10 @@ def _cutoff_panel(summary: Summary, cutoffs: _Cutoffs, event: int) -> Panel:
     return Panel("Cut-offs", caption.rstrip(), columns, [list(cutoffs.flags).index(cutoffs.own)])
 
 
-def _score_bands(summary: Summary, counts: Counts, event: int) -> Panel:
-    card, edges, by_score = summary.model, _edges(summary.model, counts), counts.bands
+def _bands_panel(summary: Summary, counts: Counts, event: int) -> Panel:
+    card, by_score = summary.model, counts.bands
     assert by_score
-    bands = np.searchsorted(edges, by_score.scores, side="right")
+    edges, bands = score_bands(card, counts)
     sums = by_score.sums.grouped(bands, len(edges) + 1)
     expected = card._shares(by_score.scores[:, np.newaxis])[:, event] * by_score.sums.line_weights
     predicted = ratio(np.bincount(bands, expected, len(sums)), sums.line_weights)

@@ -60,6 +60,6 @@ def _figures(card: Scorecard, bands: pd.DataFrame) -> dict[str, Column]:
         return columns | {"Mean": Column(bands["mean"])}
     return columns | {
         "Rate": Column(bands["rate"], PERCENT),
-        "WoE": Column(bands["woe"], TWO_PLACES),
+        "WoE": Column(bands["woe"].where(bands["rows"] > 0), TWO_PLACES),
         "IV": Column(bands["iv"], THREE_PLACES),
     }

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -63,9 +63,6 @@ def _figures(summary: Summary, outcomes: Sequence[Outcome]) -> dict[str, float]:
 def _class_meanings(summary: Summary, whole: ClassOutcome) -> _Meanings:
     model, shares = summary.model, whole.totals / whole.n_rows
 
-    def always(code: Any, form: Form, figures: np.ndarray) -> tuple[Form, str]:
-        return form, f"always {summary.class_name(whole.classes[code])}: {form.text(figures[code])}"
-
     ranking: _Meanings = {"AUC": (THREE_PLACES, "0.5 is chance, 1 is perfect")}
     if summary.event is not None:
         ranking["Gini"] = THREE_PLACES, "twice the AUC, less 1"
@@ -77,14 +74,19 @@ def _class_meanings(summary: Summary, whole: ClassOutcome) -> _Meanings:
     decision: _Meanings = {}
     if (costs := summary.costs_over(whole.classes)) is not None:
         single = shares @ costs
-        decision["cost per row"] = always(single.argmin(), THREE_PLACES, single)
+        best = summary.class_name(whole.classes[single.argmin()])
+        decision["cost per row"] = (
+            FIGURE,
+            f"best single answer ({best}): {figure_text(single.min())}",
+        )
     if summary.event is not None and model.provenance.decision:
-        event, unit = summary.event_name, "weight" if summary.has_amounts else "rows"
-        decision["flagged"] = FINE_PERCENT, f"share of the {unit} predicted {event}"
-        decision["caught"] = FINE_PERCENT, f"share of {event} that is flagged"
+        unit = "weight" if summary.has_amounts else "rows"
+        decision["flagged"] = FINE_PERCENT, f"of the {unit}, as {summary.event_name}"
+        decision["caught"] = FINE_PERCENT, "of the events are flagged"
     if decision:
         return decision | ranking
+    commonest = summary.class_name(whole.classes[shares.argmax()])
     return ranking | {
-        "accuracy": always(shares.argmax(), FINE_PERCENT, shares),
+        "accuracy": (FINE_PERCENT, f"always {commonest}: {FINE_PERCENT.text(shares.max())}"),
         "balanced accuracy": (FINE_PERCENT, "each class counts equally"),
     }

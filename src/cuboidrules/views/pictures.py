@@ -11,7 +11,7 @@ from matplotlib import style
 from matplotlib.figure import Figure
 
 from cuboidrules.constants import FEWEST_CASES
-from cuboidrules.models.scorecard import Scorecard
+from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.wording import percent_text
 from cuboidrules.tables.targets import read_values, read_weights
 from cuboidrules.views import charts, scores
@@ -79,19 +79,12 @@ def _of_event(summary: Summary, outcomes: Mapping[str, Sequence[Any]]) -> Iterat
 
 def _of_model(summary: Summary, feature_weights: Any) -> Iterator[Picture]:
     model = summary.model
-    height = 0.9 + 0.24 * min(len(model) + 1, charts.MOST_RULES)
-    if isinstance(model, Scorecard):
-        if len(model):
-            verb = "multiplies by" if model._multiplies else "adds"
-            caption = f"What each term {verb}. A FOR EACH term is shown at the end of its range."
-            yield Picture("Points", caption, _svg(height, charts.draw_points, model, 30))
-    elif summary.shown:
+    if summary.shown and isinstance(model, RuleList):
+        height = 1.2 + 0.24 * min(len(model) + 1, charts.MOST_RULES)
         quality = next(
             name for name in ("rate", "precision", "rmse") if name in summary.shown.figures
         )
-        svg = _svg(
-            height + 0.3 + 0.3 * bool(summary.earlier), charts.draw_rules, summary, 0, ncols=2
-        )
+        svg = _svg(height + 0.3 * bool(summary.earlier), charts.draw_rules, summary, 0, ncols=2)
         caption = "The share of rows that each rule decides, and how they turned out."
         yield Picture(f"Coverage and {quality.replace('rmse', 'error')}", caption, svg)
 

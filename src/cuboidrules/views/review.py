@@ -96,6 +96,8 @@ def _legend(summary: Summary, has_stability: bool) -> Iterator[str]:
             )
         else:
             yield "Bias is their prediction minus their mean. RMSE is the root mean squared error."
+        if "rate" in summary.shown.figures and summary.event is None:
+            yield "Class is the one that the rate is of."
     if has_stability:
         yield "Recurs is the share of refits on resamples with a rule for nearly the same rows."
 

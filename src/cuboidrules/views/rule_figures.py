@@ -104,15 +104,18 @@ def _with_interval(heading: str, figures: pd.DataFrame, name: str) -> Figures:
 
 
 def _ends_text(bands: pd.DataFrame, line: LinearTerm) -> str:
-    """The outcome in the lowest and the highest band that have enough rows to tell."""
+    """The outcome at either end of the line, in the outermost bands that have enough rows."""
     name, form = ("mean", FIGURE) if "mean" in bands else ("rate", PERCENT)
     is_telling = bands["is_range"] & (bands["rows"] >= FEWEST_CASES) & bands[name].notna()
     own = bands[is_telling & (bands["column"] == line.column)]
+    own = own.loc[[b.upper >= line.lower and b.lower <= line.upper for b in own["condition"]]]
     if own.empty:
         return "Too few rows to tell."
     ends = own.iloc[sorted({0, len(own) - 1})][[name, "band", "rows"]].to_numpy()
-    texts = (f"{form.text(level)} where {band} ({count_text(n, 'row')})" for level, band, n in ends)
-    return f"{name.capitalize()} {', '.join(texts)}."
+    return "\n".join(
+        f"{name.capitalize()} {form.text(level)} where {band} ({count_text(n_rows, 'row')})"
+        for level, band, n_rows in ends
+    )
 
 
 def _steps_text(summary: Summary, place: int) -> str:

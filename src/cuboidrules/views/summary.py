@@ -18,6 +18,7 @@ from cuboidrules.analysis.carrying import (
 )
 from cuboidrules.analysis.counting import count_table
 from cuboidrules.analysis.figures import evaluation_frame, printed_frame
+from cuboidrules.analysis.monitoring import N_BANDS
 from cuboidrules.cuboids.conditions import Interval, is_about_special
 from cuboidrules.models.column_bands import column_bands
 from cuboidrules.models.privacy import are_too_few
@@ -145,7 +146,7 @@ def summarize(
     shown = None
     if X is not None:
         model, counts = count_table(model, X, y, sample_weight)
-        figures = without_small_lines(evaluation_frame(model, counts))
+        figures = without_small_lines(evaluation_frame(model, counts), counts.by_line.cases)
         shown = Counted(figures, _outcome(model, counts), counts)
         if counts.bands and len(model.classes or ()) > 2 and not is_dask(X):
             # Of more than two classes, bands hold only the likeliest one, and no shares.
@@ -166,13 +167,20 @@ def summarize(
     return Summary(model, shown, None if is_own or source == "training" else own, source, doubts)
 
 
-def without_small_lines(frame: pd.DataFrame) -> pd.DataFrame:
-    """A regression's figures by line, with none that would give away a few rows."""
+def score_bands(card: Scorecard, counts: Counts) -> tuple[np.ndarray, np.ndarray]:
+    """The edges that `monitor` uses for every table, and the band of each counted score."""
+    assert counts.bands
+    edges = (carried(card).bands or counts.bands).coarsened(N_BANDS).scores[1:]
+    return edges, np.searchsorted(edges, counts.bands.scores, side="right")
+
+
+def without_small_lines(frame: pd.DataFrame, cases: np.ndarray) -> pd.DataFrame:
+    """A regression's figures by line, with none that would give away a few cases."""
     if "mean" not in frame:
         return frame
-    rows, is_card = frame["rows"].to_numpy(float), "points" in frame
-    total = rows[-1] if is_card else rows.sum()
-    is_private = are_too_few(rows, total) | (is_card & are_too_few(total - rows, total))
+    is_card = "points" in frame
+    total = cases[-1] if is_card else cases.sum()
+    is_private = are_too_few(cases, total) | (is_card & are_too_few(total - cases, total))
     figures = frame.filter(regex="^(mean|bias|mae|rmse)")
     return frame.assign(**figures.where(pd.Series(~is_private, frame.index), axis=0))
 
@@ -209,13 +217,3 @@ def term_reaches(card: Scorecard) -> np.ndarray:
     """The most that each term can add or take away, as `_effects`: (n_terms, len(start))."""
     steps = np.array([*map(most_multiples, card)]).reshape(-1, 1)
     return card._effects[len(card.knock_outs) : -1] * steps
-
-
-def shift_text(monitored: pd.DataFrame) -> str:
-    """The verdict on one table or period of `monitor`, by the usual limits of 0.1 and 0.25."""
-    psi = monitored["psi"].sum()
-    size = "stable" if psi < 0.1 else "a moderate shift" if psi < 0.25 else "a large shift"
-    text = f"PSI {psi:.3f}: {size}."
-    if "drifted" in monitored and (n_drifted := int(monitored["drifted"].sum())):
-        text += f" Outcomes have drifted in {n_drifted} of {len(monitored)} lines."
-    return text
