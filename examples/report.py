@@ -1,4 +1,4 @@
-"""Writes an HTML report with held-out figures, and two plots."""
+"""Writes an HTML report and a workbook with held-out figures, and two plots."""
 
 from pathlib import Path
 
@@ -12,7 +12,8 @@ X, y = data.data, data.target.map(dict(enumerate(data.target_names))).rename("di
 X_train, X_test, y_train, y_test = train_test_split(X, y, stratify=y, test_size=0.4, random_state=0)
 model = CuboidClassifier(pos_label="malignant").fit(X_train, y_train)
 
-page = model.rules_.decide(costs={"malignant": 5, "benign": 1}).to_html(
+rules = model.rules_.decide(costs={"malignant": 5, "benign": 1})
+page = rules.to_html(
     X_test,
     y_test,
     held_out=True,
@@ -20,8 +21,9 @@ page = model.rules_.decide(costs={"malignant": 5, "benign": 1}).to_html(
     size_path=size_path(model, X_train, y_train, penalties=[0.3, 1, 3, 10]),
 )
 Path("report.html").write_text(page, encoding="utf-8")
+rules.to_excel("report.xlsx", X_test, y_test)
 
 plot_cuboids(model, X_test, y_test).figure.savefig("cuboids.png")
 coverage, rate = plot_rules(model, X_test, y_test, held_out=True)
 coverage.figure.savefig("rules.png")
-print("Wrote report.html, cuboids.png and rules.png.")
+print("Wrote report.html, report.xlsx, cuboids.png and rules.png.")

@@ -17,8 +17,10 @@ def rows(text):
 
 def test_compare_scores_every_learner_on_fit_s_folds(run, customers):
     result = run("compare customers.csv -t churn --cv 2")
-    table = rows(result.out)
-    assert len(table) == 4 + len(METHODS) + 5 + 1
+    table, classical = map(rows, result.out.split("\n\n"))
+    sources = [name.split()[0] for name in table]
+    assert sources == ["cuboid"] * 4 + ["scikit-learn"] * 5 + ["majority"]
+    assert list(classical) == [f"{method} clusters" for method in METHODS]
     assert "No result" not in result.err
     fitted = run("fit customers.csv -t churn --cv 2").out.splitlines()[-2].split()[2:]
     assert table["cuboid list"][:3] == fitted

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from awkward_rules import examples, seeded
 from hypothesis import given, settings
-from policy_models import FLOORED, LENDER, PETS, PRICES, bureau
+from policy_models import FLOORED, LENDER, PETS, PRICES, bureau, counted, loans
 from sklearn import metrics
 
 from cuboidrules import (
@@ -51,7 +51,7 @@ def test_the_report_is_whole_offline_and_repeatable(classifier, customers, path)
     extras = {"feature_weights": classifier.feature_weights_, "size_path": path}
     html = classifier.rules_.to_html(*customers, **extras)
     page = Page(html)
-    assert len(page.pictures) == 7
+    assert len(page.pictures) == 6
     assert all(address.startswith("data:") for address in page.addresses)
     assert not re.search(r"https?:|url\(|<script|<link", html)
     assert html == classifier.rules_.to_html(*customers, **extras)
@@ -96,6 +96,47 @@ def test_two_classes_are_about_the_event_with_training_beside_new_rows(estimator
     assert "Outcomes have drifted" in page.after("Population stability")
 
 
+@pytest.mark.parametrize("kind", ["list", "card"])
+def test_a_decided_model_is_headed_by_what_it_was_decided_for(kind):
+    X, y = loans(1000, seed=1)
+    for choice, first in [({"costs": {"bad": 5}}, "Cost per row"), ({"budget": 0.3}, "Flagged")]:
+        model = counted(kind).decide(**choice)
+        html, flagged = model.to_html(X, y), model.predict(X) == "bad"
+        page = Page(html)
+        assert re.search("<dt>(.*?)<", html)[1] == first and "Accuracy" not in page.words
+        assert page.after("Flagged") == f"{flagged.mean():.1%}"
+        assert page.after("Caught") == f"{flagged[y == 'bad'].mean():.1%}"
+
+
+def test_many_classes_are_headed_by_their_cost():
+    card, (X, _) = Scorecard.from_text(PETS), bureau(300)
+    y, card = np.roll(card.predict(X), 1), card.decide(costs={"fish": 4})
+    cost = np.mean((card.predict(X) != y) * np.where(y == "fish", 4, 1))
+    assert float(Page(card.to_html(X, y)).after("Cost per row")) == pytest.approx(cost, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("labels", "name"),
+    [((1, 0), "default = 1"), (("1", "0"), "default = 1"), (('a "bad" one', "ok"), 'a "bad" one')],
+)
+def test_labels_read_without_quotes(labels, name):
+    X, y = claims(2000, 0, worst=0.6)
+    y = pd.Series(np.where(y == "fraud", *labels), name="default")
+    page = Page(CuboidClassifier().fit(X, y).rules_.to_html())
+    assert {f"Rate of {name}", f"The event is {name}."} <= set(page.words)
+    assert "\\" not in page.text and '"1"' not in page.text
+
+
+def test_a_column_s_chart_follows_its_points_and_rates():
+    card = counted("card")
+    chart = re.findall("<svg.*?</svg>", card.to_html(), re.DOTALL)[-1]
+    bands = card.by_column().query("column == 'seniority'")
+    dots = np.array(re.findall(r'cy="(.*?)"', chart), float)
+    bars = np.array(re.findall(r"V([\d.]+)", chart), float).reshape(2, -1)
+    for downwards, figures in zip([dots, *bars], ["rate", "points", "rows"], strict=True):
+        assert np.corrcoef(downwards, bands[figures])[0, 1] == pytest.approx(-1, abs=1e-3)
+
+
 def test_the_settings_are_stated_whether_set_or_not():
     X, y = claims(4000, 0)
     plain = Page(CuboidClassifier().fit(X, y).rules_.to_html()).text
@@ -121,7 +162,7 @@ def test_a_scorecard_has_its_points_and_true_scores(spending, n_classes):
             assert float(page.after("Accuracy")[:-1]) == pytest.approx(100 * score, abs=0.1)
         else:
             assert page.after("R²") == f"{score:.3f}"
-        assert any("Points" in picture for picture in page.pictures)
+        assert ("svg" in page.tags) == (n_classes < 3)
         assert ("Score bands" in page.words) == (n_classes == 2)
     text = Page(card._repr_html_()).text
     assert all(wording in text for wording in card.to_frame()["conditions"])
@@ -138,7 +179,8 @@ def test_a_scaled_scorecard_shows_its_knock_outs_special_values_and_bands():
         assert "600 points are odds of 50 to 1 for good" in page.text
         assert "Special values of months: -7, -8." in page.text
         value = card.by_column().query("column == 'months'").iv.sum()
-        assert page.after("Bands of months").endswith(f"{value:.3f}.")
+        assert f"months Information value {value:.3f}." in page.text
+        assert page.words.count("Knock-out: decides whatever the points") == 2
         assert "i" not in page.tags
     assert "2 knock-outs, 5 terms, 9 conditions" in Page(card._repr_html_()).text
 
@@ -208,11 +250,14 @@ def test_markup_stays_text():
     y = pd.Series([label, "fine", "fine"] * 20, name="<u>")
     model = CuboidClassifier().fit(X, y)
     report = Page(model.rules_.to_html(X, y, feature_weights=model))
-    for page in (report, Page(model.rules_._repr_html_())):
+    card = CuboidScorecardClassifier().fit(X, y).rules_
+    charted = Page(card.to_html(X[1:], y[1:]))
+    assert "svg" in charted.tags
+    for page in (report, charted, Page(model.rules_._repr_html_())):
         assert not page.tags & {"script", "i", "u"}
         assert "x" not in page.addresses
         assert "<script>alert(1)</script>\\n$x_$" in page.text
-    assert "<script>alert(1)</script>\\n$x_$" in " ".join(report.pictures)
+    assert "<script>alert(1)</script>" in " ".join(report.pictures)
 
 
 @pytest.mark.slow

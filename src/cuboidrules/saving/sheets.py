@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
+from textwrap import wrap
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -20,8 +21,11 @@ _TIME_FORMATS = {
 }
 _LONGEST_TEXT = 32_767
 _GENERAL_LENGTH = 11  # Without a format, a sheet rounds a number to so many characters.
-_WIDEST = 70  # Characters.
-_FILTER_BUTTON = 3  # Characters of a heading that it would hide.
+_WIDEST, _WIDEST_HEADING, _FILTER_BUTTON, _MARGIN = 60, 12, 2, 3  # In characters.
+_LINE_HEIGHT, _HIGHEST_ROW = 15.5, 409  # In points.
+_HEADING = {"bold": True, "bg_color": "#e8edf2", "bottom": 1, "align": "center"}
+_MARKED = {"bold": True, "bg_color": "#fdf0d9"}
+_WRAPPING = {"text_wrap": True, "valign": "top"}
 
 
 class Formatted(NamedTuple):
@@ -74,24 +78,38 @@ def write_sheets(file: BinaryIO, sheets: Iterable[Sheet]) -> None:
 
 def _fill(page: Any, sheet: Sheet, style: Callable[..., Any]) -> None:
     page.add_write_handler(str, _write_text)
-    page.write_row(0, 0, sheet.headings, style(bold=True, bg_color="#e8edf2", bottom=1))
-    widths, row = [len(heading) + _FILTER_BUTTON for heading in sheet.headings], 0
-    plain = {"text_wrap": True, "valign": "top"} if sheet.is_for_reading else {}
-    for row, cells in enumerate(sheet.rows, start=1):
-        look = plain | {"bold": True, "bg_color": "#fdf0d9"} if row - 1 in sheet.marked else plain
-        for place, cell in enumerate(cells):
-            if cell is not None and cell != "":
-                value, number_format, width = _laid_out(cell)
-                page.write(row, place, value, style(num_format=number_format, **look))
-                widths[place] = max(widths[place], width)
-    for place, width in enumerate(widths):
-        page.set_column(place, place, min(width + 2, _WIDEST))
-    page.freeze_panes(1, 0)
-    page.autofilter(0, 0, row, len(widths) - 1)
+    wrapping, heading_width = {}, _WIDEST
     if sheet.is_for_reading:
+        wrapping, heading_width = _WRAPPING, _WIDEST_HEADING
+        _make_room(page, 0, sheet.headings, heading_width)
         page.set_landscape()
         page.fit_to_pages(1, 0)
         page.repeat_rows(0)
+    page.write_row(0, 0, sheet.headings, style(**_HEADING, **wrapping))
+    widths, row = [min(len(text), heading_width) + _FILTER_BUTTON for text in sheet.headings], 0
+    for row, cells in enumerate(sheet.rows, start=1):
+        look = wrapping | _MARKED if row - 1 in sheet.marked else wrapping
+        if sheet.is_for_reading:
+            _make_room(page, row, cells, _WIDEST)
+        for place, cell in enumerate(cells):
+            if cell is not None and cell != "":
+                value, number_format, width = _laid_out(cell)
+                indent = int(isinstance(value, str))  # Or it would touch a number on its left.
+                page.write(
+                    row, place, value, style(num_format=number_format, indent=indent, **look)
+                )
+                widths[place] = max(widths[place], width)
+    for place, width in enumerate(widths):
+        page.set_column(place, place, min(width, _WIDEST) + _MARGIN)
+    page.freeze_panes(1, 0)
+    page.autofilter(0, 0, row, len(widths) - 1)
+
+
+def _make_room(page: Any, row: int, cells: Sequence[Any], width: int) -> None:
+    """Not every program makes a row higher for text that wraps."""
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    heights = [sum(len(wrap(line, width)) for line in text.splitlines()) for text in texts]
+    page.set_row(row, min(_LINE_HEIGHT * max([1, *heights]), _HIGHEST_ROW))
 
 
 def _write_text(page: Any, row: int, place: int, text: str, style: Any) -> Any:
@@ -104,7 +122,7 @@ def _write_text(page: Any, row: int, place: int, text: str, style: Any) -> Any:
 def _laid_out(cell: Any) -> tuple[Any, str, int]:
     """The value, its number format, and about how many characters it takes."""
     if isinstance(cell, Formatted):
-        return *cell, len(f"{cell.value:,.0f}") + len(cell.number_format)
+        return *cell, len(f"{cell.value:,.0f}") + len(cell.number_format.lstrip("#,"))
     if not isinstance(cell, float):
         return cell, _TIME_FORMATS.get(type(cell), "General"), len(str(cell))
     digits = f"{cell:.15g}"  # All that a sheet keeps.

@@ -126,7 +126,7 @@ class Summary:
     @property
     def rows_name(self) -> str:
         names = {"training": "the training rows", "held out": "the held-out rows"}
-        return names.get(self.source, "the counted rows")
+        return names.get(self.source, "this table")
 
     @property
     def earlier_name(self) -> str:
