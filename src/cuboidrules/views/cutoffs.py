@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cuboidrules.analysis.carrying import answered_bands
-from cuboidrules.models.literals import number_text
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.sums import Counts, Sums, ratio
 from cuboidrules.views.panels import FINE_PERCENT, TEXT, Column, Panel
@@ -41,7 +40,8 @@ def cutoff_panels(summary: Summary) -> Iterator[Panel]:
 def _by_points(card: Scorecard, counts: Counts, event: int) -> _Cutoffs:
     is_higher_safer = card.points_for != (card.classes or ())[event]
     wording = "points < {}" if is_higher_safer else "points >= {}"
-    totals = sorted({*map(int, score_bands(card, counts)[0]), card._least_total})
+    edges: Any = score_bands(card, counts)[0].starts
+    totals = sorted({*map(int, edges), card._least_total})
     flags = {
         wording.format(least): answered_bands(replace(card, cutoff=least), counts)[2] == event
         for least in (totals if is_higher_safer else totals[::-1])
@@ -107,15 +107,12 @@ def _cutoff_panel(summary: Summary, cutoffs: _Cutoffs, event: int) -> Panel:
 def _bands_panel(summary: Summary, counts: Counts, event: int) -> Panel:
     card, by_score = summary.model, counts.bands
     assert by_score
-    edges, bands = score_bands(card, counts)
-    sums = by_score.sums.grouped(bands, len(edges) + 1)
+    segments, bands = score_bands(card, counts)
+    sums = by_score.sums.grouped(bands, len(segments.texts))
     expected = card._shares(by_score.scores[:, np.newaxis])[:, event] * by_score.sums.line_weights
     predicted = ratio(np.bincount(bands, expected, len(sums)), sums.line_weights)
-    ends = list(map(number_text, edges))
-    texts = [f"{low} <= points < {high}" for low, high in pairwise(ends)]
-    texts = [f"points < {ends[0]}", *texts, f"points >= {ends[-1]}"] if ends else ["all points"]
     columns = {
-        "Band": Column(texts, TEXT),
+        "Band": Column(segments.texts, TEXT),
         "Rows": Column(sums.n_rows),
         "Events": Column(sums.weights[:, event]),
         "Rate": Column(sums.rates(event), FINE_PERCENT),

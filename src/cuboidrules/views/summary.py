@@ -18,7 +18,7 @@ from cuboidrules.analysis.carrying import (
 )
 from cuboidrules.analysis.counting import count_table
 from cuboidrules.analysis.figures import evaluation_frame, printed_frame
-from cuboidrules.analysis.monitoring import N_BANDS
+from cuboidrules.analysis.segments import Segments, segments_of
 from cuboidrules.cuboids.conditions import Interval, is_about_special
 from cuboidrules.models.column_bands import column_bands
 from cuboidrules.models.privacy import are_too_few
@@ -167,11 +167,11 @@ def summarize(
     return Summary(model, shown, None if is_own or source == "training" else own, source, doubts)
 
 
-def score_bands(card: Scorecard, counts: Counts) -> tuple[np.ndarray, np.ndarray]:
-    """The edges that `monitor` uses for every table, and the band of each counted score."""
-    assert counts.bands
-    edges = (carried(card).bands or counts.bands).coarsened(N_BANDS).scores[1:]
-    return edges, np.searchsorted(edges, counts.bands.scores, side="right")
+def score_bands(card: Scorecard, counts: Counts) -> tuple[Segments, np.ndarray]:
+    """The bands that `monitor` uses for every table, and the band of each counted score."""
+    segments = segments_of(card if card.counts else replace(card, counts=counts))
+    assert counts.bands and segments.starts is not None
+    return segments, np.searchsorted(segments.starts, counts.bands.scores, side="right")
 
 
 def without_small_lines(frame: pd.DataFrame, cases: np.ndarray) -> pd.DataFrame:
