@@ -166,12 +166,11 @@ def test_a_scorecard_without_counts_by_column_asks_for_them(book):
     ],
     ids=["list", "scorecard"],
 )
-def test_no_mean_of_one_case_is_shown_however_many_rows_it_has(book, model):
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame(rng.random((200, 4)), columns=[*"abcd"]).assign(x=np.arange(200.0))
-    y, copies = rng.normal(size=200), np.r_[np.arange(60), 150].repeat(9)
-    model = model.recount(X, y)
-    new_X, new_y = X.iloc[copies], np.where(copies == 150, 987654.0, y[copies])
+def test_no_mean_of_one_customer_is_shown_however_many_rows_it_has(book, model):
+    model = model.recount(pd.DataFrame({"x": np.arange(200.0)}), np.arange(200.0))
+    who = np.r_[np.arange(60), 150].repeat(9)
+    new_X = pd.DataFrame({"customer_id": who + 1000, "x": who + np.linspace(0, 0.5, len(who))})
+    new_y = np.where(who == 150, 987654.0, who)
     sheets = book(model, new_X, new_y)
     assert 9 in set(sheets["Population stability"].Rows)
     assert not any("98765" in sheet.to_csv() for sheet in sheets.values())

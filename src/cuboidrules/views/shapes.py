@@ -14,9 +14,9 @@ from cuboidrules.cuboids.conditions import Condition, Interval, Missing
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.wording import name_text, place_text
 from cuboidrules.tables.schema import Field
-from cuboidrules.views.panels import DASH, FIGURE, PERCENT, Form, clipped
+from cuboidrules.views.panels import FIGURE, PERCENT, Form, clipped
 
-_LONGEST_LABEL = 16
+_LONGEST_LABEL = 20
 _CHARACTERS_ACROSS = 50  # Labels that need more are slanted.
 
 
@@ -72,7 +72,7 @@ def _label(test: Condition, field: Field) -> str:
         return "others" if test.negated else ", ".join(map(name_text, test.symbols))
     ends = [place_text(end, field) for end in (test.lower, test.upper) if math.isfinite(end)]
     if len(ends) != 1:
-        return DASH.join(dict.fromkeys(ends)) or "any"
+        return " to ".join(dict.fromkeys(ends)) or "any"
     if math.isfinite(test.lower):
         return f"{'≥' if test.lower_inclusive else '>'} {ends[0]}"
     return f"{'≤' if test.upper_inclusive else '<'} {ends[0]}"
