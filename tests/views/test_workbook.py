@@ -170,7 +170,7 @@ def test_no_mean_of_one_customer_is_shown_however_many_rows_it_has(book, model):
     model = model.recount(pd.DataFrame({"x": np.arange(200.0)}), np.arange(200.0))
     who = np.r_[np.arange(60), 150].repeat(9)
     new_X = pd.DataFrame({"customer_id": who + 1000, "x": who + np.linspace(0, 0.5, len(who))})
-    new_y = np.where(who == 150, 987654.0, who)
+    new_y = np.where(who == 150, 987654.0, new_X.x)
     sheets = book(model, new_X, new_y)
     assert 9 in set(sheets["Population stability"].Rows)
     assert not any("98765" in sheet.to_csv() for sheet in sheets.values())

@@ -24,6 +24,7 @@ _GENERAL_LENGTH = 11  # Without a format, a sheet rounds a number to so many cha
 _WIDEST, _WIDEST_HEADING, _FILTER_BUTTON, _MARGIN = 60, 12, 2, 3  # In characters.
 _LINE_HEIGHT, _HIGHEST_ROW = 15.5, 409  # In points.
 _HEADING = {"bold": True, "bg_color": "#e8edf2", "bottom": 1, "align": "center"}
+_TEXT = {"align": "left", "indent": 1}  # Or it would touch a number on its left.
 _MARKED = {"bold": True, "bg_color": "#fdf0d9"}
 _WRAPPING = {"text_wrap": True, "valign": "top"}
 
@@ -94,10 +95,8 @@ def _fill(page: Any, sheet: Sheet, style: Callable[..., Any]) -> None:
         for place, cell in enumerate(cells):
             if cell is not None and cell != "":
                 value, number_format, width = _laid_out(cell)
-                indent = int(isinstance(value, str))  # Or it would touch a number on its left.
-                page.write(
-                    row, place, value, style(num_format=number_format, indent=indent, **look)
-                )
+                own = _TEXT if isinstance(value, str) else {"num_format": number_format}
+                page.write(row, place, value, style(**own, **look))
                 widths[place] = max(widths[place], width)
     for place, width in enumerate(widths):
         page.set_column(place, place, min(width, _WIDEST) + _MARGIN)

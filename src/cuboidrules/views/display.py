@@ -39,9 +39,8 @@ def notebook_html(model: Any) -> str:
     """A fragment that takes its colours from the page, so it suits light and dark themes."""
     summary = summarize(model)
     remarks = [*model.notes(), SOURCES[summary.source][1]]
-    return render(
-        "rules.html", table=rule_table(summary, rule_figures(summary, None)), remarks=remarks
-    )
+    table = rule_table(summary, rule_figures(summary, None))
+    return render("rules.html", table=table, remarks=remarks)
 
 
 def render(template: str, **values: Any) -> str:
@@ -159,8 +158,9 @@ def _cells(figures: Figures) -> list[Cell]:
         cell = Cell(text)
         if beside and text != DASH:
             aside = figures.aside.format(*(texts[place] for texts in beside))
+            aside = aside.replace(f"%{DASH}", DASH)  # An interval needs one percent sign.
             bar = None if figures.bars is None else tuple(figures.bars[place])
-            cell = Cell(text, aside.replace(f"%{DASH}", DASH), bar)
+            cell = Cell(text, aside, bar)
         cells.append(cell)
     return cells
 

@@ -62,7 +62,6 @@ def _figures(summary: Summary, outcomes: Sequence[Outcome]) -> dict[str, float]:
 
 def _class_meanings(summary: Summary, whole: ClassOutcome) -> _Meanings:
     model, shares = summary.model, whole.totals / whole.n_rows
-
     ranking: _Meanings = {"AUC": (THREE_PLACES, "0.5 is chance, 1 is perfect")}
     if summary.event is not None:
         ranking["Gini"] = THREE_PLACES, "twice the AUC, less 1"
@@ -75,10 +74,8 @@ def _class_meanings(summary: Summary, whole: ClassOutcome) -> _Meanings:
     if (costs := summary.costs_over(whole.classes)) is not None:
         single = shares @ costs
         best = summary.class_name(whole.classes[single.argmin()])
-        decision["cost per row"] = (
-            FIGURE,
-            f"best single answer ({best}): {figure_text(single.min())}",
-        )
+        meaning = f"best single answer ({best}): {figure_text(single.min())}"
+        decision["cost per row"] = FIGURE, meaning
     if summary.event is not None and model.provenance.decision:
         unit = "weight" if summary.has_amounts else "rows"
         decision["flagged"] = FINE_PERCENT, f"of the {unit}, as {summary.event_name}"

@@ -1,5 +1,6 @@
 """The figures beside each rule. They are in the order of `evaluate`, with ELSE or START last."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ class Figures(NamedTuple):
 
     heading: str
     column: Column
-    beside: dict[str, Column] = {}  # noqa: RUF012
+    beside: Mapping[str, Column] = {}
     aside: str = "{}"  # How the page words them.
     bars: np.ndarray | None = None  # Where each starts and ends, from 0 to 1.
 

@@ -11,12 +11,12 @@ from cuboidrules.analysis.figures import wording
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.saving.sheets import Sheet, figure_format, formatted, write_sheets
 from cuboidrules.saving.whole import whole_file
-from cuboidrules.tables.targets import label_tuple
 from cuboidrules.views.display import reading_text, size_text
 from cuboidrules.views.evidence import bands_caption, bands_panel
 from cuboidrules.views.panels import EXACT, TEXT, Column, Panel
 from cuboidrules.views.review import Review, review_of
 from cuboidrules.views.rule_figures import line_evidence, points_headings, printed_lines
+from cuboidrules.views.summary import Summary
 
 
 def save_workbook(model: Any, path: Any, X: Any = None, y: Any = None, **asked: Any) -> None:
@@ -68,29 +68,16 @@ def _summary(review: Review, panels: list[Panel]) -> Sheet:
         *(("Unused column", name) for name in review.unused),
         ("Made with", f"cuboidrules {__version__}"),
     ]
-    above, below = ([[item, *gaps, t] for item, t in part if t] for part in (about, remarks))
+    above = [[item, *gaps, text] for item, text in about if text]
+    below = [[item, *gaps, text] for item, text in remarks if text]
     headings = ["Item", *map(str.capitalize, sources), "Details"]
     return Sheet("Summary", headings, [*above, *rows, *below], is_for_reading=True)
 
 
 def _rules(review: Review) -> Panel:
     summary = review.summary
-    model, words, lines = summary.model, wording(summary.model), printed_lines(summary.model)
-    is_card = isinstance(model, Scorecard)
-    columns = {"Rule": Column(words["conditions"], TEXT)}
-    if "then" in words:
-        thens = [
-            None if then is None else summary.class_name(then)
-            for then in label_tuple(words["then"])
-        ]
-        column = Column(thens, TEXT) if model.classes else Column(words["then"], EXACT)
-        columns["Knock-out to" if is_card else "Then"] = column
-    if is_card:
-        for name, heading in points_headings(model).items():
-            heading = "Factor" if model._multiplies else f"P{heading[1:]}"
-            columns[heading] = Column(words[name], EXACT)
-        fills = [*(getattr(line, "missing_as", None) for line in model._lines), None]
-        columns["Missing as"] = Column(fills, EXACT)
+    model, lines = summary.model, printed_lines(summary.model)
+    columns = _model_columns(summary)
     for figures in review.figures:
         columns |= {figures.heading: figures.column, **figures.beside}
     notes = line_evidence(summary) | dict(enumerate(summary.doubts))
@@ -100,5 +87,22 @@ def _rules(review: Review) -> Panel:
     for heading, column in columns.items():
         if any(value is not None for value in column.values):
             printed[heading] = Column((column.values[place] for place in lines), column.form)
-    knock_outs = range(len(model.knock_outs) if is_card else 0)
+    knock_outs = range(len(getattr(model, "knock_outs", ())))
     return Panel("Rules", f"{reading_text(summary)} {review.legend}".rstrip(), printed, knock_outs)
+
+
+def _model_columns(summary: Summary) -> dict[str, Column]:
+    """The model itself. Where the page words a THEN, a sheet has it in a column."""
+    model, words = summary.model, wording(summary.model)
+    columns = {"Rule": Column(words["conditions"], TEXT)}
+    if not isinstance(model, Scorecard):
+        thens = [rule.output for rule in model._all_rules]
+        if model.classes is None:
+            return columns | {"Then": Column(thens, EXACT)}
+        return columns | {"Then": Column(map(summary.class_name, thens), TEXT)}
+    thens = [summary.class_name(rule.output) for rule in model.knock_outs]
+    columns["Knock-out to"] = Column([*thens, *[None] * (len(model) + 1)], TEXT)
+    for name, heading in points_headings(model).items():
+        columns["Factor" if model._multiplies else f"P{heading[1:]}"] = Column(words[name], EXACT)
+    fills = [*(getattr(line, "missing_as", None) for line in model._lines), None]
+    return columns | {"Missing as": Column(fills, EXACT)}
