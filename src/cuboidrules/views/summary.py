@@ -1,26 +1,32 @@
 """The figures that every view shows, and an honest account of where they come from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from cuboidrules.analysis.by_column import bands_frame
 from cuboidrules.analysis.carrying import (
     answered_bands,
     carried,
     is_counted,
     is_own_table,
     recounted,
+    without_small_bands,
 )
 from cuboidrules.analysis.counting import count_table
 from cuboidrules.analysis.figures import evaluation_frame, printed_frame
+from cuboidrules.analysis.segments import Segments, segments_of
+from cuboidrules.cuboids.conditions import Interval, is_about_special
+from cuboidrules.models.column_bands import column_bands
 from cuboidrules.models.privacy import are_too_few
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.sums import Counts
 from cuboidrules.models.terms import most_multiples
-from cuboidrules.models.wording import class_text
+from cuboidrules.models.wording import class_text, condition_text
 from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.targets import label_tuple, read_weights
 from cuboidrules.views.scores import ClassOutcome, Outcome, outcome_of
@@ -76,9 +82,36 @@ class Summary:
 
     @property
     def event_name(self) -> str:
-        """`fraud`, or `default = 1`, as a bare number would not read as a class."""
         assert self.shown
-        return class_text(label_tuple(self.shown.figures["rate_of"])[-1], self.model.target)
+        return self.class_name(label_tuple(self.shown.figures["rate_of"])[-1])
+
+    def class_name(self, label: Any) -> str:
+        return class_text(label, self.model.target)
+
+    def costs_over(self, classes: tuple[Any, ...] | None) -> np.ndarray | None:
+        """`costs[true, predicted]`, if the model was decided by them and they cover all classes."""
+        costs = self.model.provenance.costs
+        return np.array(costs) if costs and classes == self.model.classes else None
+
+    @cached_property
+    def bands(self) -> pd.DataFrame | None:
+        """What `by_column` gives, with each `condition`, and whether it `is_range` of values."""
+        card, counts = self.model, self.shown and self.shown.counts
+        if not (counts and counts.by_column and len(card.classes or ()) != 1):
+            return None
+        counts = replace(counts, by_column=without_small_bands(card, counts.by_column))
+        frame = bands_frame(card, counts)
+        tests = {
+            condition_text(test, own.field): test
+            for own in column_bands(card)
+            for test in own.conditions
+        }
+        frame["condition"] = frame["band"].map(tests)
+        frame["is_range"] = [
+            isinstance(test, Interval) and not is_about_special(test, card._fields[test.column])
+            for test in frame["condition"]
+        ]
+        return frame
 
     @property
     def has_amounts(self) -> bool:
@@ -89,6 +122,11 @@ class Summary:
     def n_rows(self) -> float:
         assert self.shown
         return float(self.shown.counts.whole.n_rows[0])
+
+    @property
+    def rows_name(self) -> str:
+        names = {"training": "the training rows", "held out": "the held-out rows"}
+        return names.get(self.source, "this table")
 
     @property
     def earlier_name(self) -> str:
@@ -108,7 +146,7 @@ def summarize(
     shown = None
     if X is not None:
         model, counts = count_table(model, X, y, sample_weight)
-        figures = without_small_lines(evaluation_frame(model, counts))
+        figures = without_small_lines(evaluation_frame(model, counts), counts.by_line.cases)
         shown = Counted(figures, _outcome(model, counts), counts)
         if counts.bands and len(model.classes or ()) > 2 and not is_dask(X):
             # Of more than two classes, bands hold only the likeliest one, and no shares.
@@ -129,13 +167,20 @@ def summarize(
     return Summary(model, shown, None if is_own or source == "training" else own, source, doubts)
 
 
-def without_small_lines(frame: pd.DataFrame) -> pd.DataFrame:
-    """A regression's figures by line, with none that would give away a few rows."""
+def score_bands(card: Scorecard, counts: Counts) -> tuple[Segments, np.ndarray]:
+    """The bands that `monitor` uses for every table, and the band of each counted score."""
+    segments = segments_of(card if card.counts else replace(card, counts=counts))
+    assert counts.bands and segments.starts is not None
+    return segments, np.searchsorted(segments.starts, counts.bands.scores, side="right")
+
+
+def without_small_lines(frame: pd.DataFrame, cases: np.ndarray) -> pd.DataFrame:
+    """A regression's figures by line, with none that would give away a few cases."""
     if "mean" not in frame:
         return frame
-    rows, is_card = frame["rows"].to_numpy(float), "points" in frame
-    total = rows[-1] if is_card else rows.sum()
-    is_private = are_too_few(rows, total) | (is_card & are_too_few(total - rows, total))
+    is_card = "points" in frame
+    total = cases[-1] if is_card else cases.sum()
+    is_private = are_too_few(cases, total) | (is_card & are_too_few(total - cases, total))
     figures = frame.filter(regex="^(mean|bias|mae|rmse)")
     return frame.assign(**figures.where(pd.Series(~is_private, frame.index), axis=0))
 
@@ -172,13 +217,3 @@ def term_reaches(card: Scorecard) -> np.ndarray:
     """The most that each term can add or take away, as `_effects`: (n_terms, len(start))."""
     steps = np.array([*map(most_multiples, card)]).reshape(-1, 1)
     return card._effects[len(card.knock_outs) : -1] * steps
-
-
-def shift_text(monitored: pd.DataFrame) -> str:
-    """The verdict on one table or period of `monitor`, by the usual limits of 0.1 and 0.25."""
-    psi = monitored["psi"].sum()
-    size = "stable" if psi < 0.1 else "a moderate shift" if psi < 0.25 else "a large shift"
-    text = f"PSI {psi:.3f}: {size}."
-    if "drifted" in monitored and (n_drifted := int(monitored["drifted"].sum())):
-        text += f" Outcomes have drifted in {n_drifted} of {len(monitored)} lines."
-    return text
