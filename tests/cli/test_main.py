@@ -33,7 +33,7 @@ from cuboidrules.cli.advice import PARAMETERS, REMEDIES, in_flags
         ("evaluate model.json customers.csv -t plan", 1, "cannot be their target"),
         ("export model.json --to pmml --dialect mysql", 1, "does not apply"),
         ("export model.json --to sql --label yse", 1, "Did you mean 'yes'?"),
-        ("export model.json --to excel", 2, "'sql'"),
+        ("export model.json --to word", 2, "'sql'"),
         ("cluster customers.csv --method kmeans --set colour=3", 1, "takes no colour"),
     ],
 )

@@ -154,7 +154,7 @@ def test_only_rows_that_cannot_be_data_are_left_out(run, text, names):
 @pytest.mark.parametrize(
     "line",
     [
-        "fit customers.csv -t churn --report r.xlsx",
+        "fit customers.csv -t churn --report r.xls",
         "fit customers.csv -t churn --report r.json",
         "fit customers.csv -t churn --out m.pmml",
         "evaluate model.json customers.csv --report r.PDF",

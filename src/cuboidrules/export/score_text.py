@@ -14,6 +14,7 @@ from cuboidrules.models.wording import (
     class_text,
     count_text,
     figure_text,
+    percent_text,
     rate_text,
     rule_text,
     term_text,
@@ -133,5 +134,6 @@ def _figures(card: Scorecard) -> Iterator[str]:
             mean = figures["mean"][index]
             yield count_text(n_rows, "row") + f", mean {figure_text(mean)}" * (not math.isnan(mean))
         else:
-            rate = rate_text(figures["rate"][index], figures["rate_of"][index], card.target)
+            percent = percent_text(figures["rate"][index])
+            rate = rate_text(percent, figures["rate_of"][index], card.target)
             yield f"{count_text(n_rows, 'row')}, {rate}"

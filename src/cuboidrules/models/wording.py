@@ -79,11 +79,10 @@ def class_text(label: Any, target: str | None) -> str:
     return text if is_word else f"{name_text(target or 'y')} = {text}"
 
 
-def rate_text(rate: float, label: Any, target: str | None) -> str:
+def rate_text(percent: str, label: Any, target: str | None) -> str:
     """`49% fraud`, or `49% with default = 1`."""
-    text = name_text(label)
-    is_word = isinstance(label, str) and any(map(str.isalpha, text))
-    return f"{percent_text(rate)} {text if is_word else f'with {class_text(label, target)}'}"
+    is_word = isinstance(label, str) and any(map(str.isalpha, label))
+    return f"{percent} {name_text(label) if is_word else f'with {class_text(label, target)}'}"
 
 
 def percent_text(share: float) -> str:
