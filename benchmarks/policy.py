@@ -1,4 +1,4 @@
-"""What falling lists and monotone constraints cost, and how fast `what_if` and `monitor` are.
+"""What falling lists and monotone constraints cost, and how fast `monitor` is.
 
     python benchmarks/policy.py DATA
 
@@ -18,7 +18,6 @@ from scores import measure, print_figures
 from sklearn.base import BaseEstimator
 from suite import N_FOLDS, Dataset, benchmark_parser, estimator, load_suite, print_table, seconds
 
-WHAT_IF_ROWS = 10_000
 MONITOR_ROWS = 200_000
 
 
@@ -54,31 +53,28 @@ def print_constraints(datasets: list[Dataset], options: argparse.Namespace) -> N
     print_figures(f"Constraints, on {n_constrained:.1f} columns a table", "Learner", results)
 
 
-def print_questions(datasets: list[Dataset], options: argparse.Namespace) -> None:
-    def times(model: str) -> Iterator[tuple[float, float]]:
+def print_monitoring(datasets: list[Dataset], options: argparse.Namespace) -> None:
+    def ratios(model: str) -> Iterator[float]:
         for dataset in datasets:
             X, y, X_test, _ = dataset.split()
             fitted = estimator(model, pos_label=True, **dict(options.set)).fit(X, y)
             rules = fitted.rules_.decide(threshold=y.mean())  # So that both outcomes occur.
-            few, many = (
-                X_test.sample(n_rows, replace=True, random_state=0)
-                for n_rows in (WHAT_IF_ROWS, MONITOR_ROWS)
-            )
-            calls = [(rules.what_if, few), (rules.monitor, many), (rules.predict, many)]
-            for call, _ in calls:
+            rows = X_test.sample(MONITOR_ROWS, replace=True, random_state=0)
+            calls = [rules.monitor, rules.predict]
+            for call in calls:
                 call(X_test[:100])  # Loads the kernels.
-            what_if, monitor, predict = (seconds(partial(*call)) for call in calls)
-            yield what_if, monitor / predict
+            monitor, predict = (seconds(partial(call, rows)) for call in calls)
+            yield monitor / predict
 
     def row(model: str) -> list[str]:
-        figures = np.array(list(times(model))).T
-        return [model, *(f"{pick(each):.2f}" for each in figures for pick in (np.median, np.max))]
+        figures = list(ratios(model))
+        return [model, f"{np.median(figures):.2f}", f"{max(figures):.2f}"]
 
-    header = [f"what_if, {WHAT_IF_ROWS:,} rows, s", "Slowest", "monitor / predict", "Slowest"]
-    print_table("The median table, and the slowest", ["Model", *header], map(row, options.models))
+    header = ["Model", "monitor / predict", "Slowest"]
+    print_table("The median table, and the slowest", header, map(row, options.models))
 
 
-PARTS = {"constraints": print_constraints, "questions": print_questions}
+PARTS = {"constraints": print_constraints, "monitoring": print_monitoring}
 
 
 def main() -> None:

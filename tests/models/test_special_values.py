@@ -5,7 +5,7 @@ import pytest
 from policy_models import LENDER, bureau
 
 from cuboidrules import RuleList, Scorecard, from_json
-from cuboidrules.analysis.training_facts import _span
+from cuboidrules.analysis.training_facts import value_span
 from cuboidrules.models.ordering import directions_of
 from cuboidrules.models.printed import with_provenance
 from cuboidrules.models.provenance import ColumnScale
@@ -76,7 +76,7 @@ def test_what_if_offers_neither_them_nor_the_gap_beside_them():
 
 def test_what_if_stays_in_the_range_of_training():
     rules = rules_of("months > 2")
-    span = _span(rules.schema.fields[0], np.array([-7, -8, 5, 30, 79, np.nan]))
+    span = value_span(rules.schema.fields[0], np.array([-7, -8, 5, 30, 79, np.nan]))
     assert span == (5, 79)
     scale = ColumnScale("months", 1, 74, whole=True, typical=30, span=span)
     changes = with_provenance(rules, scales=(scale,)).what_if({"months": [40, -7]}).changes

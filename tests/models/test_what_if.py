@@ -176,7 +176,7 @@ def test_the_frame_says_what_is_needed():
     X = pd.DataFrame({"records": ["yes", "no"], "income": [80, 300], "seniority": [4, 0]})
     card = Scorecard.from_text(CARD)
     frame = card.what_if(X, to="good", fixed=["records", "seniority"])
-    assert list(frame) == ["to", "changes", "description", "distance"]
+    assert list(frame) == ["to", "changes", "description", "distance", "probability"]
     assert list(frame.description) == ["income from 80 to 101", "no change is needed"]
     assert list(frame.changes) == [{"income": 101}, {}]
     stuck = card.what_if(X, fixed=X.columns)

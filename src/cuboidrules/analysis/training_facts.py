@@ -6,14 +6,21 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from cuboidrules.analysis.intervals import effective_sizes
+from cuboidrules.analysis.one_hot import one_hot_groups
+from cuboidrules.constants import FEWEST_CASES
 from cuboidrules.encoding.training import Training
 from cuboidrules.models.printed import PrintedModel, with_provenance
-from cuboidrules.models.provenance import ColumnScale
-from cuboidrules.tables.schema import Field, Kind
+from cuboidrules.models.provenance import ColumnScale, OneHot
+from cuboidrules.tables.schema import Field, Kind, Schema
+from cuboidrules.tables.special_values import with_special_values
+from cuboidrules.tables.table import UNLISTED, Table
 
 _PROBED_ROWS = 4096
+_MOST_CODES = 30
+_STRAY_SHARE = 0.05  # Of a coded column, at most so much lies on values too rare to be saved.
 _TIME_STEPS = (86_400e6, 3600e6, 60e6, 1e6)  # In microseconds.
 _LARGEST_P = 1e6  # JSON has no infinity.
 
@@ -26,7 +33,11 @@ def with_training_facts[Printed: PrintedModel](
     probed = distinct.rows[:_PROBED_ROWS]
     columns = zip(table.fields, table.columns, metric.feature_weights_, metric.scales_, strict=True)
     scales = tuple(
-        replace(column_scale(field, values[probed], weight, scale), span=_span(field, values))
+        replace(
+            column_scale(field, values[probed], weight, scale),
+            span=value_span(with_found_codes(field, values[probed]), values),
+            values=coded_values(field, values[distinct.rows], distinct.observations),
+        )
         for field, values, weight, scale in columns
         if field.name in tested
     )
@@ -36,7 +47,7 @@ def with_training_facts[Printed: PrintedModel](
         np.bincount(labels, distinct.weights**2 / distinct.observations),
     )
     p = min(float(metric.p), _LARGEST_P)
-    return with_provenance(model, scales=scales, p=p, cases=cases)
+    return with_provenance(model, scales=scales, p=p, cases=cases, one_hot=_groups(table, tested))
 
 
 def column_scale(field: Field, values: np.ndarray, weight: float, scale: float) -> ColumnScale:
@@ -69,7 +80,31 @@ def quantities(field: Field, values: np.ndarray) -> np.ndarray:
     return values[np.isfinite(values) & ~np.isin(values, field.special_values)].astype(np.float64)
 
 
-def _span(field: Field, values: np.ndarray) -> tuple[float, float] | None:
+def coded_values(field: Field, values: np.ndarray, cases: np.ndarray) -> tuple[float, ...]:
+    """The values of a boolean, or of a number that has few. Those of few cases stay private."""
+    if _is_boolean(field):
+        return (0.0, 1.0)
+    if field.kind is not Kind.NUMBER:
+        return ()
+    if len(np.unique(quantities(field, values[: 10 * _MOST_CODES]))) > _MOST_CODES:
+        return ()  # The first rows spare most columns a full count.
+    codes, found = pd.factorize(values, use_na_sentinel=False)
+    is_quantity = np.isin(found, quantities(field, found))
+    found, counts = found[is_quantity], np.bincount(codes, cases)[is_quantity]
+    is_common = counts.round(3) >= FEWEST_CASES
+    has_strays = counts[~is_common].sum() > _STRAY_SHARE * counts.sum()
+    # As text, a float32 has the digits that were meant.
+    common = sorted(float(str(value)) + 0.0 for value in found[is_common])
+    return tuple(common) if len(common) > 1 and len(found) <= _MOST_CODES and not has_strays else ()
+
+
+def with_found_codes(field: Field, values: np.ndarray) -> Field:
+    """Even where the rules take -7 for a quantity, the gap between it and 0 is no advice."""
+    table = Table(Schema((field,)), [values], len(values))
+    return field if field.special_values else with_special_values(table, "auto").fields[0]
+
+
+def value_span(field: Field, values: np.ndarray) -> tuple[float, float] | None:
     """A number column's range, widened to its first digit.
 
     Beside special values it is narrowed instead, so that it takes in none of the gap up to them.
@@ -84,6 +119,28 @@ def _span(field: Field, values: np.ndarray) -> tuple[float, float] | None:
         below, above = (min(unit, Decimal(1).scaleb(end.adjusted())) / 10 for end in (low, high))
         ends = math.ceil(low / below) * below, math.floor(high / above) * above
     return max(float(ends[0]), -1e308), min(float(ends[1]), 1e308)
+
+
+def _groups(table: Table, tested: set[str]) -> tuple[OneHot, ...]:
+    columns = list(zip(table.fields, table.columns, strict=True))
+    if not any(_ones(field, values).any() for field, values in columns if field.name in tested):
+        return ()
+    ones = {field.name: _ones(field, values) for field, values in columns}
+    return one_hot_groups({name: marks for name, marks in ones.items() if marks.any()}, tested)
+
+
+def _ones(field: Field, values: np.ndarray) -> np.ndarray:
+    """Where a flag is set. Any other column has no such rows."""
+    if _is_boolean(field):
+        return values == (field.symbols.index(1) if 1 in field.symbols else UNLISTED)
+    if field.kind is Kind.NUMBER and ((values == 0) | (values == 1) | np.isnan(values)).all():
+        return values == 1
+    return np.zeros(0, bool)
+
+
+def _is_boolean(field: Field) -> bool:
+    is_pair = field.kind is Kind.NOMINAL and 0 < len(field.symbols) <= 2
+    return is_pair and set(field.symbols) <= {0, 1}
 
 
 def _short(number: float, digits: int) -> float:

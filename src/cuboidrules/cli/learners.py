@@ -36,7 +36,7 @@ def cuboid_learner(
     settings = [
         ("--pos-label", "pos_label", event and find_label(event, examples.classes, "--pos-label")),
         ("--min-rows", "min_rows", _number_or_word(learning.min_rows)),
-        ("--monotone", "monotonic_cst", _directions(learning.monotone, list(examples.X))),
+        ("--monotone", "monotonic_cst", read_directions(learning.monotone, list(examples.X))),
         (
             "--fixed-rules",
             "fixed_rules",
@@ -74,11 +74,13 @@ def fixed_rules_file(learning: Learning) -> str | None:
     return given
 
 
-def _directions(entries: Sequence[str] | None, names: list[str]) -> dict[str, int] | None:
+def read_directions(
+    entries: Sequence[str] | None, names: list[str], flag: str = "--monotone"
+) -> dict[str, int] | None:
     found = {}
-    for name, way in pairs(entries or (), "--monotone", "income=-1,debt=1"):
+    for name, way in pairs(entries or (), flag, "income=-1,debt=1"):
         if way.lower() not in _DIRECTIONS:
-            raise ValueError(f"--monotone takes 1 (or up) and -1 (or down), not {way!r}.")
+            raise ValueError(f"{flag} takes 1 (or up) and -1 (or down), not {way!r}.")
         found[find_name(name, names, "input column")] = _DIRECTIONS[way.lower()]
     return found or None
 

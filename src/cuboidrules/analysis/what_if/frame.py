@@ -1,25 +1,24 @@
 """Reads the question, searches, and words the answers."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cuboidrules.analysis.deciding import class_position
-from cuboidrules.analysis.explanation import read_in_memory
-from cuboidrules.analysis.what_if.options import Options, column_options, guessed_scale
+from cuboidrules.analysis.what_if.asked import Asked
+from cuboidrules.analysis.what_if.groups import group_options
+from cuboidrules.analysis.what_if.guessing import guessed_groups, guessed_scale, with_guessed_codes
+from cuboidrules.analysis.what_if.limits import Limit, read_limits
+from cuboidrules.analysis.what_if.options import Options, all_cuts, column_options
 from cuboidrules.analysis.what_if.searching import ListSearch, ScorecardSearch
 from cuboidrules.cuboids.conditions import Missing
-from cuboidrules.models.literals import value_text
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.slots import SlotLayout, cut_into_slots
 from cuboidrules.models.terms import LinearTerm
-from cuboidrules.tables.display import shown_columns
-from cuboidrules.tables.frames import open_frame
-from cuboidrules.tables.naming import find_columns, suggestion
 from cuboidrules.tables.table import Table
 from cuboidrules.tables.targets import label_array
 
@@ -36,19 +35,20 @@ def what_if_frame(
             f"what_if is for lists of classes and scorecards of two, but this model {found}."
         )
     goal = None if to is None else class_position(to, classes, "to")
-    table, frame = read_in_memory(model, X), open_frame(X)
-    positions = find_columns(frame, model.schema, model.columns, model._knows_column_order)
-    keys = [frame.labels[at] for at in positions] if frame.labels else model.columns
-    kept = _fixed_columns(model, fixed, frame.labels or [], keys)
-    shown = shown_columns(X, model.schema, model.columns, model._knows_column_order)
-    slots = cut_into_slots([*model._antecedents, ()], model.schema)
-    options = _options(model, slots, table, shown, kept)
+    asked = Asked(model, X)
+    table, slots = asked.table, cut_into_slots([*model._antecedents, ()], model.schema)
+    options = _options(asked, slots, read_limits(asked, fixed, directions, bounds))
     own = _codes(model, table)
     chosen = _choose(model, slots, options, own, goal)
 
     # The model itself has the last word on every answer.
-    changed = [each.applied(picks) for each, picks in zip(options, chosen.T, strict=True)]
-    reached = _codes(model, Table(table.schema, changed, table.n_rows))
+    moved = {
+        move.field.name: move.applied(picks)
+        for each, picks in zip(options, chosen.T, strict=True)
+        for move in each.moves
+    }
+    changed = Table(table.schema, [moved[name] for name in model.columns], table.n_rows)
+    reached = _codes(model, changed)
     is_done = reached != own if goal is None else reached == goal
 
     changes: list[Any] = [{} if done else None for done in is_done.tolist()]
@@ -59,9 +59,10 @@ def what_if_frame(
         picks = chosen[rows, column] - 1
         gaps[rows, column] = each.gaps(each.values[rows].astype(np.float64), each.places[picks])
         for row, pick, phrase in zip(
-            rows.tolist(), picks.tolist(), _phrases(each, shown[column], rows, picks), strict=True
+            rows.tolist(), picks.tolist(), each.phrases(rows, picks), strict=True
         ):
-            changes[row][keys[column]] = each.cells[pick]
+            for name, cell in each.changes(row, pick).items():
+                changes[row][asked.key_of(name)] = cell
             phrases[row].append(phrase)
 
     if goal is not None or len(classes) == 2:
@@ -77,46 +78,53 @@ def what_if_frame(
             for words, done in zip(phrases, is_done.tolist(), strict=True)
         ],
         "distance": np.where(is_done, _distances(gaps, options, model.provenance.p or 1), np.nan),
+        "probability": np.where(is_done, _probabilities(model, changed, reached), np.nan),
     }
     return pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
 
 
-def _fixed_columns(model: Any, fixed: Any, labels: list[Any], keys: Sequence[Any]) -> set[str]:
-    """`keys` are the table's labels of the tested columns. The result has the model's names."""
-    names, kept = dict(zip(keys, model.columns, strict=True)), set()
-    for name in fixed if pd.api.types.is_list_like(fixed) else [] if fixed is None else [fixed]:
-        if not labels and isinstance(name, int | np.integer) and model._knows_column_order:
-            name = dict(enumerate(model._fields)).get(int(name), name)
-        if name not in labels and name not in model._fields:
-            advice = suggestion(str(name), [*model._fields, *map(str, labels)])
-            raise ValueError(f"fixed names {name!r}, which is not a column.{advice}")
-        kept.add(names.get(name, name))
-    return kept
-
-
-def _options(
-    model: Any, slots: SlotLayout, table: Table, shown: list[Any], kept: set[str]
-) -> list[Options]:
-    scales = {scale.column: scale for scale in model.provenance.scales}
-    weight = float(np.mean([scale.weight for scale in scales.values()] or 1 / max(len(shown), 1)))
+def _options(asked: Asked, slots: SlotLayout, limits: Mapping[str, Limit]) -> list[Options]:
+    """For each tested column, or once for all those of a one-hot group."""
+    model, facts = asked.model, asked.model.provenance
+    saved = {scale.column: scale for scale in facts.scales}
+    weight = float(np.mean([s.weight for s in facts.scales] or 1 / max(len(model.columns), 1)))
+    # A model that has neither codes nor groups may be from before they were saved.
+    has_codes = facts.one_hot or any(scale.values for scale in facts.scales)
+    unknown = {name for name in model.columns if not (has_codes and name in saved)}
     terms = model.terms if isinstance(model, Scorecard) else ()
+    scales, cuts = {}, {}
+    for column in slots.columns:
+        name, values = column.field.name, asked.values[column.field.name]
+        lines = [term for term in terms if isinstance(term, LinearTerm) and term.column == name]
+        cuts[name] = all_cuts(column, lines)
+        scales[name] = saved.get(name) or guessed_scale(column, values, lines, weight)
+        if name in unknown:
+            scales[name] = with_guessed_codes(scales[name], column.field, values, cuts[name])
+
+    groups = [*facts.one_hot, *guessed_groups(asked, unknown)]
+    grouped = {name for group in groups for name in group.columns}
     tests = [test for conditions in model._antecedents for test in conditions]
     # Typed rules allow any value to be missing, but it is an option only where they speak of it.
     spoken_of = {
         t.column for t in tests if (not t.negated if isinstance(t, Missing) else t.or_missing)
     }
     found = []
-    for column, values, cells in zip(slots.columns, table.columns, shown, strict=True):
-        name = column.field.name
-        lines = [term for term in terms if isinstance(term, LinearTerm) and term.column == name]
-        scale = scales.get(name) or guessed_scale(column, values, lines, weight)
-        if name in kept:
-            found.append(Options(column.field, scale, values, np.empty(0), [], np.empty(0, bool)))
-        else:
-            was_missing = model.provenance.learned and column.field.had_missing
-            may_be_missing = was_missing or name in spoken_of
-            found.append(column_options(column, scale, values, cells, lines, may_be_missing))
-    return found
+    for field in (column.field for column in slots.columns if column.field.name not in grouped):
+        name = field.name
+        may_be_missing = (facts.learned and field.had_missing) or name in spoken_of
+        rows = asked.values[name], asked.shown[name]
+        found.append(
+            column_options(field, scales[name], *rows, cuts[name], limits[name], may_be_missing)
+        )
+    tested = [group for group in groups if scales.keys() & group.columns]
+    return [*found, *(group_options(group, asked, scales, limits) for group in tested)]
+
+
+def _probabilities(model: RuleList | Scorecard, table: Table, codes: np.ndarray) -> np.ndarray:
+    try:
+        return model.predict_proba(table)[np.arange(len(codes)), codes]
+    except ValueError:  # A typed list has no shares until it is counted.
+        return np.full(len(codes), np.nan)
 
 
 def _codes(model: RuleList | Scorecard, table: Table) -> np.ndarray:
@@ -147,18 +155,6 @@ def _choose(
             stacklevel=4,
         )
     return chosen
-
-
-def _phrases(options: Options, shown: Any, rows: np.ndarray, picks: np.ndarray) -> list[str]:
-    """`income from 80 to 101`, for each of the rows."""
-    name = value_text(options.field.name)
-    news = {pick: options.new_text(pick) for pick in np.unique(picks).tolist()}
-    values, codes = np.unique(options.values[rows], return_inverse=True)
-    olds = [options.text(value) for value in values.tolist()]
-    return [
-        f"{name} from {olds[code] or value_text(shown[row])} to {news[pick]}"
-        for row, code, pick in zip(rows.tolist(), codes.tolist(), picks.tolist(), strict=True)
-    ]
 
 
 def _distances(gaps: np.ndarray, options: list[Options], p: float) -> np.ndarray:

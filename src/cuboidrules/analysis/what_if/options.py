@@ -7,24 +7,37 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from itertools import count, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cuboidrules.analysis.training_facts import column_scale, quantities
+from cuboidrules.analysis.what_if.limits import Limit, read_cells
 from cuboidrules.models.literals import number_text, time_text, value_text
 from cuboidrules.models.provenance import ColumnScale
 from cuboidrules.models.slots import ColumnSlots
 from cuboidrules.models.terms import LinearTerm
-from cuboidrules.tables.reading import read_like
-from cuboidrules.tables.schema import Field, Kind, Schema
+from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.table import MISSING, UNLISTED
 from cuboidrules.tables.units import is_measure
 
 _MOST_STEPS = 500  # Of a linear term with more, every so many are tried.
-_TELLING_ROWS = 10  # Fewer whole numbers may be whole by chance.
+TELLING_ROWS = 10  # Fewer numbers may be whole, or positive, by chance.
 _DAY = 86_400e6
+
+
+class Move(NamedTuple):
+    """A tested column's own values, and its value under each option, as in a `Table`."""
+
+    field: Field
+    values: np.ndarray
+    places: np.ndarray
+
+    def applied(self, chosen: np.ndarray) -> np.ndarray:
+        """The column once each row has its option, where 1 is the first new value."""
+        values = self.values.astype(np.int64 if self.field.kind is Kind.NOMINAL else np.float64)
+        values[chosen > 0] = self.places[chosen[chosen > 0] - 1]
+        return values
 
 
 @dataclass(frozen=True)
@@ -34,9 +47,16 @@ class Options:
     field: Field
     scale: ColumnScale
     values: np.ndarray  # The rows' own, as in a `Table`.
-    places: np.ndarray  # The new ones, likewise.
+    shown: Any  # The same, as the user's table holds them.
+    places: np.ndarray  # The new ones, as in a `Table`.
     cells: list[Any]  # The same, as the user's table would hold them.
     is_last_resort: np.ndarray
+    heights: np.ndarray  # A row may take the options that are higher than its floor.
+    floors: np.ndarray
+
+    @property
+    def moves(self) -> list[Move]:
+        return [Move(self.field, self.values, self.places)]
 
     def gaps(self, values: np.ndarray, places: np.ndarray) -> np.ndarray:
         """The cuboid metric's gaps. Symbols, and values without a place, are 1 from any other."""
@@ -51,11 +71,20 @@ class Options:
         gaps[~np.isfinite(gaps)] = 1.0
         return gaps
 
-    def applied(self, chosen: np.ndarray) -> np.ndarray:
-        """The column once each row has its option, where 1 is the first new value."""
-        values = self.values.astype(np.int64 if self.field.kind is Kind.NOMINAL else np.float64)
-        values[chosen > 0] = self.places[chosen[chosen > 0] - 1]
-        return values
+    def changes(self, row: int, option: int) -> dict[str, Any]:
+        """The row's new cells, by the model's names of their columns."""
+        return {self.field.name: self.cells[option]}
+
+    def phrases(self, rows: np.ndarray, picks: np.ndarray) -> list[str]:
+        """`income from 80 to 101`, for each of the rows."""
+        name = value_text(self.field.name)
+        news = {pick: self.new_text(pick) for pick in np.unique(picks).tolist()}
+        values, codes = np.unique(self.values[rows], return_inverse=True)
+        olds = [self.text(value) for value in values.tolist()]
+        return [
+            f"{name} from {olds[code] or value_text(self.shown[row])} to {news[pick]}"
+            for row, code, pick in zip(rows.tolist(), codes.tolist(), picks.tolist(), strict=True)
+        ]
 
     def new_text(self, option: int) -> str:
         """An option in words. One symbol that no rule names is as good as another."""
@@ -81,32 +110,28 @@ class Options:
 
 
 def column_options(
-    slots: ColumnSlots,
+    field: Field,
     scale: ColumnScale,
     values: np.ndarray,
     shown: Any,
-    lines: Sequence[LinearTerm],
+    cuts: Sequence[float],
+    limit: Limit,
     may_be_missing: bool,
 ) -> Options:
     """`values` are the rows' as the model reads them, and `shown` are the user's own cells."""
-    field = slots.field
-    if slots.cuts is None:
+    if field.kind is Kind.NOMINAL or field.kind is Kind.ORDINAL:
         places, cells = _symbols(field, values, shown)
         is_odd = [False] * len(places)
     else:
-        is_integer = values.dtype.kind in "iu" and len(values) >= _TELLING_ROWS
+        is_integer = values.dtype.kind in "iu" and len(values) >= TELLING_ROWS
         if is_integer and not scale.whole:  # Such a column could not take a fraction.
             scale = replace(scale, step=1.0, whole=True)
-        cuts = {*slots.cuts, *(cut for term in lines for cut in _step_cuts(term))}
-        cuts.update(c for at in field.special_values for c in (at, math.nextafter(at, -math.inf)))
-        places = _numbers(sorted(cuts), scale, values.dtype == np.float32)
-        low, high = scale.span or (-math.inf, math.inf)
-        if field.special_values:  # Beyond its range, such a column holds only those.
-            places = sorted({min(max(at, low), high) for at in places} - {*field.special_values})
-        if scale.whole and (low, high) == (0, 1):  # A flag has no third value.
-            places = [place for place in places if low <= place <= high]
+        ends = [math.nextafter(limit.low, -math.inf), limit.high]
+        cuts = [*cuts, *(end for end in ends if abs(end) < 1e308)]
+        places = _sensible_numbers(field, scale, cuts, values.dtype == np.float32)
         places.sort(key=lambda place: (place < 0 <= scale.typical, abs(place - scale.typical)))
-        is_odd = [not low <= place <= high for place in places]
+        low, high = scale.span or (-math.inf, math.inf)
+        is_odd = [not (low <= place <= high or place in scale.values) for place in places]
         cells = _numeric_cells(places, field, scale, values, shown)
         if values.dtype == np.float32:
             places = np.array(places, np.float32).tolist()
@@ -114,33 +139,53 @@ def column_options(
         places.append(MISSING if field.kind is Kind.NOMINAL else math.nan)
         cells.append(None)
         is_odd.append(True)
-    return Options(field, scale, values, np.array(places, float), cells, np.array(is_odd, bool))
+    ranks = np.array(places, float)
+    heights, floors = np.ones(len(places)), np.zeros(len(values))
+    if limit.direction or math.isfinite(limit.low) or math.isfinite(limit.high):
+        ranks = _ranks(field, ranks, cells)
+    if limit.direction:
+        heights, floors = limit.direction * ranks, limit.direction * _ranks(field, values, shown)
+    kept = np.flatnonzero(limit.admits(ranks))
+    return Options(
+        field=field,
+        scale=scale,
+        values=values,
+        shown=shown,
+        places=np.array(places, float)[kept],
+        cells=[cells[option] for option in kept],
+        is_last_resort=np.array(is_odd, bool)[kept],
+        heights=heights[kept],
+        floors=floors,
+    )
 
 
-def guessed_scale(
-    slots: ColumnSlots, values: np.ndarray, lines: Sequence[LinearTerm], weight: float
-) -> ColumnScale:
-    """For rules that carry no metric: the range of the rows at hand and of the rules' bounds."""
-    field = slots.field
-    if slots.cuts is None:
-        n_gaps = len(field.symbols) - 1 if field.kind is Kind.ORDINAL else 1
-        return ColumnScale(field.name, weight, max(n_gaps, 1))
-    known = quantities(field, values)
-    bounds = [*map(_written, slots.cuts), *(end for t in lines for end in (t.lower, t.upper))]
-    both = quantities(field, np.append(known, bounds))
-    spread = (both.max() / 2 - both.min() / 2) * 2 if len(both) else 0.0
-    is_telling = len(known) >= _TELLING_ROWS
-    scale = column_scale(field, known if is_telling else both, weight, spread or 1.0)
-    if special := field.special_values:
-        # The true range is not known. Negative codes mark a column that is otherwise not negative.
-        low = 0.0 if min(special) < 0 <= both.min(initial=0) else -math.inf
-        high = min((at for at in special if at > both.max(initial=0)), default=math.inf)
-        scale = replace(scale, span=(low, high))
-    is_whole = field.kind is Kind.TIME or (scale.whole and values.dtype.kind != "f")
-    if is_telling or is_whole:
-        return scale
-    step = float(f"1e{math.floor(math.log10(scale.scale)) - 2}")
-    return replace(scale, step=min(step, scale.step), whole=False)
+def all_cuts(slots: ColumnSlots, lines: Sequence[LinearTerm]) -> list[float]:
+    """The last value before each change in a number's outcome or points."""
+    return [*(slots.cuts or ()), *(cut for term in lines for cut in _step_cuts(term))]
+
+
+def _ranks(field: Field, values: np.ndarray, cells: Any) -> np.ndarray:
+    """Numbers in the values' order. What stands outside it is NaN, so neither above nor below."""
+    if field.kind is Kind.NOMINAL:
+        return read_cells(cells, Field(field.name, Kind.NUMBER))
+    outside = [UNLISTED] if field.kind is Kind.ORDINAL else field.special_values
+    return np.where(np.isin(values, outside), np.nan, values.astype(np.float64))
+
+
+def _sensible_numbers(
+    field: Field, scale: ColumnScale, cuts: Sequence[float], is_single: bool
+) -> list[float]:
+    """A coded column's codes. Of any other, the numbers beside the cuts that it could hold."""
+    special = set(field.special_values)
+    if scale.values:
+        return [at for at in scale.values if at not in special and not (scale.whole and at % 1)]
+    around = (cut for at in special for cut in (at, math.nextafter(at, -math.inf)))
+    places = _numbers(sorted({*cuts, *around}), scale, is_single)
+    low, high = scale.span or (-math.inf, math.inf)
+    # Beyond its range, a column with special values holds only those, and a flag nothing.
+    if special or (scale.whole and (low, high) == (0, 1)):
+        places = sorted({min(max(at, low), high) for at in places} - special)
+    return [place for place in places if place >= 0 or low < 0]
 
 
 def _symbols(field: Field, values: np.ndarray, shown: Any) -> tuple[list[float], list[Any]]:
@@ -150,14 +195,14 @@ def _symbols(field: Field, values: np.ndarray, shown: Any) -> tuple[list[float],
     spelled = {str(level): level for level in getattr(shown, "categories", ())}
     places: list[float] = list(range(len(field.symbols)))
     cells = [
-        _plain(shown[found[code]]) if code in found else spelled.get(str(symbol), symbol)
+        plain(shown[found[code]]) if code in found else spelled.get(str(symbol), symbol)
         for code, symbol in enumerate(field.symbols)
     ]
     if field.kind is Kind.NOMINAL and field.has_unlisted:
         seen = pd.Series(shown)[values == UNLISTED].astype(object).value_counts().index[:1]
         for cell in [*seen, *_further_symbols(field, shown)]:
-            if read_like({field.name: [*cells, cell]}, Schema((field,))).columns[0][-1] == UNLISTED:
-                return [*places, UNLISTED], [*cells, _plain(cell)]
+            if read_cells([*cells, cell], field)[-1] == UNLISTED:
+                return [*places, UNLISTED], [*cells, plain(cell)]
     return places, cells
 
 
@@ -175,7 +220,7 @@ def _further_symbols(field: Field, shown: Any) -> list[Any]:
     return [*guesses, next(name for name in names if name not in symbols)]
 
 
-def _plain(cell: Any) -> Any:
+def plain(cell: Any) -> Any:
     return cell.item() if isinstance(cell, np.generic) and cell.dtype.kind not in "Mm" else cell
 
 
@@ -203,7 +248,7 @@ def _numbers(cuts: list[float], scale: ColumnScale, is_single: bool) -> list[flo
 
 def _beside(cut: float, direction: int, scale: ColumnScale) -> Iterator[float]:
     """Round values just above a cut, or up to it, the best first."""
-    if not scale.whole and _n_digits(bound := _written(cut)) < 13:
+    if not scale.whole and _n_digits(bound := written_bound(cut)) < 13:
         yield bound
     # Coarser steps are for numbers so large that the usual one is lost in them.
     for power in [0, *([] if scale.whole else range(-1, -18, -1)), *range(1, 20)]:
@@ -212,7 +257,7 @@ def _beside(cut: float, direction: int, scale: ColumnScale) -> Iterator[float]:
         yield from (float((nearest + further) * step) for further in (0, direction))
 
 
-def _written(cut: float) -> float:
+def written_bound(cut: float) -> float:
     """The bound that a cut comes from: `x < 3` is cut just below 3."""
     return min(cut, math.nextafter(cut, math.inf), key=_n_digits) + 0.0
 
@@ -259,10 +304,9 @@ def _number_texts(places: list[float], field: Field, texts: list[Any]) -> list[s
         return f"{whole}{mark * bool(decimals)}{decimals}{'%' * text.endswith('%')}"
 
     def reads_alike(mark: str) -> bool:
-        schema = Schema((field,))
-        before = read_like({field.name: texts}, schema).columns[0]
+        before = read_cells(texts, field)
         try:
-            after = read_like({field.name: [*texts, spelled(0.00125, mark)]}, schema).columns[0]
+            after = read_cells([*texts, spelled(0.00125, mark)], field)
         except ValueError:
             return False
         return np.array_equal(after[:-1], before, equal_nan=True)

@@ -1,17 +1,17 @@
 """Lays out a model and its columns' options as the arrays that the kernels search."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from cuboidrules.analysis.what_if import kernels
-from cuboidrules.analysis.what_if.options import Options
+from cuboidrules.analysis.what_if.options import Move, Options
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
-from cuboidrules.models.slots import ColumnSlots, SlotLayout
+from cuboidrules.models.slots import SlotLayout
 from cuboidrules.models.terms import LinearTerm, count_steps
 
 _BLOCK_CELLS = 2**18
@@ -36,14 +36,19 @@ class Search(ABC):
         n_bytes = (slots.size + 7) // 8
         packed = b"".join(rule.to_bytes(n_bytes, "little") for rule in slots.passing)
         bits = np.frombuffer(packed, np.uint8).reshape(-1, n_bytes)
-        self.passes = np.unpackbits(bits, 1, slots.size, "little").astype(bool)
-        named = ({condition.column for condition in tests} for tests in model._antecedents)
-        tests = np.array([[name in own for name in model.columns] for own in named])
+        passes = np.unpackbits(bits, 1, slots.size, "little").astype(bool)
+        named = [{condition.column for condition in tests} for tests in model._antecedents]
+        moved = [{move.field.name for move in each.moves} for each in options]
+        tests = np.array([[not own.isdisjoint(names) for names in moved] for own in named])
         self.sequence = self._sequence(tests, options)
         self.tests = tests[:, self.sequence]
-        self.columns = [(slots.columns[column], options[column]) for column in self.sequence]
-        self.first = np.cumsum([0, *(len(new.places) + 1 for _, new in self.columns)])
-        self.slots = _joined(_slots(column, new.places) for column, new in self.columns)
+        self.columns = [options[column] for column in self.sequence]
+        self.first = np.cumsum([0, *(len(new.places) + 1 for new in self.columns)])
+        found, passing = zip(*(_slots(new, slots, passes) for new in self.columns), strict=True)
+        self.passes = np.ascontiguousarray(np.hstack(passing))
+        self.first_slot = np.cumsum([0, *(own.shape[1] for own in passing)])
+        self.found = [own + first for own, first in zip(found, self.first_slot, strict=False)]
+        self.slots, self.own_slots = self._split(self.found)
 
     def run(self, rows: np.ndarray, is_wanted: np.ndarray, last_resort: bool) -> np.ndarray:
         """`is_wanted` marks classes. A row that can get none of them has -1 in every column."""
@@ -51,9 +56,8 @@ class Search(ABC):
         n_block = max(_BLOCK_CELLS // int(self.first[-1]), 1)
         for start in range(0, len(rows), n_block):
             part = rows[start : start + n_block]
-            own_slots = np.column_stack([_slots(c, new.values[part]) for c, new in self.columns])
-            costs = [self._costs(new, part, last_resort) for _, new in self.columns]
-            block = Block(part, costs, own_slots, chosen[start : start + n_block])
+            costs = [self._costs(new, part, last_resort) for new in self.columns]
+            block = Block(part, costs, self.own_slots[part], chosen[start : start + n_block])
             self.n_unsettled = self._solve(block, is_wanted)
         return np.where(chosen < 0, -1, chosen - self.first[:-1])[:, np.argsort(self.sequence)]
 
@@ -64,7 +68,17 @@ class Search(ABC):
         costs = np.zeros((len(rows), len(weights) + 1))
         # No change is free, or a row could be told to take the value that it has.
         np.multiply(gaps.clip(1e-14, 1e14) ** self.power, weights, out=costs[:, 1:])
+        costs[:, 1:][~(new.heights > new.floors[rows, np.newaxis])] = np.inf
         return costs
+
+    def _split(self, by_column: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """Entries for `_everywhere`: those of all options, and the rows' own as a matrix.
+
+        Each column's first option keeps the row's value, and the kernel fills in its entry.
+        """
+        pairs = [(own, len(new.places)) for own, new in zip(by_column, self.columns, strict=True)]
+        of_options = np.concatenate([np.insert(own[:n_new], 0, 0) for own, n_new in pairs])
+        return of_options, np.column_stack([own[n_new:] for own, n_new in pairs])
 
     def _sequence(self, tests: np.ndarray, options: Sequence[Options]) -> np.ndarray:
         return np.arange(len(options))
@@ -77,7 +91,6 @@ class ListSearch(Search):
     def __init__(self, model: RuleList, slots: SlotLayout, options: Sequence[Options]) -> None:
         super().__init__(model, slots, options)
         self.codes = model._output_codes
-        self.first_slot = np.array([*(column.first for column in slots.columns), slots.size])
         self.tested = _listed(np.pad(self.tests, ((0, 1), (0, 0))))  # ELSE tests nothing.
 
     def _solve(self, block: Block, is_wanted: np.ndarray) -> int:
@@ -104,30 +117,29 @@ class ScorecardSearch(Search):
         super().__init__(card, slots, options)
         passes, self.is_joint = self.passes[:-1], self.tests.sum(axis=1) > 1
         self.joint_passes = passes[self.is_joint]
-        self.groups, self.slot_gains = np.empty(slots.size, np.int64), np.empty(slots.size)
+        self.groups = np.empty(passes.shape[1], np.int64)
         is_single = ~self.is_joint & [not isinstance(term, LinearTerm) for term in card._lines]
-        for (column, _), tests in zip(self.columns, self.tests.T, strict=True):
-            own = slice(column.first, column.first + column.size)
+        gains = []
+        for column, new in enumerate(self.columns):
+            own = slice(self.first_slot[column], self.first_slot[column + 1])
             kinds = np.unique(self.joint_passes[:, own].T, axis=0, return_inverse=True)[1]
             self.groups[own] = kinds.ravel()
-            self.slot_gains[own] = (self.points * (is_single & tests)) @ passes[:, own]
-        self.gains = _joined(self._gains(column, new.places) for column, new in self.columns)
+            by_slot = (self.points * (is_single & self.tests[:, column])) @ passes
+            gains.append(by_slot[self.found[column]] + sum(map(self._line_points, new.moves)))
+        self.gains, self.own_gains = self._split(gains)
 
     def _sequence(self, tests: np.ndarray, options: Sequence[Options]) -> np.ndarray:
         """The bound is exact once the columns that rules share are chosen, so those come first."""
         shared = (abs(self.points) * (tests.sum(axis=1) > 1)) @ tests
         return np.lexsort((-shared, [len(new.places) > 0 for new in options]))
 
-    def _gains(self, column: ColumnSlots, values: np.ndarray) -> np.ndarray:
-        """The points of the terms that test this column alone."""
-        gains = self.slot_gains[_slots(column, values)]
+    def _line_points(self, move: Move) -> np.ndarray:
+        values, special = _everywhere(move), move.field.special_values
+        points = np.zeros(len(values))
         for term in self.card:
-            if isinstance(term, LinearTerm) and term.column == column.field.name:
-                steps = count_steps(
-                    term, values, np.empty(len(values)), column.field.special_values
-                )
-                gains += term.points[0] * steps
-        return gains
+            if isinstance(term, LinearTerm) and term.column == move.field.name:
+                points += term.points[0] * count_steps(term, values, np.empty(len(values)), special)
+        return points
 
     def _solve(self, block: Block, is_wanted: np.ndarray) -> int:
         rows, costs, own_slots, chosen = block
@@ -135,7 +147,6 @@ class ScorecardSearch(Search):
         # Points are turned so that more of them lead to the wanted class.
         sign = 1 if is_wanted[(card.classes or ()).index(card.points_for)] else -1
         needed = sign * (card._least_total - (sign < 0) - card.start[0])
-        own_gains = [self._gains(c, new.values[rows].astype(np.float64)) for c, new in self.columns]
         order = [own.argsort() + start for own, start in zip(costs, self.first, strict=False)]
         least_costs = np.full((n_columns + 1, kernels.N_LEVELS), np.inf)
         least_costs[:, 0] = 0
@@ -155,7 +166,7 @@ class ScorecardSearch(Search):
             np.hstack(costs),
             np.hstack(order),
             own_slots,
-            sign * np.column_stack(own_gains),
+            sign * self.own_gains[rows],
             self.first,
             self.slots,
             sign * self.gains,
@@ -182,13 +193,26 @@ def _deciding_points(card: Scorecard) -> np.ndarray:
     return points
 
 
-def _slots(column: ColumnSlots, values: np.ndarray) -> np.ndarray:
-    return column.first + column.slots_of(values)
+def _everywhere(move: Move) -> np.ndarray:
+    """A column's value under each option, and then in each row."""
+    return np.concatenate([move.places, move.values], dtype=np.float64)
 
 
-def _joined(by_column: Iterable[np.ndarray]) -> np.ndarray:
-    """One entry for each option. The kernel fills in that of the row's own value."""
-    return np.concatenate([np.insert(entries, 0, 0) for entries in by_column])
+def _slots(
+    options: Options, layout: SlotLayout, passes: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The slot of each of `_everywhere`, and the rules' passes by slot.
+
+    A group has a slot for each combination of its members' slots that occurs.
+    """
+    columns = {column.field.name: column for column in layout.columns}
+    members, joint = [], np.zeros(1, np.int64)
+    for move in options.moves:
+        column = columns[move.field.name]
+        members.append(column.first + column.slots_of(_everywhere(move)))
+        keys = joint * layout.size + members[-1]
+        _, firsts, joint = np.unique(keys, return_index=True, return_inverse=True)
+    return joint, np.all([passes[:, slots[firsts]] for slots in members], axis=0)
 
 
 def _listed(marks: np.ndarray) -> np.ndarray:
