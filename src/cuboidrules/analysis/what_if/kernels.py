@@ -99,7 +99,7 @@ class Workspace(NamedTuple):
 
     kept: np.ndarray  # Each column's options that no cheaper one beats, from `first[column]`.
     n_kept: np.ndarray
-    most_gain: np.ndarray  # By group.
+    most_gain: np.ndarray  # By slot: of the kept options that serve the rules no worse.
     counted_from: np.ndarray  # By rule: the column from which the bound counts its points.
     failed_at: np.ndarray  # By rule: the column at which the path fails it.
     least_costs: np.ndarray  # (n_columns + 1, N_LEVELS): to gain so much in the columns left.
@@ -118,7 +118,8 @@ def change_for_scorecard(
     first: np.ndarray,
     slots: np.ndarray,
     gains: np.ndarray,
-    groups: np.ndarray,
+    first_slot: np.ndarray,
+    is_no_worse: np.ndarray,
     passes: np.ndarray,
     points: np.ndarray,
     tested: np.ndarray,
@@ -131,11 +132,11 @@ def change_for_scorecard(
     """Choose one option in each column, depth first, until the points reach `needed`.
 
     Terms on one column are in the options' `gains`. The rules here test several: `tested[rule]`
-    lists their columns and `testing[column]` their rules, up to a -1. Slots that they cannot tell
-    apart share a group. `order` sorts each column's options by cost.
+    lists their columns and `testing[column]` their rules, up to a -1. `is_no_worse[a, b]` says
+    that slot a serves each of them as well as b. `order` sorts each column's options by cost.
 
-    The bound is a knapsack, in which one column is credited with a rule that it helps to meet,
-    and each column with a harmful rule that it would break. Without such rules it is exact.
+    The bound is a knapsack, in which a helpful rule is credited to the column where it is dearest
+    to meet, and a harmful one to each column that would break it. Without such rules it is exact.
     """
     kept, n_kept, most_gain, counted_from, failed_at, least_costs, bounds, after, spent, picked = (
         scratch
@@ -148,11 +149,15 @@ def change_for_scorecard(
             gains[first[column]] = own_gains[row, column]
             lacking -= own_gains[row, column]
         for rule in range(len(points)):
-            counted_from[rule], failed_at[rule], place = -1, n_columns, 0
+            counted_from[rule], failed_at[rule], place, dearest = -1, n_columns, 0, 0.0
             while tested[rule, place] >= 0:
                 column = tested[rule, place]
-                if counted_from[rule] < 0 and not passes[rule, own_slots[row, column]]:
-                    counted_from[rule] = column
+                rank = first[column]
+                while rank < first[column + 1] and not passes[rule, slots[order[row, rank]]]:
+                    rank += 1
+                cost = costs[row, order[row, rank]] if rank < first[column + 1] else np.inf
+                if cost > dearest:
+                    counted_from[rule], dearest = column, cost
                 place += 1
             if counted_from[rule] < 0:
                 lacking -= points[rule]
@@ -165,15 +170,18 @@ def change_for_scorecard(
             start, here, beyond = first[column], least_costs[column], least_costs[column + 1]
             for level in range(top + 1):
                 here[level] = beyond[level]
-            for option in range(start, first[column + 1]):
-                most_gain[groups[slots[option]]] = -np.inf
+            for slot in range(first_slot[column], first_slot[column + 1]):
+                most_gain[slot] = -np.inf
             n_kept[column] = 0
             for rank in range(start, first[column + 1]):
                 option = order[row, rank]
                 cost, slot = costs[row, option], slots[option]
-                if cost == np.inf or gains[option] <= most_gain[groups[slot]]:
+                if cost == np.inf or gains[option] <= most_gain[slot]:
                     continue
-                most_gain[groups[slot]], kept[start + n_kept[column]] = gains[option], option
+                for other in range(first_slot[column], first_slot[column + 1]):
+                    if is_no_worse[slot, other]:
+                        most_gain[other] = max(most_gain[other], gains[option])
+                kept[start + n_kept[column]] = option
                 n_kept[column] += 1
                 hope, place = gains[option] - gains[start], 0
                 while testing[column, place] >= 0:

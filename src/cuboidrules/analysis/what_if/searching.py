@@ -117,13 +117,11 @@ class ScorecardSearch(Search):
         super().__init__(card, slots, options)
         passes, self.is_joint = self.passes[:-1], self.tests.sum(axis=1) > 1
         self.joint_passes = passes[self.is_joint]
-        self.groups = np.empty(passes.shape[1], np.int64)
+        helps = self.joint_passes == (self.points[self.is_joint, np.newaxis] > 0)
+        self.is_no_lower = ~(~helps.T @ helps)  # [a, b]: no joint rule gives slot b more than a.
         is_single = ~self.is_joint & [not isinstance(term, LinearTerm) for term in card._lines]
         gains = []
         for column, new in enumerate(self.columns):
-            own = slice(self.first_slot[column], self.first_slot[column + 1])
-            kinds = np.unique(self.joint_passes[:, own].T, axis=0, return_inverse=True)[1]
-            self.groups[own] = kinds.ravel()
             by_slot = (self.points * (is_single & self.tests[:, column])) @ passes
             gains.append(by_slot[self.found[column]] + sum(map(self._line_points, new.moves)))
         self.gains, self.own_gains = self._split(gains)
@@ -153,7 +151,7 @@ class ScorecardSearch(Search):
         scratch = kernels.Workspace(
             kept=np.empty(n_options, np.int64),
             n_kept=np.empty(n_columns, np.int64),
-            most_gain=np.empty(len(self.groups)),
+            most_gain=np.empty(self.first_slot[-1]),
             counted_from=np.empty(len(self.joint_passes), np.int64),
             failed_at=np.empty(len(self.joint_passes), np.int64),
             least_costs=least_costs,
@@ -170,7 +168,8 @@ class ScorecardSearch(Search):
             self.first,
             self.slots,
             sign * self.gains,
-            self.groups,
+            self.first_slot,
+            self.is_no_lower if sign > 0 else self.is_no_lower.T.copy(),
             self.joint_passes,
             sign * self.points[self.is_joint],
             _listed(self.tests[self.is_joint]),
