@@ -18,8 +18,10 @@ def one_hot_groups(ones: Mapping[str, np.ndarray], tested: Container[str]) -> tu
         return ()
     flags = _Flags([int.from_bytes(np.packbits(marks)) for marks in ones.values()], n_rows)
     names, groups = list(ones), []
-    for seed, name in enumerate(names):
-        if name in tested and seed not in flags.taken and (members := flags.take_group(seed)):
+    seeds = [at for at, name in enumerate(names) if name in tested]
+    # A flag may fit in two groups, and the fuller one has the better claim.
+    for seed in sorted(seeds, key=lambda at: -flags.n_covered(flags.run_around(at))):
+        if seed not in flags.taken and (members := flags.take_group(seed)):
             is_complete = flags.n_covered(members) == n_rows
             groups.append(OneHot(tuple(names[at] for at in members), is_complete))
     return tuple(groups)
@@ -39,7 +41,7 @@ class _Flags:
 
     def take_group(self, seed: int) -> list[int]:
         """The seed's group, or nothing. Members mostly stand side by side, but need not."""
-        run = self._run_around(seed)
+        run = self.run_around(seed)
         members = max(self._grown(run), self._grown([seed]), key=self.n_covered)
         if self.n_covered(members) < self.n_rows:
             # A member too rare to prove itself is known by standing beside those that do.
@@ -51,7 +53,7 @@ class _Flags:
         self.taken.update(members)
         return members
 
-    def _run_around(self, seed: int) -> list[int]:
+    def run_around(self, seed: int) -> list[int]:
         """Of the runs of neighbours that hold the seed and never coincide, that of most rows."""
         first, union = seed, self.rows[seed]
         while first > 0 and first - 1 not in self.taken and not union & self.rows[first - 1]:

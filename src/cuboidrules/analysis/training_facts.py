@@ -19,6 +19,7 @@ from cuboidrules.tables.special_values import with_special_values
 from cuboidrules.tables.table import UNLISTED, Table
 
 _PROBED_ROWS = 4096
+_FIRST_ROWS = 256  # These show of most columns that they are no flags, or have no codes.
 _MOST_CODES = 30
 _STRAY_SHARE = 0.05  # Of a coded column, at most so much lies on values too rare to be saved.
 _TIME_STEPS = (86_400e6, 3600e6, 60e6, 1e6)  # In microseconds.
@@ -84,10 +85,9 @@ def coded_values(field: Field, values: np.ndarray, cases: np.ndarray) -> tuple[f
     """The values of a boolean, or of a number that has few. Those of few cases stay private."""
     if _is_boolean(field):
         return (0.0, 1.0)
-    if field.kind is not Kind.NUMBER:
+    most = _MOST_CODES + len(field.special_values) + 1  # One is for missing.
+    if field.kind is not Kind.NUMBER or len(np.unique(values[:_FIRST_ROWS])) > most:
         return ()
-    if len(np.unique(quantities(field, values[: 10 * _MOST_CODES]))) > _MOST_CODES:
-        return ()  # The first rows spare most columns a full count.
     codes, found = pd.factorize(values, use_na_sentinel=False)
     is_quantity = np.isin(found, quantities(field, found))
     found, counts = found[is_quantity], np.bincount(codes, cases)[is_quantity]
@@ -133,7 +133,8 @@ def _ones(field: Field, values: np.ndarray) -> np.ndarray:
     """Where a flag is set. Any other column has no such rows."""
     if _is_boolean(field):
         return values == (field.symbols.index(1) if 1 in field.symbols else UNLISTED)
-    if field.kind is Kind.NUMBER and ((values == 0) | (values == 1) | np.isnan(values)).all():
+    parts = values[:_FIRST_ROWS], values
+    if field.kind is Kind.NUMBER and all((np.isnan(v) | (v == 0) | (v == 1)).all() for v in parts):
         return values == 1
     return np.zeros(0, bool)
 

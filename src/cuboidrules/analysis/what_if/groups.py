@@ -50,7 +50,7 @@ def group_options(
     present = [name for name in group.columns if name in asked.positions]
     absent = [name for name in group.columns if name not in asked.positions]
     held: list[list[str]] = [[] for _ in range(n_rows)]
-    flags, floors = {}, np.zeros(n_rows)
+    flags, floors, is_missing = {}, np.zeros(n_rows), np.zeros(n_rows, bool)
     for name in present:
         cells, limit = asked.array(name), limits[name]
         numbers = read_cells(cells, Field(name, Kind.NUMBER))
@@ -59,6 +59,7 @@ def group_options(
         flags[name] = _flag_cells(cells, numbers)
         floors[(numbers != 0) & (not _may_become(0, limit))] = np.inf
         floors[np.isnan(numbers) & bool(limit.direction)] = np.inf
+        is_missing |= np.isnan(numbers)
     if not all(_may_become(0, limits[name]) for name in absent):
         floors[[not names for names in held]] = np.inf  # Such a row may hold that member.
 
@@ -77,12 +78,13 @@ def group_options(
     words: dict[Any, str] = {name: value_text(name.removeprefix(stem)) for name in group.columns}
     words[None] = f"none of {listed((name.removeprefix(stem) for name in group.columns), 3)}"
     unseen = "another value" if absent else words[None]
+    olds = [" and ".join(words[name] for name in names) or unseen for names in held]
     title = stem.rstrip(_MARKS) or "category"
     return GroupOptions(
         field=Field(title, Kind.NOMINAL, tuple(words[new] for new in news)),
         scale=ColumnScale(title, sum(scales[move.field.name].weight for move in tested), 1.0),
         values=np.zeros(n_rows),
-        shown=[" and ".join(words[name] for name in names) or unseen for names in held],
+        shown=["missing" if gap else old for gap, old in zip(is_missing, olds, strict=True)],
         places=np.arange(len(news)),
         cells=news,
         is_last_resort=np.zeros(len(news), bool),

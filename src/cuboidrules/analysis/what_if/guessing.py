@@ -60,17 +60,16 @@ def with_guessed_codes(
     known = quantities(field, values)
     if field.kind is not Kind.NUMBER or len(known) < TELLING_ROWS:
         return scale
-    if with_found_codes(field, values) != field:
-        scale = replace(scale, span=value_span(with_found_codes(field, values), values))
-    if not coded_values(field, values, np.ones(len(values))):
-        return scale
-    # Nothing is saved here, so the rare values need not stay private.
-    codes = tuple(float(str(at)) for at in np.unique(values[np.isin(values, known)]))
-    bounds = [cut for cut in cuts if written_bound(cut) not in field.special_values]
-    straddles = all(codes[0] <= cut < codes[-1] for cut in bounds)
     is_open = scale.span is None or math.inf in scale.span
-    fills_range = is_open or field.special_values or scale.span == value_span(field, values)
-    return replace(scale, values=codes) if straddles and fills_range else scale
+    fills_range = is_open or scale.span == value_span(field, values)
+    bounds = [cut for cut in cuts if written_bound(cut) not in field.special_values]
+    straddles = all(known.min() <= cut < known.max() for cut in bounds)
+    if fills_range and straddles and coded_values(field, values, np.ones(len(values))):
+        # Nothing is saved here, so the rare values need not stay private.
+        codes = np.unique(values[np.isin(values, known)])
+        return replace(scale, values=tuple(float(str(code)) for code in codes))
+    found = with_found_codes(field, values)
+    return scale if found == field else replace(scale, span=value_span(found, values))
 
 
 def guessed_groups(asked: Asked, unknown: Collection[str]) -> tuple[OneHot, ...]:
