@@ -275,12 +275,15 @@ MAY = pd.to_datetime(["2024-05-10"])
         ("mid <= x <= high", LEVELS, 0, ("mid", "high"), None),
         ("x = True", [True], -1, None, False),
         ("x = True", [True], 1, None, None),
+        ("x = True", ["True", "False"], -1, None, "False"),
         ("x = False", [False], 0, (True, None), True),
         ("x = False", [False], 0, (0, 0), None),
         ("x != 0", [3], -1, None, 0),
         ("x < 5 or missing", [np.nan], 1, None, None),
         ("x < 5 or missing", [np.nan], 0, (40, 50), 40),
         ("x is not missing", [1.5], 1, None, None),
+        ("x is not missing", MAY, 1, None, None),
+        ("x is not missing", [1.5], 0, (None, None), None),
         ("x is not missing", [1.5], 0, (0, None), None),
     ],
 )
@@ -453,6 +456,13 @@ def test_a_group_is_described_as_one_column():
     rows = X.drop(columns="home_council")
     answer = rules.what_if(rows, fixed=["home_family", "home_rent"]).loc[X.home_own.idxmax()]
     assert answer.description == "home from own to none of 'family', 'own', 'rent'"
+
+
+def test_members_may_come_as_text():
+    X, y = dummies(dtype=bool)
+    rules, limits = CuboidClassifier().fit(X, y).rules_, {"directions": {"job_nurse": 1}}
+    frame = assert_works(rules, X[:40].astype(str), **limits)
+    assert frame.description.equals(rules.what_if(X[:40], **limits).description)
 
 
 def test_an_absent_member_can_be_fixed():

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cuboidrules.analysis.what_if.asked import Asked
-from cuboidrules.analysis.what_if.limits import Limit, read_cells
+from cuboidrules.analysis.what_if.limits import Limit, flag_field, read_cells, read_ranks
 from cuboidrules.analysis.what_if.options import Move, Options, plain
 from cuboidrules.models.literals import value_text
 from cuboidrules.models.provenance import ColumnScale, OneHot
@@ -53,7 +53,7 @@ def group_options(
     flags, floors, is_missing = {}, np.zeros(n_rows), np.zeros(n_rows, bool)
     for name in present:
         cells, limit = asked.array(name), limits[name]
-        numbers = read_cells(cells, Field(name, Kind.NUMBER))
+        numbers = read_ranks(cells, flag_field(name))
         for row in np.flatnonzero(numbers).tolist():
             held[row].append(name)
         flags[name] = _flag_cells(cells, numbers)

@@ -17,7 +17,7 @@ from cuboidrules.analysis.training_facts import (
 )
 from cuboidrules.analysis.what_if.asked import Asked
 from cuboidrules.analysis.what_if.groups import shared_stem
-from cuboidrules.analysis.what_if.limits import read_cells
+from cuboidrules.analysis.what_if.limits import flag_field, read_ranks
 from cuboidrules.analysis.what_if.options import TELLING_ROWS, written_bound
 from cuboidrules.models.provenance import ColumnScale, OneHot
 from cuboidrules.models.slots import ColumnSlots
@@ -78,7 +78,7 @@ def guessed_groups(asked: Asked, unknown: Collection[str]) -> tuple[OneHot, ...]
         return ()
     saved = {name for group in asked.model.provenance.one_hot for name in group.columns}
     flags = [name for name in asked.positions if name not in saved and _is_flag(asked, name)]
-    ones = {name: read_cells(asked.array(name), Field(name, Kind.NUMBER)) == 1 for name in flags}
+    ones = {name: read_ranks(asked.array(name), flag_field(name)) == 1 for name in flags}
     # Only its name can tie in a member that none of these rows has.
     stems = {shared_stem([name]) for name in flags if ones[name].any()} - {""}
     kept = [name for name in flags if ones[name].any() or shared_stem([name]) in stems]

@@ -13,7 +13,6 @@ import pandas as pd
 from cuboidrules.analysis.what_if.asked import Asked
 from cuboidrules.tables.reading import describe_columns, read_like
 from cuboidrules.tables.schema import Field, Kind, Schema
-from cuboidrules.tables.table import UNLISTED
 
 
 @dataclass
@@ -23,6 +22,7 @@ class Limit:
     direction: int = 0
     low: float = -math.inf
     high: float = math.inf
+    order: Field | None = None  # It ranks the values of a column with a direction or bounds.
 
     def admits(self, ranks: Any) -> Any:
         """Whether new values are within bounds. A missing one is only if nothing is limited."""
@@ -40,11 +40,11 @@ def read_limits(asked: Asked, fixed: Any, directions: Any, bounds: Any) -> dict[
                 "-1 (only fall) or 0."
             )
         if direction:
-            _ordered_field(asked, name, "directions")
-        limits[name].direction = int(float(direction))
+            limits[name] = Limit(int(float(direction)), order=_order(asked, name, "directions"))
     for label, ends in _items(bounds, "bounds", "{'income': (0, 9000)}"):
         name = asked.name_of(label, "bounds")
-        limits[name].low, limits[name].high = _ends(_ordered_field(asked, name, "bounds"), ends)
+        order = _order(asked, name, "bounds")
+        limits[name] = Limit(limits[name].direction, *_ends(order, ends), order)
     for label in fixed if pd.api.types.is_list_like(fixed) else [] if fixed is None else [fixed]:
         limits[asked.name_of(label, "fixed")] = Limit(low=math.inf, high=-math.inf)
     return limits
@@ -55,14 +55,25 @@ def read_cells(cells: Any, field: Field) -> np.ndarray:
     return read_like({field.name: cells}, Schema((field,))).columns[0].astype(np.float64)
 
 
+def read_ranks(cells: Any, field: Field) -> np.ndarray:
+    """Numbers in the cells' order. What has no place in it is NaN, so neither above nor below."""
+    ranks = read_cells(cells, field)
+    return np.where(ranks < 0, np.nan, ranks) if field.symbols else ranks
+
+
+def flag_field(name: str) -> Field:
+    """It ranks 0 and 1, however they are spelled."""
+    return Field(name, Kind.NOMINAL, (False, True))
+
+
 def _items(given: Any, option: str, example: str) -> Iterable[tuple[Any, Any]]:
     if given is not None and not isinstance(given, Mapping | pd.Series):
         raise TypeError(f"{option} must be a dict such as {example}, not {given!r}.")
     return () if given is None else given.items()
 
 
-def _ordered_field(asked: Asked, name: str, option: str) -> Field:
-    """The field that gives a column's values their order. Booleans are the numbers 0 and 1."""
+def _order(asked: Asked, name: str, option: str) -> Field:
+    """The field that gives a column's values their order."""
     model = asked.model
     field = model._fields.get(name, Field(name, Kind.NOMINAL))
     if field.kind is Kind.NOMINAL and not field.symbols and name in asked.positions:
@@ -70,6 +81,8 @@ def _ordered_field(asked: Asked, name: str, option: str) -> Field:
         field = describe_columns({name: asked.array(name)}, [name])[name] or field
     if field.kind is not Kind.NOMINAL:
         return field
+    if any(isinstance(symbol, bool) for symbol in field.symbols):
+        return flag_field(name)
     # Typed rules that only ask `late = 0` take the number for a symbol.
     are_numbers = not model.provenance.learned and all(isinstance(s, Real) for s in field.symbols)
     if are_numbers or set(field.symbols) <= {0, 1}:
@@ -87,10 +100,10 @@ def _ends(field: Field, ends: Any) -> tuple[float, float]:
     places = []
     for end, open_end in zip(ends, (-math.inf, math.inf), strict=True):
         try:
-            place = open_end if end is None else float(read_cells([end], field)[0])
+            place = open_end if end is None else float(read_ranks([end], field)[0])
         except (TypeError, ValueError) as error:
             raise ValueError(f"{given}, but it cannot hold {end!r}. {error}") from None
-        if math.isnan(place) or (field.kind is Kind.ORDINAL and place == UNLISTED):
+        if math.isnan(place):
             raise ValueError(f"{given}, but {end!r} is none of its values. None is an open end.")
         places.append(place)
     if places[0] > places[1]:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cuboidrules.analysis.what_if.limits import Limit, read_cells
+from cuboidrules.analysis.what_if.limits import Limit, read_cells, read_ranks
 from cuboidrules.models.literals import number_text, time_text, value_text
 from cuboidrules.models.provenance import ColumnScale
 from cuboidrules.models.slots import ColumnSlots
@@ -139,12 +139,11 @@ def column_options(
         places.append(MISSING if field.kind is Kind.NOMINAL else math.nan)
         cells.append(None)
         is_odd.append(True)
-    ranks = np.array(places, float)
+    ranks = _ranks(field, np.array(places, float), cells, limit)
     heights, floors = np.ones(len(places)), np.zeros(len(values))
-    if limit.direction or math.isfinite(limit.low) or math.isfinite(limit.high):
-        ranks = _ranks(field, ranks, cells)
     if limit.direction:
-        heights, floors = limit.direction * ranks, limit.direction * _ranks(field, values, shown)
+        heights = limit.direction * ranks
+        floors = limit.direction * _ranks(field, values, shown, limit)
     kept = np.flatnonzero(limit.admits(ranks))
     return Options(
         field=field,
@@ -164,10 +163,10 @@ def all_cuts(slots: ColumnSlots, lines: Sequence[LinearTerm]) -> list[float]:
     return [*(slots.cuts or ()), *(cut for term in lines for cut in _step_cuts(term))]
 
 
-def _ranks(field: Field, values: np.ndarray, cells: Any) -> np.ndarray:
-    """Numbers in the values' order. What stands outside it is NaN, so neither above nor below."""
-    if field.kind is Kind.NOMINAL:
-        return read_cells(cells, Field(field.name, Kind.NUMBER))
+def _ranks(field: Field, values: np.ndarray, cells: Any, limit: Limit) -> np.ndarray:
+    """The values in the limit's order. Missing, special and unknown ones are NaN."""
+    if field.kind is Kind.NOMINAL and limit.order:
+        return read_ranks(cells, limit.order)
     outside = [UNLISTED] if field.kind is Kind.ORDINAL else field.special_values
     return np.where(np.isin(values, outside), np.nan, values.astype(np.float64))
 
