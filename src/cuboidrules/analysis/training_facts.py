@@ -31,14 +31,9 @@ def with_training_facts[Printed: PrintedModel](
 ) -> Printed:
     """Add the tested columns' part of a fitted `CuboidMetric`, and the size of the evidence."""
     table, distinct, tested = training.table, training.distinct, set(model.columns)
-    probed = distinct.rows[:_PROBED_ROWS]
     columns = zip(table.fields, table.columns, metric.feature_weights_, metric.scales_, strict=True)
     scales = tuple(
-        replace(
-            column_scale(field, values[probed], weight, scale),
-            span=value_span(with_found_codes(field, values[probed]), values),
-            values=coded_values(field, values[distinct.rows], distinct.observations),
-        )
+        _learned_scale(field, values[distinct.rows], distinct.observations, weight, scale)
         for field, values, weight, scale in columns
         if field.name in tested
     )
@@ -49,6 +44,17 @@ def with_training_facts[Printed: PrintedModel](
     )
     p = min(float(metric.p), _LARGEST_P)
     return with_provenance(model, scales=scales, p=p, cases=cases, one_hot=_groups(table, tested))
+
+
+def _learned_scale(
+    field: Field, values: np.ndarray, cases: np.ndarray, weight: float, scale: float
+) -> ColumnScale:
+    probed = values[:_PROBED_ROWS]
+    return replace(
+        column_scale(field, probed, weight, scale),
+        span=value_span(with_found_codes(field, probed), values),
+        values=coded_values(field, values, cases),
+    )
 
 
 def column_scale(field: Field, values: np.ndarray, weight: float, scale: float) -> ColumnScale:
@@ -78,7 +84,12 @@ def column_scale(field: Field, values: np.ndarray, weight: float, scale: float) 
 
 def quantities(field: Field, values: np.ndarray) -> np.ndarray:
     """The values that are finite and not special, as float64."""
-    return values[np.isfinite(values) & ~np.isin(values, field.special_values)].astype(np.float64)
+    return values[_is_quantity(field, values)].astype(np.float64)
+
+
+def _is_quantity(field: Field, values: np.ndarray) -> np.ndarray:
+    is_finite = np.isfinite(values)
+    return is_finite & ~np.isin(values, field.special_values) if field.special_values else is_finite
 
 
 def coded_values(field: Field, values: np.ndarray, cases: np.ndarray) -> tuple[float, ...]:
@@ -88,9 +99,9 @@ def coded_values(field: Field, values: np.ndarray, cases: np.ndarray) -> tuple[f
     most = _MOST_CODES + len(field.special_values) + 1  # One is for missing.
     if field.kind is not Kind.NUMBER or len(np.unique(values[:_FIRST_ROWS])) > most:
         return ()
-    codes, found = pd.factorize(values, use_na_sentinel=False)
-    is_quantity = np.isin(found, quantities(field, found))
-    found, counts = found[is_quantity], np.bincount(codes, cases)[is_quantity]
+    is_quantity = _is_quantity(field, values)
+    codes, found = pd.factorize(values[is_quantity])
+    counts = np.bincount(codes, cases[is_quantity])
     is_common = counts.round(3) >= FEWEST_CASES
     has_strays = counts[~is_common].sum() > _STRAY_SHARE * counts.sum()
     # As text, a float32 has the digits that were meant.
@@ -100,8 +111,9 @@ def coded_values(field: Field, values: np.ndarray, cases: np.ndarray) -> tuple[f
 
 def with_found_codes(field: Field, values: np.ndarray) -> Field:
     """Even where the rules take -7 for a quantity, the gap between it and 0 is no advice."""
-    table = Table(Schema((field,)), [values], len(values))
-    return field if field.special_values else with_special_values(table, "auto").fields[0]
+    if field.special_values or not (values < 0).any():
+        return field
+    return with_special_values(Table(Schema((field,)), [values], len(values)), "auto").fields[0]
 
 
 def value_span(field: Field, values: np.ndarray) -> tuple[float, float] | None:
