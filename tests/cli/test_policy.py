@@ -1,6 +1,7 @@
 """Shaping, deciding, asking why and validating, from the command line."""
 
 import re
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -69,7 +70,7 @@ def test_a_scorecard_is_fitted_and_its_file_has_points_reasons_and_the_events_ri
     card = CuboidScorecardClassifier(linear_terms=False).fit(*loans).rules_.decide(threshold=0.1)
     assert str(saved()) == str(card)
     table, explained = run("predict m.json loans.csv --reasons").table(), card.explain(loans[0])
-    for name in ("prediction", "points", "share", "reason_1", "reason_3"):
+    for name in ("prediction", "points", "reason_1", "reason_3"):
         assert table[name].tolist() == explained[name].astype(str).tolist()
     assert (
         table["probability_bad"].astype(float).tolist()
@@ -211,3 +212,47 @@ def test_fit_takes_codes_a_loss_and_bands_for_a_scorecard(run, codes):
     run(f"fit costs.csv -t cost --task regression --model scorecard {flags} -o m.json")
     assert (saved().loss, saved().schema.fields[0].special_values) == ("poisson", (-7, 40))
     assert saved().predict({"months": [-7, 3, 30]}) == pytest.approx([9, 2, 3], rel=0.02)
+
+
+def test_monitor_names_an_emptied_and_a_renamed_column(run, loans):
+    run("fit loans.csv -t loan --cv 0 -o m.json --model scorecard")
+    later = applicants(1, 600).drop(columns="loan")
+    later.assign(income=np.nan, records=later.records + " (new)").to_csv("later.csv", index=False)
+    result = run("monitor m.json later.csv")
+    assert re.findall(r"(\w+) +[\d.]+ +a large shift", result.out) == ["records", "income"]
+    assert "income is missing" in result.out
+    table = run("monitor m.json later.csv --columns -o -").table()
+    assert set(table["column"]) == set(saved().columns)
+
+
+def test_monitor_sees_no_shift_in_small_weeks(run, loans):
+    run("fit loans.csv -t loan --cv 0 -o m.json --model scorecard")
+    applicants(1, 1000).assign(week=np.arange(1000) // 50).to_csv("later.csv", index=False)
+    text = run("monitor m.json later.csv --by week").out
+    assert text.count("\nweek ") == 19
+    assert "within chance" in text
+    assert sum("shift" in week for week in text.split("\n\n")) <= 1
+
+
+@pytest.mark.parametrize("kind", ["list", "scorecard"])
+def test_fit_says_how_to_ignore_a_column_that_gives_the_target_away(run, loans, kind):
+    X, y = loans
+    X.assign(**{"written off": X.income * (y == "bad")}, loan=y).to_csv("t.csv", index=False)
+    command = f"fit t.csv -t loan --cv 0 --model {kind}"
+    [advice] = re.findall(r"written off alone nearly .* with (--ignore .*)", run(command).out)
+    assert "nearly decides" not in run(command, *shlex.split(advice)).out
+
+
+def test_predict_adds_as_many_reasons_as_asked(run, loans):
+    run("fit loans.csv -t loan --cv 0 -o m.json --model scorecard")
+    table = run("predict m.json loans.csv --n-reasons 2").table()
+    added = ["prediction", "probability_bad", "points", "reason_1", "reason_2", "flags"]
+    assert list(table)[4:] == added
+
+
+def test_predict_adds_a_regressions_intervals(run, loans):
+    run("fit loans.csv -t income --cv 0 -o m.json")
+    table = run("predict m.json loans.csv --interval 0.8").table()
+    assert list(table)[4:] == ["prediction", "low", "high", "rule"]
+    expected = saved().predict_interval(loans[0].assign(loan=loans[1]), 0.8)
+    np.testing.assert_allclose(table[["low", "high"]].astype(float), expected)

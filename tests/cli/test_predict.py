@@ -13,9 +13,9 @@ def test_predict_adds_the_library_s_answers_in_any_batch_size(run, model, custom
     monkeypatch.setattr(delimited, "_BLOCK_BYTES", 1024)
     table = run("predict model.json customers.csv").table()
     rules = cuboidrules.from_json(Path("model.json").read_text())
-    assert list(table) == [*customers, "prediction", "share", "rule", "probability_yes"]
+    assert list(table) == [*customers, "prediction", "probability_yes", "rule"]
     assert table["prediction"].tolist() == rules.predict(customers).tolist()
-    assert table["share"].astype(float).tolist() == rules.predict_proba(customers).max(1).tolist()
+    assert (table["probability_yes"].astype(float) == rules.predict_proba(customers)[:, 1]).all()
     assert table["rule"].astype(int).tolist() == rules.apply(customers).tolist()
 
 
@@ -31,7 +31,7 @@ def test_cells_stay_as_written_and_are_read_as_the_model_knew_them(run, model):
     for line, written in zip(lines, result.out.splitlines(), strict=True):
         assert written.startswith(line + ";")
     assert result.table(";")["prediction"].tolist() == ["yes", "yes", "no"]
-    assert result.table(";")["share"][0].startswith("0,9")
+    assert result.table(";")["probability_yes"][0].startswith("0,9")
     assert "read '1234' as '01234'" in result.err
 
 
@@ -60,7 +60,7 @@ def test_gaps_and_new_symbols_are_reported(run, model):
 def test_formulas_stay_text_and_added_names_do_not_clash(run, model):
     Path("new.csv").write_text("zip,age,spend,plan,rule\n90210,60,-1,trial,=1+1\n")
     table = run("predict model.json new.csv").table()
-    assert list(table)[4:] == ["rule", "prediction_2", "share_2", "rule_2", "probability_yes_2"]
+    assert list(table)[4:] == ["rule", "prediction_2", "probability_yes_2", "rule_2"]
     assert table.loc[0, ["spend", "rule"]].tolist() == ["-1", "'=1+1"]
 
 
@@ -76,7 +76,7 @@ def test_a_header_alone_gives_a_header(run, model):
     Path("new.csv").write_text("zip,age,spend,plan\n")
     assert (
         run("predict model.json new.csv").out
-        == "zip,age,spend,plan,prediction,share,rule,probability_yes\n"
+        == "zip,age,spend,plan,prediction,probability_yes,rule\n"
     )
 
 

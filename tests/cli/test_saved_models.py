@@ -50,7 +50,7 @@ def test_a_scorecard_with_knock_outs_is_scaled_tabulated_and_applied(run):
     scored = run("predict scaled.json loans.csv --explain").table()
     assert scored.points.astype(int).tolist() == scaled.points(X).tolist()
     assert scored.prediction.tolist() == scaled.predict(X).tolist()
-    assert set(scored.reason_1[X.age < 21]) == {"age < 21"}
+    assert set(scored.reason_1[X.age < 21]) == {"age < 21 (knock-out)"}
     assert (
         run("what-if scaled.json loans.csv --to good")
         .table()

@@ -66,3 +66,15 @@ def test_a_one_hot_group_changes_as_one_column(run, dtype):
     run("fit homes.csv --target y --cv 0 --out m.json")
     changes = run("what-if m.json homes.csv --directions home_family=down").table().changes
     assert changes[2] == "home from rent to own"
+
+
+@pytest.mark.parametrize("dtype", [int, bool])
+def test_a_one_hot_member_that_no_rule_tests_is_named(run, dtype):
+    rng = np.random.default_rng(0)
+    home = pd.Series(rng.choice(["own", "rent", "family"], 900))
+    table = pd.get_dummies(home, "home", dtype=dtype)
+    table["loan"] = np.where(rng.random(900) < np.where(home == "own", 0.05, 0.9), "bad", "good")
+    table.to_csv("homes.csv", index=False)
+    run("fit homes.csv -t loan --cv 0 -o m.json")
+    changes = run("what-if m.json homes.csv --to good").table()["changes"]
+    assert set(changes[home == "rent"]) == {"home from rent to own"}

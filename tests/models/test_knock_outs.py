@@ -54,8 +54,12 @@ def test_the_deciding_one_is_the_first_reason():
     rows = pd.DataFrame([(19, 2, "rent"), (19, -7, "owner"), (50, -7, "owner")], columns=X.columns)
     explained = CARD.explain(rows)
     assert explained.prediction.tolist() == ["bad", "bad", "good"]
-    assert explained.reason_1.tolist() == ["age < 21", "age < 21", "home = owner AND months = -7"]
+    named = ["age < 21", "age < 21", "home = owner AND months = -7"]
+    assert explained.reason_1.tolist() == [f"{text} (knock-out)" for text in named]
     assert explained.reason_2[0] == CARD.explain(rows.assign(age=25)).reason_1[0]
+    assert (
+        not explained[["reason_2", "reason_3"]][:2].map(lambda text: "age" in text).any(axis=None)
+    )
     assert explained.share[1] == CARD.predict_proba(rows)[1, 0]
 
 

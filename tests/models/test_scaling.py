@@ -24,7 +24,8 @@ def test_whole_multiples_change_no_prediction_reason_or_count(scale, choice):
     odds = scale[1] * 2 ** ((scaled.points(X) - scale[0]) / scale[2])
     np.testing.assert_allclose(scaled.predict_proba(X)[:, 0], 1 / (1 + odds))
     same = ["prediction", "reason_1", "reason_2", "reason_3"]
-    assert (scaled.explain(X)[same].to_numpy() == card.explain(X)[same].to_numpy()).all()
+    told = [own.explain(X)[same].map(lambda text: text.split(" (")[0]) for own in (scaled, card)]
+    assert (told[0].to_numpy() == told[1].to_numpy()).all()
     assert scaled.counts.bands.scores.tolist() == np.unique(scaled.points(X)).tolist()
     assert scaled.recount(X, Y) is scaled
     assert scaled.what_if(X[:99]).description.equals(card.what_if(X[:99]).description)

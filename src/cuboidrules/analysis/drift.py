@@ -12,8 +12,7 @@ from cuboidrules.analysis.intervals import effective_rows, mean_reach, rate_case
 from cuboidrules.models.sums import Sums, ratio
 from cuboidrules.tables.targets import label_array
 
-# If nothing has changed, a batch has at most this chance of a shift, and so of a drifted line.
-FALSE_ALARMS = 0.025
+FALSE_ALARMS = 0.05  # The chance that any line of a frame is flagged, if nothing has changed.
 
 
 def psi_parts(
@@ -31,12 +30,20 @@ def log_ratios(before: np.ndarray, after: np.ndarray, n_before: Any, n_after: An
 
 
 def chance_of_shift(before: np.ndarray, after: np.ndarray) -> float:
-    """The p-value of a G-test that two samples, counted by band, come from one population."""
+    """The p-value for two samples, counted by band, if they come from one population.
+
+    The G-test is too eager where a band expects a few cases, and Pearson's where it expects almost
+    none. So the smaller of their statistics counts.
+    """
     cases = np.array([before, after])[:, before + after > 0]
     expected = np.outer(cases.sum(axis=1), cases.sum(axis=0)) / (cases.sum() or 1)
     if cases.shape[1] < 2 or not expected.all():
         return 1.0
-    return float(chdtrc(cases.shape[1] - 1, max(2 * xlogy(cases, cases / expected).sum(), 0)))
+    statistics = (
+        2 * xlogy(cases, cases / expected).sum(),
+        ((cases - expected) ** 2 / expected).sum(),
+    )
+    return float(chdtrc(cases.shape[1] - 1, abs(min(statistics))))
 
 
 def compare_rates(shown: np.ndarray, own: Sums, new: Sums, lines: np.ndarray) -> dict[str, Any]:

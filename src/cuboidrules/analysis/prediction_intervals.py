@@ -37,10 +37,11 @@ def with_error_quantiles[Printed: PrintedModel](
     cases = np.sum(counts, axis=0) * (1 if model.provenance.has_amounts else factor)
     cases *= cases_per_row(model)
     n_cases = cases.sum()
-    cases += cases.sum(axis=0) * min(_BORROWED_CASES / n_cases, 1)
+    lent = min(_BORROWED_CASES / n_cases, 1)
+    cases = (cases + lent * cases.sum(axis=0)) / (1 + lent)  # No case counts more than once.
     if model.provenance.learned and not model.recounted:  # New rows have larger errors.
         sizes = sizes * (1 + min(_FREEDOM * model.n_conditions / n_cases, 1))
-    quantiles = (size * _quantiles(own, n_cases) for size, own in zip(sizes, cases, strict=True))
+    quantiles = (size * _quantiles(own) for size, own in zip(sizes, cases, strict=True))
     rounded = tuple(tuple(float(f"{error:.4g}") for error in own) for own in quantiles)
     return with_provenance(model, error_quantiles=rounded, has_negatives=any(has_negatives))
 
@@ -85,9 +86,9 @@ def _count_errors(
     return counts.reshape(-1, n_bins).astype(np.float64), bool(is_negative.any())
 
 
-def _quantiles(cases: np.ndarray, n_cases: float) -> np.ndarray:
+def _quantiles(cases: np.ndarray) -> np.ndarray:
     """Where too few cases would lie beyond one, it is extended as in a normal distribution."""
-    furthest = -ndtri(min(FEWEST_CASES / min(cases.sum(), n_cases), 0.3))
+    furthest = -ndtri(min(FEWEST_CASES / cases.sum(), 0.3))
     levels = ndtr(_NORMAL_SCORES.clip(-furthest, furthest))
     bins = np.searchsorted((cases.cumsum() / cases.sum()).round(9), levels)
     # A bin's outer edge takes in a value that many rows share, such as no claim.

@@ -19,8 +19,9 @@ def profiled[Printed: PrintedModel](model: Printed, X: Any, y: Any, weights: Any
     bands = [band for own in columns for band in own.conditions]
     # Row order shows in the later digits.
     pairs = ((band, float(f"{n:.10g}")) for band, n in zip(bands, rows, strict=True))
-    model = with_provenance(model, band_rows=tuple(pairs))
-    return model if model.classes else with_error_quantiles(model, X, y, weights)
+    new = with_provenance(model, band_rows=tuple(pairs))
+    new = new if model.classes else with_error_quantiles(new, X, y, weights)
+    return model if new.provenance == model.provenance else new
 
 
 def _rows_by_band(model: Any, columns: list[Any], X: Any, y: Any, weights: Any) -> list[float]:

@@ -4,15 +4,24 @@ An outcome is a class, or in a regression a lower (0) or a higher (1) prediction
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from cuboidrules.models.column_bands import ColumnBands, tested_bands, tested_by
+from cuboidrules.models.matcher import Matcher
 from cuboidrules.models.scorecard import Scorecard
+from cuboidrules.models.terms import LinearTerm, count_steps
 
 _TIE = 1e-6  # Of equal pushes the earlier column's is larger, however a PMML scorer rounds.
 _SHARE_BITS = 24  # Shares of so many binary places add up to whole points exactly.
+
+
+class Baseline(NamedTuple):
+    """The pushes that a row's are compared with."""
+
+    own: np.ndarray  # Of each column's own terms, by outcome.
+    joint: np.ndarray  # Of each line, by outcome. It is 0 but for rules of several columns.
 
 
 class Pushes:
@@ -26,45 +35,58 @@ class Pushes:
         else:
             is_for_first = card.classes is not None and card.points_for == card.classes[0]
             self.by_line = effects * ([1, -1] if is_for_first else [-1, 1])
+        self.n_outcomes = self.by_line.shape[1]
+
         self.shares = np.zeros((len(card.columns), len(effects)))
         for index, line in enumerate(card._lines):
             columns = list(map(card.columns.index, tested_by(line)))
             self.shares[columns, index] = list(_equal_shares(len(columns)))
-        self.by_band = list(map(self._by_band, self.bands))
-
-        # What a row is compared with, by column and outcome. Without counts it is the least push.
         is_own = self.shares == 1
-        self.is_shared = (self.shares * ~is_own) @ abs(effects).sum(axis=1) > 0
-        self.own_baselines = np.reshape(
-            [own.min(axis=0) for own in self.by_band], (-1, self.n_outcomes)
-        )
+        self.is_joint = ~is_own.any(axis=0) & effects.any(axis=1)
+        self.passes = list(map(self._passes, self.bands))
+        self.by_band = [
+            (p * own) @ self.by_line for p, own in zip(self.passes, is_own, strict=True)
+        ]
+
         unit = _TIE if card.classes else _TIE**2 * abs(effects).max(initial=0)
         ties = unit * np.arange(1, len(card.columns) + 1)[:, np.newaxis]
-        self.least = self.own_baselines + (self.shares * ~is_own) @ self.by_line.clip(max=0) + ties
-        self.baselines = self.least
+        least = np.reshape([own.min(axis=0) for own in self.by_band], (-1, self.n_outcomes))
+        self.least = Baseline(least + ties, self.by_line.clip(max=0) * self.is_joint[:, np.newaxis])
+        self.usual = self.least  # Without counts, the average row is not known.
         if card.counts is not None:
             weights = card.counts.by_line.line_weights
-            usual = self.by_line * (weights[:-1] / weights[-1])[:, np.newaxis]
-            self.baselines, self.own_baselines = self.shares @ usual + ties, is_own @ usual
+            means = self.by_line * (weights[:-1] / weights[-1])[:, np.newaxis]
+            self.usual = Baseline(is_own @ means + ties, means * self.is_joint[:, np.newaxis])
 
-    @property
-    def n_outcomes(self) -> int:
-        return self.by_line.shape[1]
-
-    def of_rows(self, multiples: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
-        """By row and column: the push towards the row's outcome, beyond the baseline."""
-        pushes = (multiples.T * self.by_line.T[outcomes]) @ self.shares.T
-        beyond = pushes - self.baselines.T[outcomes]
+    def of_rows(self, multiples: np.ndarray, bands: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
+        """By row and column. The arguments are by row and line, by row and column, and by row."""
+        pushes = self._beyond(self.usual, multiples, bands, outcomes)
         # Under a strict cut-off, a row is declined though it beats the average in every column.
-        unexplained = np.flatnonzero(beyond.max(axis=1, initial=0) <= 0)
-        beyond[unexplained] = pushes[unexplained] - self.least.T[outcomes[unexplained]]
-        return beyond
+        rows = np.flatnonzero(pushes.max(axis=1, initial=0) <= 0)
+        pushes[rows] = self._beyond(self.least, multiples[rows], bands[rows], outcomes[rows])
+        return pushes
 
-    def _by_band(self, bands: ColumnBands) -> np.ndarray:
-        """The push of a column's own terms, by band and outcome."""
-        lines = [self.card._lines.index(term) for term in bands.terms]
-        alone = replace(self.card, terms=bands.terms, knock_outs=(), counts=None)
-        return alone.apply(bands.examples) @ self.by_line[lines]
+    def _beyond(
+        self, baseline: Baseline, multiples: np.ndarray, bands: np.ndarray, outcomes: np.ndarray
+    ) -> np.ndarray:
+        by_line = multiples * self.by_line.T[outcomes] - baseline.joint.T[outcomes]
+        pushes = by_line @ self.shares.T - baseline.own.T[outcomes]
+        # A column that meets its part of a rule is no reason why the row misses that rule.
+        for column, line in np.argwhere(self.shares * self.is_joint).tolist():
+            is_met = self.passes[column][bands[:, column], line] > multiples[:, line]
+            pushes[:, column] -= is_met * by_line[:, line] * self.shares[column, line]
+        return pushes
+
+    def _passes(self, bands: ColumnBands) -> np.ndarray:
+        """By band and line: whether it meets the line's test of this column, or its steps."""
+        field, lines, examples = bands.field, self.card._lines, bands.examples
+        parts = [[test for test in line.conditions if test.column == field.name] for line in lines]
+        blocks = Matcher(parts, examples.schema).match_all(examples)
+        passes = np.hstack([holds[:-1].copy() for _, _, holds in blocks])
+        for index, line in enumerate(lines):
+            if isinstance(line, LinearTerm) and line.column == field.name:
+                count_steps(line, examples.columns[0], passes[index], field.special_values)
+        return passes.T
 
 
 def _equal_shares(n_columns: int) -> Iterator[float]:

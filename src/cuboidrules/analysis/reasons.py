@@ -45,7 +45,7 @@ def reasons_frame(card: Scorecard, X: Any, n_reasons: Any) -> pd.DataFrame:
 
 def _is_above_average(card: Scorecard, table: Table) -> np.ndarray:
     """Or above START, if the scorecard is not counted."""
-    average = card._pushes.baselines[:, 1].sum() if card.counts else 0
+    average = sum(part[:, 1].sum() for part in card._pushes.usual) if card.counts else 0
     effects = card._effects[:-1, 0]
     found = (effects @ multiples[:-1] >= average for _, multiples in card._multiples(table))
     return np.concatenate([np.empty(0, bool), *found])
@@ -55,17 +55,20 @@ def _reasons(
     card: Scorecard, table: Table, outcomes: np.ndarray, knock_outs: np.ndarray, n_reasons: int
 ) -> tuple[list[str], np.ndarray]:
     """Texts, and by rank and row the position of a reason among them. The first is empty."""
-    pushes, n_ranked = card._pushes, min(n_reasons, len(card.columns))
-    columns, sizes = _strongest(pushes, table, outcomes, knock_outs, n_ranked)
+    pushes = card._pushes
+    bands = np.empty((table.n_rows, len(card.columns)), np.intp, order="F")
+    for column, own in enumerate(pushes.bands):
+        bands[:, column] = own.of_rows(table)
+    columns, sizes = _strongest(pushes, table, bands, outcomes, knock_outs, n_reasons)
     texts = [""]
     texts += (f"{conditions_text(r.conditions, card._fields)} (knock-out)" for r in card.knock_outs)
     chosen = np.zeros((n_reasons, table.n_rows), np.intp)
-    for column, bands in enumerate(pushes.bands):
+    for column in range(len(card.columns)):
         ranks, rows = np.nonzero((columns == column) & (sizes > 0))
-        situations = bands.of_rows(table)[rows] * pushes.n_outcomes + outcomes[rows]
+        situations = bands[rows, column] * pushes.n_outcomes + outcomes[rows]
         codes, distinct = pd.factorize(_rounded(sizes[ranks, rows]))
-        own, keys = pd.factorize(situations * len(distinct) + codes)
-        chosen[ranks, rows] = len(texts) + own
+        places, keys = pd.factorize(situations * len(distinct) + codes)
+        chosen[ranks, rows] = len(texts) + places
         fact = cache(partial(_fact, pushes, column))
         for situation, code in (divmod(key, len(distinct)) for key in keys.tolist()):
             band, outcome = divmod(situation, pushes.n_outcomes)
@@ -76,15 +79,23 @@ def _reasons(
 
 
 def _strongest(
-    pushes: Pushes, table: Table, outcomes: np.ndarray, knock_outs: np.ndarray, n_ranked: int
+    pushes: Pushes,
+    table: Table,
+    bands: np.ndarray,
+    outcomes: np.ndarray,
+    knock_outs: np.ndarray,
+    n_reasons: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """By rank and row: the columns that push hardest, and how hard."""
-    card, shape = pushes.card, (n_ranked, table.n_rows)
-    columns, sizes = np.empty(shape, np.intp), np.empty(shape)
+    card, n_ranked = pushes.card, min(n_reasons, len(pushes.bands))
+    columns, sizes = np.empty((n_ranked, table.n_rows), np.intp), np.empty((n_ranked, table.n_rows))
     # A knock-out that decides has named its columns already.
     is_free = np.vstack([pushes.shares.T[: len(card.knock_outs)] == 0, np.ones(len(card.columns))])
     for rows, multiples in card._multiples(table):
-        own = pushes.of_rows(multiples[:-1], outcomes[rows]) * is_free[knock_outs[rows]]
+        own = (
+            pushes.of_rows(multiples[:-1].T, bands[rows], outcomes[rows])
+            * is_free[knock_outs[rows]]
+        )
         each = np.arange(len(own))
         for rank in range(n_ranked):
             columns[rank, rows] = first = own.argmax(axis=1)
@@ -110,7 +121,8 @@ def _fact(pushes: Pushes, column: int, band: int, outcome: int) -> str:
             test = replace(test, upper=math.inf)
     text = condition_text(test, bands.field)
     # What is a merit by itself can still count against a row, in a rule of several columns.
-    is_merit = pushes.is_shared[column] and own[band] <= pushes.own_baselines[column, outcome]
+    is_shared = pushes.shares[column] @ pushes.is_joint > 0
+    is_merit = is_shared and own[band] <= pushes.usual.own[column, outcome]
     return f"{text}, in combination" if is_merit else text
 
 

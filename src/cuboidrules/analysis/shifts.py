@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cuboidrules.analysis.carrying import cases_per_row
-from cuboidrules.analysis.drift import FALSE_ALARMS, chance_of_shift, psi_parts
+from cuboidrules.analysis.drift import chance_of_shift, psi_parts
 from cuboidrules.analysis.figures import whole_if_possible
 from cuboidrules.cuboids.conditions import Missing
 from cuboidrules.models.printed import PrintedModel
@@ -16,6 +16,7 @@ from cuboidrules.models.wording import condition_text, name_text
 
 SHIFTS = "a moderate shift", "a large shift"
 _MODERATE, _LARGE = 0.1, 0.25  # The usual limits of the index.
+_FALSE_SHIFTS = 0.01  # The chance that any view of a batch shows one, if nothing has changed.
 
 
 class View(NamedTuple):
@@ -75,6 +76,6 @@ def _verdict(psi: float, before: np.ndarray, after: np.ndarray, n_views: int) ->
     """Small batches have a large index by chance alone, so a shift must also pass a test."""
     if psi < _MODERATE:
         return "stable"
-    if chance_of_shift(before, after) > FALSE_ALARMS / n_views:
+    if chance_of_shift(before, after) > _FALSE_SHIFTS / n_views:
         return "within chance"
     return SHIFTS[int(psi >= _LARGE)]

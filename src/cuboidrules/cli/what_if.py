@@ -9,6 +9,7 @@ lazy import pyarrow as pa
 from cuboidrules.cli import flags
 from cuboidrules.cli.flags import file_flags, option, with_flags
 from cuboidrules.files.options import ReadOptions
+lazy from cuboidrules.analysis.what_if.limits import flag_field
 lazy from cuboidrules.cli.adding import add_columns
 lazy from cuboidrules.cli.learners import read_directions
 lazy from cuboidrules.cli.models import find_label, load_model, require_printed
@@ -56,7 +57,8 @@ def what_if(
             "probability": pa.array(found["probability"], from_pandas=True),
         }
 
-    add_columns(rules, data, options, out, results)
+    members = [flag_field(name) for group in rules.provenance.one_hot for name in group.columns]
+    add_columns(rules, data, options, out, results, helpful=members)
 
 
 def _bounds(entries: list[str], names: list[str]) -> dict[str, list[Any]]:

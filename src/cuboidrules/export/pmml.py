@@ -22,7 +22,7 @@ from cuboidrules.export.checks import plain_label, tested_fields
 from cuboidrules.export.formulas import Best, Call, Cases, Cell, Constant, Formula, Total
 from cuboidrules.export.outputs import ScoreFormulas, header, list_formula
 from cuboidrules.export.pmml_fields import Fields, add, apply, constant, declare, element, spelled
-from cuboidrules.export.pmml_reasons import add_reason_codes
+from cuboidrules.export.pmml_reasons import ReasonCodes
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.rule import ClassTally
 from cuboidrules.models.rule_list import RuleList
@@ -105,7 +105,7 @@ class _Writer:
         segments = add(chain, "Segmentation", multipleModelMethod="modelChain")
         last = self.decision_tree(formulas) if self.labels else self.number(formulas.label())
         if formulas.card.points_for is not None and formulas.card.columns:
-            add_reason_codes(links[0], formulas, self.fields)
+            ReasonCodes(formulas.card, self.fields).add_to(links[0])
             self.hand_on_reasons(links[0], last)
         for index, link in enumerate([*links, last]):
             add(segments, "Segment", Element("True"), link, id=index)

@@ -1,55 +1,77 @@
 """Gives PMML's Scorecard of two classes its reason codes, which are the names of columns.
 
-A scorer adds up, by code, how far each characteristic's points lie beyond its baseline.
+A scorer adds up, by code, how far each characteristic's points lie beyond its baseline. The
+baselines and shares are those of `analysis/pushes.py`, and the total stays exactly what it was.
 """
 
-from copy import deepcopy
+from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element
 
 from cuboidrules.analysis.carrying import reported_class
-from cuboidrules.export.outputs import ScoreFormulas
-from cuboidrules.export.pmml_fields import Fields, add, element
+from cuboidrules.export.checks import Check, line_checks
+from cuboidrules.export.pmml_fields import Fields, element
 from cuboidrules.models.ordering import rarer_class
+from cuboidrules.models.scorecard import Scorecard
 
 
-def add_reason_codes(scorecard: Element, formulas: ScoreFormulas, fields: Fields) -> None:
-    """They speak for the rarer class. The total stays exactly what it was."""
-    card, pushes, characteristics = formulas.card, formulas.card._pushes, scorecard[-1]
-    outcome = rarer_class(card.counts.whole.weights[0]) if card.counts else reported_class(card)
-    sign = 1 if (card.classes or ())[outcome] == card.points_for else -1
-    algorithm = "pointsAbove" if sign > 0 else "pointsBelow"
-    scorecard.attrib.update(useReasonCodes="true", reasonCodeAlgorithm=algorithm, baselineScore="0")
+class ReasonCodes:
+    """They speak for the rarer class."""
 
-    whole, parts = list(characteristics), []
-    scoring = (index for index, line in enumerate(card._lines) if line.points[0])
-    for characteristic, line in zip(whole, scoring, strict=False):
-        for column in pushes.shares[:, line].nonzero()[0].tolist():
-            parts.append(part := deepcopy(characteristic))
-            part.attrib.update(element("Characteristic", reasonCode=card.columns[column]).attrib)
-            if (share := float(pushes.shares[column, line])) < 1:
-                part[0].set("partialScore", repr(share * card._lines[line].points[0]))
-    for name, baseline in zip(card.columns, pushes.baselines[:, outcome].tolist(), strict=True):
-        parts.append(_baseline(name, sign * baseline))
-    if card.knock_outs:
-        parts += _knock_outs(formulas, fields, outcome, sign * (2 * int(card._reach) + 1))
-    characteristics[:] = parts
+    def __init__(self, card: Scorecard, fields: Fields) -> None:
+        self.card, self.fields, self.checks = card, fields, line_checks(card)
+        counts = card.counts
+        self.outcome = rarer_class(counts.whole.weights[0]) if counts else reported_class(card)
+        self.sign = 1 if (card.classes or ())[self.outcome] == card.points_for else -1
+        self.lead = self.sign * (2 * int(card._reach) + 1)  # More than all terms could give.
+        self.no_reason = fields.new_name("no reason")  # Its baseline is too far for any row.
+
+    def add_to(self, scorecard: Element) -> None:
+        """The element has a characteristic for each term that gives points."""
+        card, characteristics = self.card, scorecard[-1]
+        algorithm = "pointsAbove" if self.sign > 0 else "pointsBelow"
+        scorecard.attrib.update(useReasonCodes="true", reasonCodeAlgorithm=algorithm)
+        scoring = (index for index, line in enumerate(card._lines) if line.points[0])
+        parts: list[Element] = []
+        for whole, line in zip(list(characteristics), scoring, strict=False):
+            if card._pushes.is_joint[line]:
+                parts += self._shares(line)
+            else:
+                parts.append(_characteristic(card._lines[line].conditions[0].column, 0, *whole))
+        baselines = self.sign * card._pushes.usual.own[:, self.outcome]
+        for code, baseline in zip(
+            [*card.columns, self.no_reason], [*baselines, self.lead], strict=True
+        ):
+            parts.append(_characteristic(code, baseline, self._attribute((), 0)))
+        characteristics[:] = [*parts, *self._knock_outs()]
+
+    def _shares(self, line: int) -> Iterator[Element]:
+        """A rule of several columns becomes a characteristic for each."""
+        card, pushes, checks = self.card, self.card._pushes, self.checks[line]
+        for name, share in zip(card.columns, pushes.shares[:, line].tolist(), strict=True):
+            if share:
+                own = [check for check in checks if check.field.name == name]
+                yield _characteristic(
+                    name,
+                    self.sign * share * pushes.usual.joint[line, self.outcome],
+                    self._attribute(checks, share * card._lines[line].points[0]),
+                    self._attribute(own, 0, reasonCode=self.no_reason),
+                    self._attribute((), 0),
+                )
+
+    def _knock_outs(self) -> Iterator[Element]:
+        """One that decides gives its first column a lead over all others, and takes it back."""
+        giving, taking = [], []
+        for checks, code in zip(self.checks, self.card._knock_out_codes, strict=False):
+            points = self.lead * (code == self.outcome)
+            giving.append(self._attribute(checks, points, reasonCode=checks[0].field.name))
+            taking.append(self._attribute(checks, -points))
+        for attributes in filter(None, (giving, taking)):
+            yield _characteristic(self.no_reason, 0, *attributes, self._attribute((), 0))
+
+    def _attribute(self, checks: Sequence[Check], points: float, **code: str) -> Element:
+        return element("Attribute", self.fields.predicate(checks), partialScore=points, **code)
 
 
-def _baseline(code: str, baseline: float) -> Element:
-    """A characteristic that gives no points."""
-    characteristic = element("Characteristic", reasonCode=code, baselineScore=repr(baseline))
-    add(characteristic, "Attribute", Element("True"), partialScore=0)
-    return characteristic
-
-
-def _knock_outs(formulas: ScoreFormulas, fields: Fields, outcome: int, lead: int) -> list[Element]:
-    """One that decides puts its first column ahead of all others, and then takes the lead back."""
-    card, unused = formulas.card, fields.new_name("no reason")
-    giving, taking = _baseline(unused, 0), _baseline(unused, lead)
-    rules = zip(card.knock_outs, formulas.knock_outs(), card._knock_out_codes, strict=True)
-    for place, (rule, (checks, _), code) in enumerate(rules):
-        points, name = lead * (code == outcome), rule.conditions[0].column
-        given = element("Attribute", fields.predicate(checks), reasonCode=name, partialScore=points)
-        giving.insert(place, given)
-        taking.insert(place, element("Attribute", fields.predicate(checks), partialScore=-points))
-    return [giving, taking]
+def _characteristic(code: str, baseline: float, *attributes: Element) -> Element:
+    """Its first attribute that holds counts."""
+    return element("Characteristic", *attributes, reasonCode=code, baselineScore=float(baseline))

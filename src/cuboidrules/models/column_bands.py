@@ -18,7 +18,7 @@ from cuboidrules.models.privacy import FEW_SYMBOLS
 from cuboidrules.models.provenance import ColumnScale
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.slots import Body
-from cuboidrules.models.terms import LinearTerm, Term
+from cuboidrules.models.terms import LinearTerm, Term, most_multiples
 from cuboidrules.tables.schema import Field, Kind, Schema
 from cuboidrules.tables.table import MISSING, UNLISTED, Table
 
@@ -122,8 +122,11 @@ def _edges(test: Condition, field: Field) -> Iterator[Edge]:
 
 
 def _places(line: LinearTerm) -> list[float]:
-    """A line's ends, and between them the multiples of 1, 2 or 5 times a power of ten."""
+    """Each of a few steps. Or the ends, and the multiples of 1, 2 or 5 times a power of ten."""
     lower, upper = (Decimal(repr(float(end))) for end in (line.lower, line.upper))
+    if (n_steps := most_multiples(line)) <= 2 * _LINE_BANDS:
+        step = Decimal(repr(float(line.step)))
+        return [float(lower + n * step) for n in range(n_steps + 1)]
     least = max((upper - lower) / _LINE_BANDS, Decimal(float(line.step).is_integer()))
     units = (Decimal(digit).scaleb(least.adjusted()) for digit in (1, 2, 5, 10))
     unit = next(unit for unit in units if unit >= least)

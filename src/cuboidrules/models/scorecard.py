@@ -395,9 +395,10 @@ class Scorecard(PrintedModel):
         """Give each row's points, and the columns that gave it its prediction.
 
         A reason is a column whose terms push the row towards its prediction, further than they
-        push the average counted row. A rule of several columns is shared equally among them. In a
-        regression the push is upwards for a row above the average, and else downwards. A knock-out
-        that decides the row is its first reason.
+        push the average counted row. A rule of several columns is shared equally among them, but a
+        column that meets its part is not blamed for missing the rule. In a regression the push is
+        upwards for a row above the average, and else downwards. A knock-out that decides the row is
+        its first reason.
 
         Parameters
         ----------

@@ -1,0 +1,103 @@
+"""Importances, the column that gives the target away, and labels that can be read."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from policy_models import loans
+from sklearn.inspection import permutation_importance
+
+import cuboidrules
+from cuboidrules import CuboidClassifier, CuboidRegressor, CuboidScorecardClassifier
+
+X, Y = loans(3000)
+IS_BAD = Y == "bad"
+
+
+def named(model):
+    return re.findall(r"(\w+) alone nearly decides", " ".join(model.rules_.provenance.notes))
+
+
+@pytest.mark.parametrize("family", ["Cuboid", "CuboidScorecard", "CuboidForest"])
+@pytest.mark.parametrize("task", ["Classifier", "Regressor"])
+def test_importances_are_the_losses_under_permutation(family, task):
+    model = getattr(cuboidrules, family + task)()
+    model.set_params(**{"n_estimators": 8} if family == "CuboidForest" else {})
+    y = Y if task == "Classifier" else IS_BAD + X.income / 500
+    scoring = "neg_log_loss" if task == "Classifier" else "r2"
+    losses = permutation_importance(model.fit(X, y), X, y, scoring=scoring, random_state=0)
+    shares = losses.importances_mean / losses.importances_mean.sum()
+    np.testing.assert_allclose(model.feature_importances_, shares, atol=0.04)
+
+
+def test_importances_go_by_the_weights():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.random((4000, 3)).round(3), columns=["a", "b", "side"])
+    is_left = rows.side < 0.5
+    y = np.where(is_left, rows.a, rows.b) + rng.normal(0, 0.05, len(rows))
+    a, b, _ = CuboidRegressor().fit(rows, y, np.where(is_left, 2.5, 0.5)).feature_importances_
+    assert 3 < a / b < 8
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        X.amount * IS_BAD,
+        X.amount.where(IS_BAD),
+        np.where(IS_BAD, "written off", np.where(X.income > 200, "repaid", "open")),
+        pd.Timestamp("2024-01-01") + pd.to_timedelta(X.income + 400 * IS_BAD, "D"),
+        IS_BAD ^ (X.index % 200 == 0),
+    ],
+    ids=["amount", "missing", "status", "date", "nearly"],
+)
+@pytest.mark.parametrize("learner", [CuboidClassifier, CuboidScorecardClassifier])
+def test_a_column_that_gives_the_class_away_is_named(learner, leak):
+    model = learner().fit(X.assign(leak=leak), Y)
+    assert named(model) == ["leak"]
+    assert "# leak alone nearly decides the target." in str(model.rules_)
+
+
+def test_each_such_column_is_named_though_the_rules_need_only_one():
+    rare = X.index % 100 == 0
+    model = CuboidClassifier().fit(X.assign(paid=X.amount * rare, closed=rare), rare)
+    assert len(model.rules_.columns) == 1
+    assert set(named(model)) == {"paid", "closed"}
+
+
+def test_a_column_that_gives_a_number_away_is_named():
+    assert named(
+        CuboidRegressor().fit(X.assign(tax=0.2 * X.amount).drop(columns="amount"), X.amount)
+    ) == ["tax"]
+
+
+def test_a_strong_column_and_a_customers_own_values_are_not():
+    assert named(CuboidClassifier().fit(X.assign(strong=IS_BAD ^ (X.index % 12 == 0)), Y)) == []
+    rows = X.index[:100].repeat(30)
+    monthly = X.loc[rows].assign(month=np.arange(len(rows)) % 30)
+    assert named(CuboidClassifier().fit(monthly, Y[rows], groups=rows)) == []
+
+
+@pytest.mark.parametrize("learner", [CuboidClassifier, CuboidScorecardClassifier])
+@pytest.mark.parametrize(
+    ("y", "event"),
+    [
+        (IS_BAD.astype(int), "default = 1"),
+        (IS_BAD, "default = True"),
+        (IS_BAD.map({True: "1", False: "0"}), "default = 1"),
+    ],
+)
+def test_a_class_that_is_no_word_is_told_with_its_target(learner, y, event):
+    text = str(learner().fit(X, y.rename("default")).rules_.decide(threshold=0.2))
+    assert f"% with {event}" in text
+    assert f"or more got {event}." in text
+    assert not re.search(r'% "?(1|True)', text)
+
+
+@pytest.mark.parametrize("learner", [CuboidClassifier, CuboidScorecardClassifier])
+def test_a_sentence_has_no_escaped_quotes(learner):
+    rules = learner().fit(X, IS_BAD.map({True: ">50K", False: "<=50K"})).rules_
+    rules = rules.decide(costs={">50K": 5})
+    assert "5 for a misjudged >50K" in str(rules)
+    assert '\\"' not in str(rules) + rules.to_python() + rules.to_sql()
+    assert rules.from_text(str(rules)).provenance.decision == rules.provenance.decision

@@ -1,0 +1,121 @@
+"""`monitor` names the column that changed, and raises no alarm for the smallness of a batch."""
+
+from pathlib import Path
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from policy_models import bureau, counted, loans
+
+from cuboidrules import CuboidClassifier, CuboidScorecardClassifier, from_json
+
+X, Y = loans(4000)
+NEW = loans(500, seed=1)[0]
+
+
+@pytest.fixture(scope="module", params=[CuboidClassifier, CuboidScorecardClassifier])
+def model(request):
+    return from_json(request.param().fit(X, Y).rules_.to_json())
+
+
+def shifted(frame):
+    return set(frame["column"][frame["verdict"].str.contains("shift")])
+
+
+def test_the_bands_of_a_column_hold_every_row_once(model):
+    frame = model.monitor(X, columns=True)
+    assert frame.groupby("column").rows.sum().to_dict() == dict.fromkeys(model.columns, len(X))
+    assert set(frame.conditions) >= {f"{name} is missing" for name in model.columns}
+    assert frame.set_index("conditions").rows["records = yes"] == (X.records == "yes").sum()
+    np.testing.assert_allclose(frame.share, frame.training_share)
+    assert (frame.verdict == "stable").all()
+
+
+def test_a_columns_psi_is_the_usual_one(model):
+    frame = model.monitor(NEW, columns=True)
+    before, after = (own.records.value_counts(normalize=True) for own in (X, NEW))
+    expected = ((after - before) * np.log(after / before)).sum()
+    assert frame.psi[frame["column"] == "records"].sum() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"income": np.nan},
+        {"records": None},
+        {"income": NEW.income * 12},
+        {"seniority": NEW.seniority / 100},
+        {"records": NEW.records.map({"yes": "Y", "no": "N"})},
+        {"records": NEW.records.map({"yes": 1, "no": 0})},
+        {"records": NEW.records.replace("yes", "some")},
+    ],
+    ids=["emptied", "emptied text", "raised", "lowered", "renamed", "numbered", "one renamed"],
+)
+def test_a_spoiled_column_is_named_and_no_other(model, change):
+    assert shifted(model.monitor(NEW.assign(**change), columns=True)) == set(change)
+    assert "shift" in model.monitor(NEW.assign(**change)).verdict.iloc[0]
+
+
+def test_scores_that_look_stable_do_not_hide_an_emptied_column():
+    card = counted("scorecard")
+    card = card.from_text(str(card).replace("PREDICT", "IF amount > 9000 THEN +1\nPREDICT"))
+    frame = card.recount(X, Y).monitor(NEW.assign(amount=np.nan))
+    assert frame.psi.sum() < 0.1
+    assert set(frame.verdict) == {"a shift in amount"}
+
+
+@pytest.mark.parametrize("size", [30, 100, 1000])
+@pytest.mark.parametrize("is_weighted", [False, True])
+def test_batches_of_the_same_population_seldom_get_a_verdict(model, size, is_weighted):
+    rows, outcomes = loans(size * 100, seed=2)
+    weights = np.random.default_rng(0).lognormal(0, 1, len(rows)) if is_weighted else None
+    frame = model.monitor(rows, outcomes, np.arange(len(rows)) // size, weights)
+    assert (frame.verdict.str.contains("shift") | frame.drifted).groupby(
+        frame.group
+    ).any().sum() <= 5
+    assert size > 30 or "within chance" in set(frame.verdict)
+
+
+def test_a_customers_rows_are_no_more_evidence_in_a_batch_than_in_training():
+    rows, outcomes = X.loc[X.index[:1500].repeat(10)], Y.loc[X.index[:1500].repeat(10)]
+    card = CuboidScorecardClassifier().fit(rows, outcomes, groups=rows.index).rules_
+    new = loans(8000, seed=3)[0]
+    new = new.loc[new.index.repeat(10)]
+    frame = card.monitor(new, by=new.index // 40)
+    assert frame.verdict.str.contains("shift").groupby(frame.group).any().mean() <= 0.05
+
+
+def test_special_values_have_bands_of_their_own():
+    rows, outcomes = bureau()
+    card = CuboidScorecardClassifier().fit(rows, outcomes).rules_
+    frame = card.monitor(rows.replace(-7, -8), columns=True).set_index("conditions")
+    assert frame.rows["months = -7"] == 0
+    assert frame.rows["months = -8"] == (rows.months < 0).sum()
+    assert shifted(frame) == {"months"}
+
+
+def test_partitions_and_groups_give_what_one_table_does(model):
+    rows = NEW.assign(week=np.arange(len(NEW)) % 3)
+    whole = model.monitor(rows, by="week", columns=True)
+    parts = model.monitor(dd.from_pandas(rows, npartitions=3), by="week", columns=True)
+    pd.testing.assert_frame_equal(parts, whole)
+    alone = model.monitor(rows[rows.week == 1], columns=True)
+    assert whole[whole.week == 1].drop(columns="week").reset_index(drop=True).equals(alone)
+
+
+def test_a_recount_renews_the_columns_counts(model):
+    rows, outcomes = loans(1000, seed=4)
+    rows = rows.assign(income=rows.income * 2)
+    assert shifted(model.monitor(rows, columns=True)) == {"income"}
+    assert not shifted(model.recount(rows, outcomes).monitor(rows, columns=True))
+
+
+def test_a_file_of_format_2_asks_for_a_recount():
+    folder = Path(__file__).parents[1] / "export" / "version2"
+    models = [from_json(path.read_text()) for path in sorted(folder.glob("*.json"))]
+    models = [own for own in models if hasattr(own, "monitor")]
+    assert models
+    for own in models:
+        with pytest.raises(ValueError, match="recount"):
+            own.monitor(X, columns=True)
