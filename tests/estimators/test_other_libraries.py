@@ -43,7 +43,7 @@ def test_recoded_labels_get_an_error_whose_remedy_works():
 def test_of_minus_one_and_one_the_event_is_one():
     X, y = customers(600, noise=0.1)
     model = CuboidClassifier(monotonic_cst={"age": 1}).fit(X, np.where(y == "churn", 1, -1))
-    assert "probability of 1 never falls" in str(model.rules_)
+    assert "probability of class 1 never falls" in str(model.rules_)
 
 
 @pytest.mark.slow

@@ -79,19 +79,12 @@ def test_a_strong_column_and_a_customers_own_values_are_not():
 
 
 @pytest.mark.parametrize("learner", [CuboidClassifier, CuboidScorecardClassifier])
-@pytest.mark.parametrize(
-    ("y", "event"),
-    [
-        (IS_BAD.astype(int), "default = 1"),
-        (IS_BAD, "default = True"),
-        (IS_BAD.map({True: "1", False: "0"}), "default = 1"),
-    ],
-)
-def test_a_class_that_is_no_word_is_told_with_its_target(learner, y, event):
-    text = str(learner().fit(X, y.rename("default")).rules_.decide(threshold=0.2))
-    assert f"% with {event}" in text
-    assert f"or more got {event}." in text
-    assert not re.search(r'% "?(1|True)', text)
+@pytest.mark.parametrize("y", [IS_BAD.astype(int), IS_BAD.map({True: "1", False: "0"})])
+def test_a_class_that_is_a_number_is_called_a_class(learner, y):
+    text = str(learner().fit(X, y).rules_.decide(threshold=0.2))
+    assert "% class 1" in text
+    assert "or more got class 1." in text
+    assert not re.search(r'% "?1', text)
 
 
 @pytest.mark.parametrize("learner", [CuboidClassifier, CuboidScorecardClassifier])

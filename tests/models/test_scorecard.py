@@ -204,7 +204,7 @@ def test_reasons_are_measured_from_the_typical_row():
     explained = card.explain(rows)
     assert explained.points.to_dict() == {"a": 47, "b": -116, "c": -43}
     assert explained.filter(like="reason").to_numpy().tolist() == [
-        ["records = yes (48 points)", "seniority < 5 (31 points)", "income <= 100 (15 points)"],
+        ["records = yes (48 points)", "seniority < 0.5 (31 points)", "income <= 100 (15 points)"],
         ["seniority >= 15 (29 points)", "income > 200 (19 points)", "records != yes (12 points)"],
         ["records != yes (12 points)", "home = owner, in combination (2 points)", ""],
     ]
@@ -237,10 +237,10 @@ def test_a_learned_scorecard_states_its_fit_and_carries_no_unused_symbols():
     assert card.notes() == [
         "income alone nearly decides the target. "
         "If it is not known beforehand, fit again without the column income.",
-        f"Class weights: {of_no} for y = no, {of_yes} for y = yes. "
+        f"Class weights: {of_no} for no, {of_yes} for yes. "
         "Probabilities include them; printed rates do not.",
         "Every learned rule had at least 5 rows in training.",
-        "The probability of y = yes never rises with a higher income.",
+        "The probability of yes never rises with a higher income.",
     ]
     assert (card.points(X.to_numpy()) == card.points(X)).all()
     assert card.recount(X, y) is card

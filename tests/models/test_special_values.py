@@ -62,7 +62,7 @@ def test_reasons_name_them_and_call_them_neither_high_nor_low():
     assert reasons.tolist() == ["ELSE good, as months = -8", "ELSE good, as months != -7"]
     card = Scorecard.from_text(LENDER).recount(*bureau())
     explained = card.explain({"age": [50, 50], "months": [-8, 9], "home": ["rent"] * 2})
-    assert explained.reason_1.str.split(" \\(").str[0].tolist() == ["months = -8", "months < 20"]
+    assert explained.reason_1.str.split(" \\(").str[0].tolist() == ["months = -8", "months < 10"]
 
 
 def test_what_if_offers_neither_them_nor_the_gap_beside_them():

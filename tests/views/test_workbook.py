@@ -102,7 +102,7 @@ def test_bands_hold_the_evidence_of_their_rows(book):
     card, (X, y) = counted("card"), loans(3000, seed=1)
     sheets, is_bad = book(card, X, y), y == "bad"
     bands = sheets["Bands"].query("Column != 'records'")
-    assert len(bands) == 8
+    assert len(bands) == 13
     for _, band, _, *figures in bands.to_numpy():
         inside = X.eval(band)
         bad, good = inside[is_bad].mean(), inside[~is_bad].mean()
@@ -110,7 +110,7 @@ def test_bands_hold_the_evidence_of_their_rows(book):
         expected = inside.sum(), is_bad[inside].mean(), woe, (good - bad) * woe
         assert figures == pytest.approx(expected)
     note = sheets["Rules"].Note.iloc[-1]
-    assert f"Rate {is_bad[X.seniority < 2].mean():.0%} where 0 <= seniority < 2" in note
+    assert f"Rate {is_bad[X.seniority < 1].mean():.0%} where 0 <= seniority < 1" in note
 
 
 def test_drift_names_the_column_that_was_rescaled(book):

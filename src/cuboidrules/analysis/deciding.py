@@ -172,7 +172,7 @@ def _reach_text(model: Any) -> str:
     whole = "the weight of those" if model.provenance.has_amounts else "those"
     return (
         f"That flagged {percent_text(rows[flags].sum() / rows.sum())} of the counted rows, "
-        f"and {caught} of {whole} that were {class_text(_classes(model)[event], model.target)}."
+        f"and {caught} of {whole} that were {class_text(_classes(model)[event])}."
     )
 
 
@@ -197,7 +197,7 @@ def _read_cutoff(
     classes = _classes(model)
     weights = np.array(model.class_weights or [1.0] * len(classes))
     if costs is not None:
-        return _cost_cutoff(costs, model, weights, event)
+        return _cost_cutoff(costs, classes, weights, event)
     name, value = given[0], keywords[given[0]]
     if len(classes) > 2:
         raise ValueError(
@@ -205,7 +205,7 @@ def _read_cutoff(
         )
     if not (_is_amount(value) and value <= 1):
         raise ValueError(f"{name} must be a number from 0 to 1, such as 0.2, not {value!r}.")
-    value, label = float(value), class_text(classes[event], model.target)
+    value, label = float(value), class_text(classes[event])
     if budget is not None:
         wording = f"Budget {number_text(value)}: the riskiest rows that fit in it got {label}."
         return _Cutoff(wording, budget=value)
@@ -216,8 +216,7 @@ def _read_cutoff(
     return _Cutoff(wording, threshold=value)
 
 
-def _cost_cutoff(costs: Any, model: PrintedModel, weights: np.ndarray, event: int) -> _Cutoff:
-    classes = _classes(model)
+def _cost_cutoff(costs: Any, classes: tuple[Any, ...], weights: np.ndarray, event: int) -> _Cutoff:
     if not isinstance(costs, Mapping | pd.Series) or not len(costs):
         raise ValueError(
             f"costs must be a dict such as {{{classes[0]!r}: 5, {classes[1]!r}: 1}}, or one from "
@@ -239,7 +238,7 @@ def _cost_cutoff(costs: Any, model: PrintedModel, weights: np.ndarray, event: in
         if not np.isnan(matrix[cells]).all():
             raise ValueError(f"costs gives two costs for misjudging {classes[true]!r}.")
         matrix[cells] = cost
-        names = [class_text(classes[code], model.target) for code in (true, *predicted)]
+        names = [class_text(classes[code]) for code in (true, *predicted)]
         case = " taken for ".join(names) if predicted else f"a misjudged {names[0]}"
         parts.append(f"{number_text(cost)} for {case}")
     is_mistake = ~np.eye(len(classes), dtype=bool)
@@ -255,7 +254,7 @@ def _cost_cutoff(costs: Any, model: PrintedModel, weights: np.ndarray, event: in
     outcome = "the cheapest class wins"
     if len(classes) == 2:
         even = percent_text(regrets[1 - event, event] / regrets.sum())
-        outcome = f"{class_text(classes[event], model.target)} above a risk of {even}"
+        outcome = f"{class_text(classes[event])} above a risk of {even}"
     # Class weights are a cost already, and must not count twice.
     is_weighted = len(set(weights)) > 1
     wording = f"Costs of {', '.join(parts)}: {outcome}{', without class weights' * is_weighted}."

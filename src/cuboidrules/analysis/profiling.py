@@ -13,7 +13,7 @@ from cuboidrules.models.printed import PrintedModel, with_provenance
 
 def profiled[Printed: PrintedModel](model: Printed, X: Any, y: Any, weights: Any) -> Printed:
     """The model has been counted on this table."""
-    X, columns = model._read(X), list(tested_bands(model, is_fine=True))
+    X, columns = model._read(X), list(tested_bands(model, model.provenance.scales))
     parts, factor = by_parts(partial(_rows_by_band, model, columns), X, y, weights)
     rows = np.sum(parts, axis=0) * (1 if model.provenance.has_amounts else factor)
     bands = [band for own in columns for band in own.conditions]

@@ -13,6 +13,7 @@ from cuboidrules.models.matcher import Matcher
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.terms import LinearTerm, count_steps
 
+_LINE_BANDS = 20  # So that the bound in a reason lies close to the row's value.
 _TIE = 1e-6  # Of equal pushes the earlier column's is larger, however a PMML scorer rounds.
 _SHARE_BITS = 24  # Shares of so many binary places add up to whole points exactly.
 
@@ -28,7 +29,7 @@ class Pushes:
     """Arrays by line follow `card._lines`, and those by column `card.columns`."""
 
     def __init__(self, card: Scorecard) -> None:
-        self.card, self.bands = card, list(tested_bands(card))
+        self.card, self.bands = card, list(tested_bands(card, line_bands=_LINE_BANDS))
         effects = card._effects[:-1]
         if len(card.start) > 1:
             self.by_line = effects - effects.mean(axis=1, keepdims=True)

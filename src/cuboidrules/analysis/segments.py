@@ -40,7 +40,7 @@ def segments_of(model: Any) -> Segments:
     if model.classes is not None and model.points_for is None:
         every = np.arange(len(model.classes))
         sums = counts.bands.sums.grouped(counts.bands.scores.astype(np.intp), len(every))
-        texts = [f"{class_text(label, model.target)} is likeliest" for label in model.classes]
+        texts = [f"{class_text(label)} is likeliest" for label in model.classes]
         return Segments(model, texts, sums, every, every[1:])
     bands = counts.bands.coarsened(N_BANDS)
     ends = list(map(number_text, bands.scores[1:]))

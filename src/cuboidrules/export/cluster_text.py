@@ -14,12 +14,12 @@ from cuboidrules.cuboids.geometry import Cuboids
 from cuboidrules.models.literals import number_text, value_text
 from cuboidrules.models.nearest import ClusterRules
 from cuboidrules.models.wording import (
+    class_text,
     condition_text,
     count_text,
     figure_text,
     fit_notes,
     percent_text,
-    rate_text,
 )
 from cuboidrules.tables.schema import Field, Kind
 
@@ -60,7 +60,7 @@ def _figures(model: ClusterRules, cluster: int) -> str:
     if model.shares is None or model.classes is None:
         return text
     shares = zip(model.shares[cluster].tolist(), model.classes, strict=True)
-    listed = (rate_text(f"{figure_text(100 * s, 12)}%", label, model.target) for s, label in shares)
+    listed = (f"{figure_text(100 * share, 12)}% {class_text(label)}" for share, label in shares)
     return f"{text}: {', '.join(listed)}"
 
 
@@ -86,7 +86,7 @@ def _notes(model: ClusterRules) -> Iterator[str]:
             levels = " < ".join(map(value_text, field.symbols))
             yield f"Levels of {value_text(field.name)}: {levels}"
     class_weights = None if model.class_weights is None else model.class_weights.tolist()
-    yield from fit_notes(model.provenance, model.classes, class_weights, None, model.target)
+    yield from fit_notes(model.provenance, model.classes, class_weights, None)
 
 
 def _antecedents(fields: tuple[Field, ...], cuboids: Cuboids) -> list[str]:

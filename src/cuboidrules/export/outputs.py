@@ -94,9 +94,9 @@ def output_text(model: PrintedModel, output: str, label: Any) -> str:
     if model.classes and _is_by_class(model, output):
         about = model.classes[_shown_class(model, output, label)]
     if output == "proba":
-        return f"The probability of {class_text(about, model.target)}"
+        return f"The probability of {class_text(about)}"
     if output == "points" and about is not None:
-        return f"The points for {class_text(about, model.target)}"
+        return f"The points for {class_text(about)}"
     return "The index of the deciding rule" if output == "rule" else "The prediction"
 
 
@@ -137,7 +137,7 @@ def header(model: PrintedModel, subject: str = "") -> list[str]:
         columns[expectation(field)].append(value_text(field.name))
     lines = [f"{subject}."] if subject else []
     if isinstance(model, Scorecard) and model.points_for is not None:
-        winner = class_text(model.points_for, model.target)
+        winner = class_text(model.points_for)
         lines.append(f"Points are for {winner}, which is predicted from {model._least_total} up.")
     if isinstance(model, Scorecard) and model.knock_outs:
         lines.append("Knock-outs set the prediction first, and change no points or probability.")

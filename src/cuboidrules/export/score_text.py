@@ -15,7 +15,6 @@ from cuboidrules.models.wording import (
     count_text,
     figure_text,
     percent_text,
-    rate_text,
     rule_text,
     term_text,
 )
@@ -70,7 +69,7 @@ def how_to_read(card: Scorecard) -> Iterator[str]:
         yield f"The prediction is the {'product' if card._multiplies else 'sum'}."
     elif card._scale:
         points, odds, double = map(number_text, card._scale)
-        label = class_text(card.points_for, card.target)
+        label = class_text(card.points_for)
         yield f"{points} points are odds of {odds} to 1 for {label}, and each {double} double them."
     elif card.points_for is not None:
         yield f"0 points are even odds, and each {POINTS_TO_DOUBLE} double them."
@@ -134,6 +133,5 @@ def _figures(card: Scorecard) -> Iterator[str]:
             mean = figures["mean"][index]
             yield count_text(n_rows, "row") + f", mean {figure_text(mean)}" * (not math.isnan(mean))
         else:
-            percent = percent_text(figures["rate"][index])
-            rate = rate_text(percent, figures["rate_of"][index], card.target)
+            rate = f"{percent_text(figures['rate'][index])} {class_text(figures['rate_of'][index])}"
             yield f"{count_text(n_rows, 'row')}, {rate}"

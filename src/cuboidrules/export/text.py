@@ -13,7 +13,7 @@ from cuboidrules.models.literals import number_text, value_text
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.rule import ClassTally, Rule, ValueTally
 from cuboidrules.models.rule_list import RuleList
-from cuboidrules.models.wording import count_text, figure_text, percent_text, rate_text, rule_text
+from cuboidrules.models.wording import class_text, count_text, figure_text, percent_text, rule_text
 from cuboidrules.tables.cells import in_order
 from cuboidrules.tables.centuries import USUAL_FIRST_YEAR
 from cuboidrules.tables.schema import Field, Kind, Symbol
@@ -155,8 +155,7 @@ def _class_figures(
     own = classes.index(rule.output)
     shown = own if reported is None else reported
     rate = tally.counts[shown] / tally.weight
-    share = rate_text(percent_text(rate), classes[shown], model.target)
-    text = f"{count_text(tally.n_rows, 'row')}, {share}"
+    text = f"{count_text(tally.n_rows, 'row')}, {percent_text(rate)} {class_text(classes[shown])}"
     if len(classes) == 2 and totals[shown]:
         text += f", lift {figure_text(rate * totals.sum() / totals[shown], digits=2)}"
     return "; ".join(filter(None, [text, doubt(rule, model)]))

@@ -22,7 +22,7 @@ from cuboidrules.models.terms import LinearTerm, Term, most_multiples
 from cuboidrules.tables.schema import Field, Kind, Schema
 from cuboidrules.tables.table import MISSING, UNLISTED, Table
 
-_LINE_BANDS = 5  # A straight line's range is cut into about so many, or fewer.
+_LINE_BANDS = 5  # In tables, a straight line's range is cut into about so many, or fewer.
 
 Band = tuple[Condition, float]  # And a value in it, as a table holds it.
 Edge = tuple[float, bool]  # A place, and whether it belongs to the band below.
@@ -54,23 +54,26 @@ def column_bands(card: Scorecard) -> Iterator[ColumnBands]:
             own.setdefault(name, []).append(term)
     fields = {field.name: field for field in card._tested_fields}
     for name, terms in own.items():
-        yield _cut(fields[name], terms, [term.conditions for term in terms])
+        yield _cut(fields[name], terms, [term.conditions for term in terms], _LINE_BANDS)
 
 
-def tested_bands(model: PrintedModel, is_fine: bool = False) -> Iterator[ColumnBands]:
+def tested_bands(
+    model: PrintedModel, scales: Iterable[ColumnScale] = (), line_bands: int = _LINE_BANDS
+) -> Iterator[ColumnBands]:
     """Of each tested column, by every condition on it, and by symbol if there are few.
 
-    Fine bands also show a change of unit: they part at the median, and at the ends of the range.
+    With its scale, a column is also cut where a change of unit would show.
     """
-    scales = {scale.column: scale for scale in model.provenance.scales if is_fine}
+    landmarks = [test for scale in scales for test in _landmarks(scale)]
     for field in model._tested_fields:
         name = field.name
         terms = [t for t in getattr(model, "terms", ()) if tested_by(t) == [name]]
-        tests = [test for own in model._antecedents for test in own if test.column == name]
+        tests = [
+            test for own in (*model._antecedents, landmarks) for test in own if test.column == name
+        ]
         if len(field.symbols) <= FEW_SYMBOLS:
             tests += [SymbolSet(name, (symbol,)) for symbol in field.symbols]
-        tests += _landmarks(scales[name]) if name in scales else []
-        yield _cut(field, terms, [(test,) for test in tests])
+        yield _cut(field, terms, [(test,) for test in tests], line_bands)
 
 
 def tested_by(term: Term) -> list[str]:
@@ -85,12 +88,15 @@ def _landmarks(scale: ColumnScale) -> Iterator[Interval]:
             yield Interval(scale.column, 0, 1, False, False)
 
 
-def _cut(field: Field, terms: Sequence[Term], bodies: Sequence[Body]) -> ColumnBands:
+def _cut(
+    field: Field, terms: Sequence[Term], bodies: Sequence[Body], line_bands: int
+) -> ColumnBands:
     """The bands that these conditions tell apart, and some along each straight line."""
     if field.kind in (Kind.NUMBER, Kind.TIME):
         edges = {edge for body in bodies for test in body for edge in _edges(test, field)}
         lines = (term for term in terms if isinstance(term, LinearTerm))
-        bands = _ranges(field, edges | {(at, False) for line in lines for at in _places(line)})
+        edges |= {(at, False) for line in lines for at in _places(line, line_bands)}
+        bands = _ranges(field, edges)
     else:
         bands = _symbol_groups(field, bodies)
     missing = Missing(field.name), MISSING if field.kind is Kind.NOMINAL else math.nan
@@ -121,13 +127,13 @@ def _edges(test: Condition, field: Field) -> Iterator[Edge]:
         yield from ((test.lower, not test.lower_inclusive), (test.upper, test.upper_inclusive))
 
 
-def _places(line: LinearTerm) -> list[float]:
+def _places(line: LinearTerm, n_bands: int) -> list[float]:
     """Each of a few steps. Or the ends, and the multiples of 1, 2 or 5 times a power of ten."""
     lower, upper = (Decimal(repr(float(end))) for end in (line.lower, line.upper))
-    if (n_steps := most_multiples(line)) <= 2 * _LINE_BANDS:
+    if (n_steps := most_multiples(line)) <= 2 * n_bands:
         step = Decimal(repr(float(line.step)))
         return [float(lower + n * step) for n in range(n_steps + 1)]
-    least = max((upper - lower) / _LINE_BANDS, Decimal(float(line.step).is_integer()))
+    least = max((upper - lower) / n_bands, Decimal(float(line.step).is_integer()))
     units = (Decimal(digit).scaleb(least.adjusted()) for digit in (1, 2, 5, 10))
     unit = next(unit for unit in units if unit >= least)
     inside = range(math.floor(lower / unit) + 1, math.ceil(upper / unit))

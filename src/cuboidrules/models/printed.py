@@ -99,9 +99,7 @@ class PrintedModel(Model):
         list of str
             Sentences of one line each, which text, exports and the report show.
         """
-        return wording.fit_notes(
-            self.provenance, self.classes, self.class_weights, self.event, self.target
-        )
+        return wording.fit_notes(self.provenance, self.classes, self.class_weights, self.event)
 
     def to_frame(self) -> pd.DataFrame:
         """Tabulate the rules and their printed figures.

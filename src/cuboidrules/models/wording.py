@@ -72,17 +72,13 @@ def name_text(value: Any) -> str:
     return str(value) if is_plain else value_text(value)
 
 
-def class_text(label: Any, target: str | None) -> str:
-    """`fraud`, or `default = 1`, as a bare number or `yes` would not read as a class."""
+def class_text(label: Any, target: str | None = None) -> str:
+    """`fraud`. A bare number would not read as a class, so it is `class 1`, or `default = 1`."""
     text = name_text(label)
-    is_word = any(map(str.isalpha, text)) and text.lower() not in _ANSWERS
-    return text if is_word else f"{name_text(target or 'y')} = {text}"
-
-
-def rate_text(percent: str, label: Any, target: str | None) -> str:
-    """`49% fraud`, or `49% with default = 1`."""
-    is_word = isinstance(label, str) and any(map(str.isalpha, label))
-    return f"{percent} {name_text(label) if is_word else f'with {class_text(label, target)}'}"
+    is_word = any(map(str.isalpha, text))
+    if target and (not is_word or text.lower() in _ANSWERS):
+        return f"{name_text(target)} = {text}"
+    return text if is_word else f"class {text}"
 
 
 def percent_text(share: float) -> str:
@@ -131,13 +127,12 @@ def fit_notes(
     classes: Sequence[Any] | None,
     class_weights: Sequence[float] | None,
     event: Any,
-    target: str | None,
 ) -> list[str]:
     """One sentence for each thing that shaped a model and that its rules do not show."""
     notes = list(provenance.notes)
     if classes and class_weights and len(set(class_weights)) > 1:
         pairs = zip(classes, class_weights, strict=True)
-        listed = ", ".join(f"{figure_text(w, 3)} for {class_text(c, target)}" for c, w in pairs)
+        listed = ", ".join(f"{figure_text(w, 3)} for {class_text(c)}" for c, w in pairs)
         notes.append(f"Class weights: {listed}. Probabilities include them; printed rates do not.")
     if provenance.has_amounts:
         figures = "rates" if classes else "means"
@@ -150,7 +145,7 @@ def fit_notes(
         notes.append(f"Every learned rule had at least {rows} in training.")
     subject = "prediction"
     if classes:
-        subject = f"probability of {class_text(classes[-1] if event is None else event, target)}"
+        subject = f"probability of {class_text(classes[-1] if event is None else event)}"
     for sign, verb in ((1, "falls"), (-1, "rises")):
         if names := [name_text(name) for name, way in provenance.monotonic if way == sign]:
             notes.append(f"The {subject} never {verb} with a higher {', '.join(names)}.")

@@ -86,7 +86,7 @@ class Summary:
         return self.class_name(label_tuple(self.shown.figures["rate_of"])[-1])
 
     def class_name(self, label: Any) -> str:
-        return class_text(label, self.model.target)
+        return class_text(label, self.model.target or "y")
 
     def costs_over(self, classes: tuple[Any, ...] | None) -> np.ndarray | None:
         """`costs[true, predicted]`, if the model was decided by them and they cover all classes."""
