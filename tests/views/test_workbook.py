@@ -64,7 +64,10 @@ def test_a_scorecard_s_cut_offs_are_counted_as_it_would_decide(book, is_scaled):
     assert bands.Band.tolist() == card.monitor(X).conditions.tolist()
     assert bands.Band.tolist() == sheets["Population stability"].Band.tolist()
     edges = set(re.findall(r"-?\d+", " ".join(bands.Band)))
-    assert edges | {own["Flags"].split()[-1]} == {text.split()[-1] for text in cutoffs.Flags}
+    is_further = ~cutoffs.Flags.str.split().str[-1].isin(edges) & (cutoffs.Note != "in use")
+    assert len(cutoffs) == len(edges) + 4
+    by_points = [rows.eval(flags).mean() for flags in cutoffs.Flags[is_further]]
+    assert by_points == pytest.approx([0.01, 0.02, 0.05], abs=0.015)
     risks = card.predict_proba(X)[:, 0]
     for band, n_rows, _, rate, predicted in bands.to_numpy():
         inside = rows.eval(band)

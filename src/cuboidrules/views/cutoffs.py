@@ -14,6 +14,8 @@ from cuboidrules.views.panels import FINE_PERCENT, TEXT, Column, Panel
 from cuboidrules.views.scores import ClassOutcome
 from cuboidrules.views.summary import Summary, score_bands
 
+_STRICT_SHARES = np.array([0.01, 0.02, 0.05])  # Of the rows, that further cut-offs flag.
+
 
 class _Cutoffs(NamedTuple):
     """Ways to flag groups of rows, from the one that flags fewest."""
@@ -41,7 +43,9 @@ def _by_points(card: Scorecard, counts: Counts, event: int) -> _Cutoffs:
     is_higher_safer = card.points_for != (card.classes or ())[event]
     wording = "points < {}" if is_higher_safer else "points >= {}"
     edges: Any = score_bands(card, counts)[0].starts
-    totals = sorted({*map(int, edges), card._least_total})
+    totals = sorted(
+        {*map(int, edges), *_strict_totals(card, counts, is_higher_safer), card._least_total}
+    )
     flags = {
         wording.format(least): answered_bands(replace(card, cutoff=least), counts)[2] == event
         for least in (totals if is_higher_safer else totals[::-1])
@@ -49,6 +53,15 @@ def _by_points(card: Scorecard, counts: Counts, event: int) -> _Cutoffs:
     caption = "Knock-outs decide their rows at every cut-off." * bool(card.knock_outs)
     sums = answered_bands(card, counts)[0]
     return _Cutoffs(sums, flags, wording.format(card._least_total), caption)
+
+
+def _strict_totals(card: Scorecard, counts: Counts, is_higher_safer: bool) -> list[int]:
+    """The best cut-off for a rare event lies inside the riskiest of the score bands."""
+    bands = (card.counts or counts).bands
+    assert bands
+    below = bands.sums.n_rows.cumsum() / bands.sums.n_rows.sum()
+    places = np.searchsorted(below, _STRICT_SHARES if is_higher_safer else 1 - _STRICT_SHARES) + 1
+    return [int(bands.scores[place]) for place in places if place < len(bands.scores)]
 
 
 def _by_rule(rules: Any, sums: Sums, outcome: ClassOutcome, event: int) -> _Cutoffs:
