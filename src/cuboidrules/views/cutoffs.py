@@ -14,7 +14,7 @@ from cuboidrules.views.panels import FINE_PERCENT, TEXT, Column, Panel
 from cuboidrules.views.scores import ClassOutcome
 from cuboidrules.views.summary import Summary, score_bands
 
-_STRICT_SHARES = np.array([0.01, 0.02, 0.05])  # Of the rows, that further cut-offs flag.
+_STRICT_SHARES = np.array([0.01, 0.02, 0.05])  # Of the rows, that further cut-offs flag at most.
 
 
 class _Cutoffs(NamedTuple):
@@ -60,7 +60,8 @@ def _strict_totals(card: Scorecard, counts: Counts, is_higher_safer: bool) -> li
     bands = (card.counts or counts).bands
     assert bands
     below = bands.sums.n_rows.cumsum() / bands.sums.n_rows.sum()
-    places = np.searchsorted(below, _STRICT_SHARES if is_higher_safer else 1 - _STRICT_SHARES) + 1
+    shares = _STRICT_SHARES if is_higher_safer else 1 - _STRICT_SHARES
+    places = np.searchsorted(below, shares) + (not is_higher_safer)
     return [int(bands.scores[place]) for place in places if place < len(bands.scores)]
 
 
