@@ -65,6 +65,12 @@ def test_each_such_column_is_named_though_the_rules_need_only_one():
     assert set(named(model)) == {"paid", "closed"}
 
 
+def test_it_is_named_in_a_table_of_few_distinct_rows():
+    rows = X[["records"]].assign(rich=X.income > 200, closed=IS_BAD)
+    assert named(CuboidClassifier().fit(rows, Y)) == ["closed"]
+    assert named(CuboidClassifier().fit(rows.assign(closed=IS_BAD ^ (X.index % 9 == 0)), Y)) == []
+
+
 def test_a_column_that_gives_a_number_away_is_named():
     assert named(
         CuboidRegressor().fit(X.assign(tax=0.2 * X.amount).drop(columns="amount"), X.amount)

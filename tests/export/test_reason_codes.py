@@ -29,6 +29,16 @@ def test_the_scorecard_element_has_standard_reason_codes(card, algorithm):
     assert ranks == ["1", "2", "3"]
 
 
+def test_an_uncounted_scorecard_has_no_codes_that_would_name_a_declines_merits():
+    card = Scorecard.from_text("""
+        START at 500 points for good
+        IF age > 30 THEN +40
+        IF home = owner THEN +60
+        PREDICT good IF points >= 560 ELSE bad""")
+    assert "reasonCode" not in card.to_pmml()
+    assert "Reason codes say what speaks for bad." in card.recount(X, Y).to_pmml()
+
+
 @pytest.mark.servers
 @pytest.mark.parametrize("run", [run_jpmml, run_pypmml])
 @pytest.mark.parametrize(

@@ -68,6 +68,26 @@ def test_a_few_extreme_cases_leave_no_trace_in_the_quantiles():
     assert quantiles.max() < 2000
 
 
+def test_one_customers_many_rows_leave_none_either():
+    rng = np.random.default_rng(0)
+    X, y = pd.DataFrame({"a": rng.normal(size=415)}), np.r_[rng.normal(100, 1, 400), [777] * 15]
+    rules = CuboidRegressor().fit(X, y, groups=np.minimum(np.arange(415), 400)).rules_
+    assert rules.predict_interval(X, 0.999).high.max() < 300
+
+
+def test_rules_that_were_read_from_text_allow_for_their_fit_too():
+    X, y = table(400)
+    rules = CuboidRegressor().fit(X, y).rules_
+    again = RuleList.from_text(str(rules)).recount(X, y)
+    np.testing.assert_allclose(again.predict_interval(X), rules.predict_interval(X), rtol=1e-3)
+
+
+def test_a_tiny_table_gives_no_intervals():
+    X, y = table(19)
+    with pytest.raises(ValueError, match="errors of 20 cases or more"):
+        CuboidRegressor().fit(X, y).rules_.predict_interval(X)
+
+
 def test_weights_that_count_rows_give_what_the_rows_do():
     X, y = table(600)
     rules = RuleList.from_text("IF plan = a THEN 70.0 ELSE 30.0")

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from policy_models import bureau, counted, loans
 
-from cuboidrules import CuboidClassifier, CuboidScorecardClassifier, from_json
+from cuboidrules import CuboidClassifier, CuboidScorecardClassifier, Scorecard, from_json
 
 X, Y = loans(4000)
 NEW = loans(500, seed=1)[0]
@@ -84,6 +84,39 @@ def test_a_customers_rows_are_no_more_evidence_in_a_batch_than_in_training():
     new = new.loc[new.index.repeat(10)]
     frame = card.monitor(new, by=new.index // 40)
     assert frame.verdict.str.contains("shift").groupby(frame.group).any().mean() <= 0.05
+
+
+def test_float32_is_no_shift_and_changes_no_reason():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"grade": rng.integers(15, 41, 3000) / 10})
+    card = Scorecard.from_text("""
+        START at 20 points for bad
+        FOR EACH 0.1 of grade, from 3.1 to 3.9, ADD -5
+        PREDICT bad IF points >= 0 ELSE good""").recount(rows, rng.choice(["bad", "good"], 3000))
+    single = rows.astype(np.float32)
+    assert card.monitor(single, columns=True).psi.sum() == pytest.approx(0)
+    assert card.explain(single).reason_1.equals(card.explain(rows).reason_1)
+
+
+def test_a_small_band_that_a_rule_needs_is_missed_when_it_goes():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"zip": [f"z{code}" for code in rng.integers(0, 200, 20_000)]})
+    risks = np.where(rows.zip.isin(["z0", "z1", "z2"]), 0.8, 0.05)
+    rules = CuboidClassifier().fit(rows, rng.random(len(rows)) < risks).rules_
+    assert shifted(rules.monitor(rows.assign(zip="new " + rows.zip), columns=True)) == {"zip"}
+
+
+@pytest.mark.parametrize("factor", [0.01, 12])
+def test_a_column_that_is_mostly_zero_shows_its_unit(factor):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"late": (rng.random(5000) < 0.1) * rng.geometric(0.2, 5000)})
+    rules = CuboidClassifier().fit(rows, rng.random(5000) < 0.1 + 0.4 * (rows.late > 0)).rules_
+    assert shifted(rules.monitor(rows[:500] * factor, columns=True)) == {"late"}
+
+
+def test_a_batch_without_weight_has_no_verdict(model):
+    frame = model.monitor(NEW, by=NEW.index < 9, sample_weight=NEW.index >= 9)
+    assert frame.groupby("group").verdict.first().tolist() == ["stable", "no rows"]
 
 
 def test_special_values_have_bands_of_their_own():

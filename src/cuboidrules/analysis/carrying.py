@@ -44,14 +44,6 @@ def is_own_table(model: PrintedModel, counts: Counts) -> bool:
     return own.is_like(counts)
 
 
-def cases_per_row(model: PrintedModel) -> float:
-    """Below 1 if the counted rows held copies, or several rows of one customer."""
-    facts = model.provenance
-    if facts.has_amounts or not facts.cases:  # With amounts, the cases tell how uneven those are.
-        return 1.0
-    return min(sum(facts.cases) / float(carried(model).whole.n_rows[0]), 1.0)
-
-
 def warn_if_rough(model: PrintedModel, figure: str) -> None:
     if ROUGH_COUNTS in model.provenance.notes:
         advice = "Count it first: card = card.recount(X, y)."

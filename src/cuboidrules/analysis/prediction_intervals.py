@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 lazy from scipy.special import ndtr, ndtri
 
-from cuboidrules.analysis.carrying import cases_per_row
-from cuboidrules.analysis.counting import by_parts, rows_as_counted
+from cuboidrules.analysis.cases import Weighing, weigh_rows
+from cuboidrules.analysis.counting import by_parts
 from cuboidrules.analysis.segments import Segments, segments_of
-from cuboidrules.constants import FEWEST_CASES
+from cuboidrules.constants import FEWEST_CASES, FEWEST_PRIVATE
 from cuboidrules.models.printed import PrintedModel, with_provenance
 from cuboidrules.models.sums import Moment, ratio
 from cuboidrules.tables.frames import is_dask
@@ -27,20 +27,22 @@ _FREEDOM = 3
 
 
 def with_error_quantiles[Printed: PrintedModel](
-    model: Printed, X: Any, y: Any, weights: Any
+    model: Printed, X: Any, y: Any, weights: Any, is_unseen: bool, weighing: Weighing | None
 ) -> Printed:
-    """The regression has been counted on this table."""
+    """The regression has been counted on this table. The arguments are those of `profiled`."""
     segments = segments_of(model)
     sizes = _usual_errors(segments)
-    parts, factor = by_parts(partial(_count_errors, segments, sizes), X, y, weights)
+    parts, _ = by_parts(partial(_count_errors, segments, sizes, weighing), X, y, weights)
     counts, has_negatives = zip(*parts, strict=True)
-    cases = np.sum(counts, axis=0) * (1 if model.provenance.has_amounts else factor)
-    cases *= cases_per_row(model)
-    n_cases = cases.sum()
+    cases = np.sum(counts, axis=0)
+    n_cases = round(cases.sum(), 3)
+    if n_cases < FEWEST_PRIVATE:
+        return with_provenance(model, error_quantiles=())
     lent = min(_BORROWED_CASES / n_cases, 1)
     cases = (cases + lent * cases.sum(axis=0)) / (1 + lent)  # No case counts more than once.
-    if model.provenance.learned and not model.recounted:  # New rows have larger errors.
-        sizes = sizes * (1 + min(_FREEDOM * model.n_conditions / n_cases, 1))
+    if not is_unseen:  # Akaike's final prediction error.
+        spent = min((1 + _FREEDOM * model.n_conditions) / n_cases, 0.8)
+        sizes = sizes * ((1 + spent) / (1 - spent)) ** 0.5
     quantiles = (size * _quantiles(own) for size, own in zip(sizes, cases, strict=True))
     rounded = tuple(tuple(float(f"{error:.4g}") for error in own) for own in quantiles)
     return with_provenance(model, error_quantiles=rounded, has_negatives=any(has_negatives))
@@ -54,7 +56,7 @@ def interval_frame(model: PrintedModel, X: Any, coverage: Any) -> pd.DataFrame:
     quantiles = model.provenance.error_quantiles
     if not quantiles or len((segments := segments_of(model)).texts) != len(quantiles):
         raise ValueError(
-            "These rules carry no errors to make intervals of. "
+            f"Intervals need the errors of {FEWEST_PRIVATE} cases or more, which these rules lack. "
             "Count them first: rules = rules.recount(X, y)."
         )
     reaches = np.array([_reach(own, float(coverage)) for own in quantiles])
@@ -73,15 +75,16 @@ def _usual_errors(segments: Segments) -> np.ndarray:
 
 
 def _count_errors(
-    segments: Segments, sizes: np.ndarray, X: Any, y: Any, weights: Any
+    segments: Segments, sizes: np.ndarray, weighing: Weighing | None, X: Any, y: Any, weights: Any
 ) -> tuple[np.ndarray, bool]:
-    """Rows by segment and bin, and whether any target is below 0."""
+    """Cases by segment and bin, and whether any target is below 0."""
     model, n_bins = segments.model, len(_EDGES) - 1
     table = model._read(X)
     values, own = read_values(y, table.n_rows), segments.of_rows(table)
     errors = (values - model.predict(table)) / np.where(sizes > 0, sizes, 1)[own]
     cells = own * n_bins + np.searchsorted(_EDGES[1:-1], errors)
-    counts = np.bincount(cells, rows_as_counted(model, weights), len(sizes) * n_bins)
+    cases = (weighing or weigh_rows(model, X, values, weights)).cases
+    counts = np.bincount(cells, cases, len(sizes) * n_bins)
     is_negative = values < 0 if weights is None else (values < 0) & (weights > 0)
     return counts.reshape(-1, n_bins).astype(np.float64), bool(is_negative.any())
 

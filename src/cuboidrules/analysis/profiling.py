@@ -5,28 +5,41 @@ from typing import Any
 
 import numpy as np
 
+from cuboidrules.analysis.cases import Weighing
 from cuboidrules.analysis.counting import by_parts, rows_as_counted
 from cuboidrules.analysis.prediction_intervals import with_error_quantiles
-from cuboidrules.models.column_bands import tested_bands
+from cuboidrules.models.column_bands import bands_of_rows, tested_bands
 from cuboidrules.models.printed import PrintedModel, with_provenance
 
 
-def profiled[Printed: PrintedModel](model: Printed, X: Any, y: Any, weights: Any) -> Printed:
-    """The model has been counted on this table."""
-    X, columns = model._read(X), list(tested_bands(model, model.provenance.scales))
-    parts, factor = by_parts(partial(_rows_by_band, model, columns), X, y, weights)
+def profiled[Printed: PrintedModel](
+    model: Printed,
+    X: Any,
+    y: Any,
+    weights: Any,
+    is_unseen: bool = False,
+    weighing: Weighing | None = None,
+) -> Printed:
+    """The model has been counted on this table.
+
+    `is_unseen` says that it was surely not made from it. A fit knows the rows' `weighing` already.
+    """
+    columns = list(tested_bands(model, model.provenance.scales))
+    parts, factor = by_parts(partial(_rows_by_band, model, columns), model._read(X), y, weights)
     rows = np.sum(parts, axis=0) * (1 if model.provenance.has_amounts else factor)
     bands = [band for own in columns for band in own.conditions]
     # Row order shows in the later digits.
     pairs = ((band, float(f"{n:.10g}")) for band, n in zip(bands, rows, strict=True))
-    new = with_provenance(model, band_rows=tuple(pairs))
-    new = new if model.classes else with_error_quantiles(new, X, y, weights)
-    return model if new.provenance == model.provenance else new
+    model = with_provenance(model, band_rows=tuple(pairs))
+    if model.classes:
+        return model
+    return with_error_quantiles(model, X, y, weights, is_unseen, weighing)
 
 
 def _rows_by_band(model: Any, columns: list[Any], X: Any, y: Any, weights: Any) -> list[float]:
     table, counted = model._read(X), rows_as_counted(model, weights)
     rows: list[float] = []
     for own in columns:
-        rows += np.bincount(own.of_rows(table), counted, len(own.conditions)).tolist()
+        bands = bands_of_rows(own.field, own.conditions, table)
+        rows += np.bincount(bands, counted, len(own.conditions)).tolist()
     return rows

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cuboidrules.analysis.carrying import cases_per_row
+from cuboidrules.analysis.carrying import carried
 from cuboidrules.analysis.drift import chance_of_shift, psi_parts
 from cuboidrules.analysis.figures import whole_if_possible
-from cuboidrules.cuboids.conditions import Missing
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.sums import ratio
-from cuboidrules.models.wording import condition_text, name_text
+from cuboidrules.models.wording import name_text
 
 SHIFTS = "a moderate shift", "a large shift"
 _MODERATE, _LARGE = 0.1, 0.25  # The usual limits of the index.
+_JUMP, _FEW_ROWS = 5, 0.01  # A factor on a band's share, and the least share of such bands.
 _FALSE_SHIFTS = 0.01  # The chance that any view of a batch shows one, if nothing has changed.
 
 
@@ -38,7 +38,7 @@ def shift_frames(
     psi = psi_parts(before, after, n_trained, n_rows)
 
     # Copies, and the rows of one customer, are as common in a batch as they were in training.
-    unit = cases_per_row(model)
+    unit = _cases_per_row(model)
     cases = np.nan_to_num(after * ratio(n_rows**2, squares[:, np.newaxis])) * unit
     verdicts = np.empty((len(rows), len(views)), dtype=object)
     for batch, view in np.ndindex(verdicts.shape):
@@ -66,16 +66,27 @@ def shift_frames(
         return pd.DataFrame(columns, lines)
 
     # Whole numbers leave some bands empty. That no value is missing is worth a line.
-    gaps = {condition_text(Missing(name), model._fields[name]) for name in model.columns}
-    is_gap = np.array([text in gaps for view in views for text in view.texts])
+    is_gap = np.diff(owners, append=len(views)) > 0  # It is each column's last band.
     by_column = frame((owners > 0) & ((trained > 0) | (rows > 0) | is_gap))
     return frame(owners == 0).drop(columns="column"), by_column.reset_index(drop=True)
 
 
+def _cases_per_row(model: PrintedModel) -> float:
+    """Below 1 if the counted rows held copies, or several rows of one customer."""
+    facts = model.provenance
+    if facts.has_amounts or not facts.cases:  # With amounts, the cases tell how uneven those are.
+        return 1.0
+    return min(sum(facts.cases) / float(carried(model).whole.n_rows[0]), 1.0)
+
+
 def _verdict(psi: float, before: np.ndarray, after: np.ndarray, n_views: int) -> str:
     """Small batches have a large index by chance alone, so a shift must also pass a test."""
-    if psi < _MODERATE:
-        return "stable"
-    if chance_of_shift(before, after) > _FALSE_SHIFTS / n_views:
-        return "within chance"
-    return SHIFTS[int(psi >= _LARGE)]
+    if not after.any():
+        return "no rows"
+    # Small bands that come or go hardly move the index, though a rule may depend on them.
+    least, most = np.sort([before / before.sum(), after / after.sum()], axis=0)
+    has_jumped = most[most > _JUMP * least].sum() >= _FEW_ROWS
+    is_notable = psi >= _MODERATE or has_jumped
+    if is_notable and chance_of_shift(before, after) <= _FALSE_SHIFTS / n_views:
+        return SHIFTS[int(psi >= _LARGE)]
+    return "stable" if psi < _MODERATE else "within chance"

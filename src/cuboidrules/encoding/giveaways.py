@@ -8,6 +8,7 @@ from cuboidrules.encoding.training import Binned
 from cuboidrules.tables.table import Table
 
 _MOST_NAMED = 4
+_MOST_CASES = 16_384
 
 
 def giveaways(table: Table, binned: Binned, n_classes: int, groups: Groups | None) -> list[str]:
@@ -20,6 +21,9 @@ def giveaways(table: Table, binned: Binned, n_classes: int, groups: Groups | Non
     # One row of each case, since a case's rows agree in any column.
     cases = binned.rows if groups is None else groups.codes[binned.rows]
     kept = np.sort(np.unique(cases, return_index=True)[1])
+    # In a table of few distinct rows, each is many cases.
+    repeats = binned.observations[kept] * min(_MOST_CASES / binned.observations.sum(), 1)
+    kept = np.random.default_rng(0).permutation(kept.repeat(repeats.round().clip(1).astype(int)))
     if len(kept) < constants.TINY_TABLE:
         return []
     target = binned.target[kept]
@@ -30,6 +34,6 @@ def giveaways(table: Table, binned: Binned, n_classes: int, groups: Groups | Non
         steps = np.diff(ordered)
         return float(np.count_nonzero(steps) if n_classes else steps @ steps)
 
-    allowed = constants.GIVEAWAY * disagreement(target)  # The rows come in random order.
+    allowed = constants.GIVEAWAY * disagreement(target)
     orders = {c: table.columns[c][binned.rows[kept]].argsort(kind="stable") for c in suspects}
     return [table.fields[c].name for c, at in orders.items() if disagreement(target[at]) < allowed]

@@ -124,7 +124,9 @@ class SearchingEstimator(CuboidEstimator):
         model = with_provenance(model, importances=tuple((f.name, n) for f, n in pairs if n))
         training = job.training
         model = with_training_facts(model, self.metric_, training)
-        return profiled(model, *(job.partitions or (job.table, training.target, training.weights)))
+        if job.partitions:
+            return profiled(model, *job.partitions)
+        return profiled(model, job.table, training.target, training.weights, weighing=job.weighing)
 
     def _set_importances(self, members: Sequence[Any], job: Job, sample: Sample) -> None:
         losses = permutation_losses(members, job.table, sample, job.class_weights).clip(0)

@@ -22,11 +22,12 @@ from cuboidrules.export.checks import plain_label, tested_fields
 from cuboidrules.export.formulas import Best, Call, Cases, Cell, Constant, Formula, Total
 from cuboidrules.export.outputs import ScoreFormulas, header, list_formula
 from cuboidrules.export.pmml_fields import Fields, add, apply, constant, declare, element, spelled
-from cuboidrules.export.pmml_reasons import ReasonCodes
+from cuboidrules.export.pmml_reasons import ReasonCodes, coded_class
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.rule import ClassTally
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
+from cuboidrules.models.wording import class_text
 from cuboidrules.tables.schema import Symbol
 
 
@@ -37,6 +38,9 @@ def model_pmml(model: PrintedModel) -> str:
     add(heading, "Application", name="cuboidrules", version=__version__)
     for line in header(model):
         add(heading, "Annotation").text = line
+    if isinstance(model, Scorecard) and (outcome := coded_class(model)) is not None:
+        label = class_text((model.classes or ())[outcome])
+        add(heading, "Annotation").text = f"Reason codes say what speaks for {label}."
     writer = _Writer(model, root)
     if isinstance(model, RuleList):
         root.append(writer.rule_tree(model))
@@ -104,8 +108,8 @@ class _Writer:
         chain = self.model("MiningModel", self.fields.inputs)
         segments = add(chain, "Segmentation", multipleModelMethod="modelChain")
         last = self.decision_tree(formulas) if self.labels else self.number(formulas.label())
-        if formulas.card.points_for is not None and formulas.card.columns:
-            ReasonCodes(formulas.card, self.fields).add_to(links[0])
+        if (outcome := coded_class(formulas.card)) is not None:
+            ReasonCodes(formulas.card, outcome, self.fields).add_to(links[0])
             self.hand_on_reasons(links[0], last)
         for index, link in enumerate([*links, last]):
             add(segments, "Segment", Element("True"), link, id=index)

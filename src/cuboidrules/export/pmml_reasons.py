@@ -7,20 +7,31 @@ baselines and shares are those of `analysis/pushes.py`, and the total stays exac
 from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element
 
+import numpy as np
+
 from cuboidrules.analysis.carrying import reported_class
 from cuboidrules.export.checks import Check, line_checks
 from cuboidrules.export.pmml_fields import Fields, element
 from cuboidrules.models.ordering import rarer_class
 from cuboidrules.models.scorecard import Scorecard
+from cuboidrules.models.terms import most_multiples
+
+
+def coded_class(card: Scorecard) -> int | None:
+    """The position of the rarer class, which the codes speak for. None if there can be no codes."""
+    if card.points_for is None or not card.columns:
+        return None
+    if card.counts:
+        return rarer_class(card.counts.whole.weights[0])
+    # Without counts it is taken to be the event, unless a row in the middle is likely to have that.
+    middle = card.start[0] + sum(term.points[0] * most_multiples(term) for term in card) / 2
+    event = reported_class(card)
+    return event if card._shares(np.array([[middle]]))[0, event] <= 0.5 else None
 
 
 class ReasonCodes:
-    """They speak for the rarer class."""
-
-    def __init__(self, card: Scorecard, fields: Fields) -> None:
-        self.card, self.fields, self.checks = card, fields, line_checks(card)
-        counts = card.counts
-        self.outcome = rarer_class(counts.whole.weights[0]) if counts else reported_class(card)
+    def __init__(self, card: Scorecard, outcome: int, fields: Fields) -> None:
+        self.card, self.outcome, self.fields, self.checks = card, outcome, fields, line_checks(card)
         self.sign = 1 if (card.classes or ())[self.outcome] == card.points_for else -1
         self.lead = self.sign * (2 * int(card._reach) + 1)  # More than all terms could give.
         self.no_reason = fields.new_name("no reason")  # Its baseline is too far for any row.

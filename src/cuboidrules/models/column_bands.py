@@ -4,7 +4,8 @@ They follow from the model alone, so the parts of a table and a saved model shar
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
 from typing import NamedTuple
@@ -18,7 +19,7 @@ from cuboidrules.models.privacy import FEW_SYMBOLS
 from cuboidrules.models.provenance import ColumnScale
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.slots import Body
-from cuboidrules.models.terms import LinearTerm, Term, most_multiples
+from cuboidrules.models.terms import FLOAT32_ERROR, LinearTerm, Term, most_multiples
 from cuboidrules.tables.schema import Field, Kind, Schema
 from cuboidrules.tables.table import MISSING, UNLISTED, Table
 
@@ -35,13 +36,30 @@ class ColumnBands(NamedTuple):
     terms: tuple[Term, ...]  # Those of a scorecard that test this column alone.
     conditions: tuple[Condition, ...]
     examples: Table  # A row in each band: along a straight line, in its middle.
+    thresholds: frozenset[float]  # The edges that are bounds of conditions.
 
     def of_rows(self, table: Table) -> np.ndarray:
-        return bands_of_rows(self.field, self.conditions, table)
+        return bands_of_rows(self.field, self.conditions, table, self.thresholds)
 
 
-def bands_of_rows(field: Field, conditions: Sequence[Condition], table: Table) -> np.ndarray:
-    matcher = Matcher([(test,) for test in conditions], Schema((field,)))
+def bands_of_rows(
+    field: Field, conditions: Sequence[Condition], table: Table, exact: Container[float] = ()
+) -> np.ndarray:
+    """A number that float32 has rounded off an edge is on it, as along a line, unless `exact`."""
+
+    def moved(edge: float, way: int) -> float:
+        is_rounded = abs(edge) < 2**24 and float(np.float32(edge)) != edge and edge not in exact
+        return edge + way * abs(edge) * FLOAT32_ERROR if is_rounded else edge
+
+    def lenient(test: Condition) -> Condition:
+        if not isinstance(test, Interval) or is_about_special(test, field):
+            return test
+        lower = moved(test.lower, -1 if test.lower_inclusive else 1)
+        return replace(
+            test, lower=lower, upper=moved(test.upper, 1 if test.upper_inclusive else -1)
+        )
+
+    matcher = Matcher([(lenient(test),) for test in conditions], Schema((field,)))
     return matcher.match(matcher.read(table))
 
 
@@ -84,24 +102,28 @@ def _landmarks(scale: ColumnScale) -> Iterator[Interval]:
     yield Interval(scale.column, scale.typical, lower_inclusive=True)
     if scale.span:
         yield Interval(scale.column, *scale.span, True, True)
-        if scale.whole and scale.span[0] == 0:  # A count that was divided falls in here.
-            yield Interval(scale.column, 0, 1, False, False)
+        # Of a column that is mostly 0, the median tells nothing, but powers of ten do.
+        for power in (1, 2, 3) if scale.typical == 0 < scale.span[1] else ():
+            edge = float(Decimal(repr(scale.span[1])).scaleb(-power))
+            yield Interval(scale.column, edge, lower_inclusive=True)
 
 
 def _cut(
     field: Field, terms: Sequence[Term], bodies: Sequence[Body], line_bands: int
 ) -> ColumnBands:
     """The bands that these conditions tell apart, and some along each straight line."""
+    edges: set[Edge] = set()
     if field.kind in (Kind.NUMBER, Kind.TIME):
         edges = {edge for body in bodies for test in body for edge in _edges(test, field)}
         lines = (term for term in terms if isinstance(term, LinearTerm))
-        edges |= {(at, False) for line in lines for at in _places(line, line_bands)}
-        bands = _ranges(field, edges)
+        along = {(at, False) for line in lines for at in _places(line, line_bands)}
+        bands = _ranges(field, edges | along)
     else:
         bands = _symbol_groups(field, bodies)
     missing = Missing(field.name), MISSING if field.kind is Kind.NOMINAL else math.nan
     conditions, values = zip(*bands, missing, strict=True)
-    return ColumnBands(field, tuple(terms), conditions, _table(field, values))
+    thresholds = frozenset(place for place, _ in edges)
+    return ColumnBands(field, tuple(terms), conditions, _table(field, values), thresholds)
 
 
 def _table(field: Field, values: Sequence[float]) -> Table:

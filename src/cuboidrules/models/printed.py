@@ -14,7 +14,7 @@ from cuboidrules.models.matcher import Matcher
 from cuboidrules.models.model import Model
 from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.schema import Field, Schema
-lazy from cuboidrules.analysis.carrying import recounted
+lazy from cuboidrules.analysis.carrying import is_counted, is_own_table, recounted
 lazy from cuboidrules.analysis.counting import count_table
 lazy from cuboidrules.analysis.deciding import restated
 lazy from cuboidrules.analysis.figures import evaluation_frame, printed_frame
@@ -156,8 +156,12 @@ class PrintedModel(Model):
             A list's text flags a THEN that is not the majority, and a rule that cannot fire.
         """
         model, counts = count_table(self, X, y, sample_weight)
-        counted = recounted(model, counts)
-        return profiled(model if counted is model else restated(counted), X, y, sample_weight)
+        counted, facts = recounted(model, counts), model.provenance
+        if counted is model and (facts.band_rows if model.classes else facts.error_quantiles):
+            return model
+        is_unseen = is_counted(model) and not is_own_table(model, counts)
+        counted = model if counted is model else restated(counted)
+        return profiled(counted, X, y, sample_weight, is_unseen)
 
     def decide(
         self, *, threshold: float | None = None, costs: Any = None, budget: float | None = None

@@ -11,7 +11,7 @@ from cuboidrules.cuboids.conditions import Condition, Missing
 
 POINTS_TO_DOUBLE = 20  # So many points double a class's odds.
 STEP_TOLERANCE = 1e-9  # Without it, 0.3 would hold only two whole steps of 0.1.
-_FLOAT32_ERROR = 2.0**-24  # The largest share of a number that float32 rounds away.
+FLOAT32_ERROR = 2.0**-24  # The largest share of a number that float32 rounds away.
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,9 +122,9 @@ def rounding_allowance(term: LinearTerm) -> float:
     written = [Decimal(repr(float(number))).normalize() for number in (term.lower, term.step)]
     last_digit = 10.0 ** min(int(number.as_tuple().exponent) for number in written)
     is_exact = written == [Decimal(float(term.lower)), Decimal(float(term.step))]
-    largest_lift = _FLOAT32_ERROR * max(-term.lower, term.upper)
+    largest_lift = FLOAT32_ERROR * max(-term.lower, term.upper)
     is_too_fine = largest_lift >= min(last_digit / 2, term.step / 100)
-    return 0.0 if is_exact or is_too_fine else _FLOAT32_ERROR
+    return 0.0 if is_exact or is_too_fine else FLOAT32_ERROR
 
 
 def count_steps(
