@@ -47,9 +47,10 @@ def test_rounded_counts_say_so_until_they_are_recounted():
     scaled = from_json(CARD.scaled(double=15).to_json())
     assert "counted before scaling" in str(scaled)
     pd.testing.assert_series_equal(scaled.by_column().rows, scaled.by_column(X, Y).rows)
-    for call in (lambda: scaled.monitor(X), lambda: scaled.decide(budget=0.2)):
-        with pytest.warns(UserWarning, match="recount"):
-            call()
+    with pytest.warns(UserWarning, match="recount"):
+        scaled.decide(budget=0.2)
+    for card in (from_json(scaled.to_json()), scaled.scaled(500, 20, 13)):
+        assert card.monitor(X).psi.sum() == pytest.approx(0)
     fresh = scaled.recount(X, Y)
     assert fresh.monitor(X).psi.sum() == pytest.approx(0)
     assert "counted before scaling" not in str(fresh)

@@ -1,6 +1,5 @@
 """The counts that a model carries: reading them as sums, and putting fresh ones on it."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -42,12 +41,6 @@ def is_own_table(model: PrintedModel, counts: Counts) -> bool:
         # Scaling may have changed a line's steps, and so its sums.
         return Counts(own.by_column).is_like(Counts(counts.by_column))
     return own.is_like(counts)
-
-
-def warn_if_rough(model: PrintedModel, figure: str) -> None:
-    if ROUGH_COUNTS in model.provenance.notes:
-        advice = "Count it first: card = card.recount(X, y)."
-        warnings.warn(f"{ROUGH_COUNTS} So {figure} may be far off. {advice}", stacklevel=4)
 
 
 def answered_bands(card: Scorecard, counts: Counts) -> tuple[Sums, np.ndarray, np.ndarray]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuboidrules.analysis.carrying import answered_bands, carried, reported_class, warn_if_rough
+from cuboidrules.analysis.carrying import ROUGH_COUNTS, answered_bands, carried, reported_class
 from cuboidrules.models.literals import number_text
 from cuboidrules.models.printed import PrintedModel, with_provenance
 from cuboidrules.models.rule_list import RuleList
@@ -113,7 +114,11 @@ def decided_scorecard(card: Scorecard, threshold: Any, costs: Any, budget: Any) 
             "Count it first: card = card.recount(X, y)."
         )
     else:
-        warn_if_rough(card, "the flagged share")
+        if counts.unscaled:
+            advice = "Count it first: card = card.recount(X, y)."
+            warnings.warn(
+                f"{ROUGH_COUNTS} So the flagged share may be far off. {advice}", stacklevel=4
+            )
         *knocked_out, free = counts.by_knock_out or [bands]
         pairs, n_rows = (
             zip(knocked_out, card._knock_out_codes, strict=True),

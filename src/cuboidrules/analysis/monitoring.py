@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cuboidrules.analysis.carrying import is_counted, warn_if_rough
+from cuboidrules.analysis.carrying import is_counted
 from cuboidrules.analysis.cases import Weighing, weigh_rows
 from cuboidrules.analysis.counting import by_parts, read_target, rows_as_counted
 from cuboidrules.analysis.drift import compare_means, compare_rates
@@ -44,7 +44,6 @@ def monitoring_frames(
             "monitor compares with the counts that the rules carry, and these have none. "
             "Count them first: rules = rules.recount(X, y)."
         )
-    warn_if_rough(model, "the PSI")
     segments, is_name = segments_of(model), pd.api.types.is_scalar(by)
     if is_dask(X) and not is_name:
         raise TypeError("With a Dask DataFrame, by must be the name of one of its columns.")

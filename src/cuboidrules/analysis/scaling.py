@@ -12,7 +12,7 @@ from cuboidrules.analysis.carrying import ROUGH_COUNTS, reported_class
 from cuboidrules.models.column_bands import column_bands
 from cuboidrules.models.printed import with_provenance
 from cuboidrules.models.scorecard import Scorecard
-from cuboidrules.models.sums import Bands
+from cuboidrules.models.sums import Bands, Unscaled, rescaled
 from cuboidrules.models.terms import LinearTerm, Term, most_multiples
 
 _LARGEST = 1e9
@@ -92,7 +92,7 @@ def _with_moved_counts(
         return new
 
     def moved(bands: Bands) -> Bands:
-        scores = np.floor(shift + slope * bands.scores + 0.5)
+        scores = rescaled(bands.scores, shift, slope)
         return Bands(scores, bands.sums).joined(scores)
 
     strides = np.array([*[1] * len(old.knock_outs), *(own.stride for own in rounded), 1])
@@ -104,6 +104,9 @@ def _with_moved_counts(
         by_knock_out=tuple(map(moved, old.counts.by_knock_out)),
         by_column=old.counts.by_column if before == after else None,
     )
-    new, notes = replace(new, counts=counts), new.provenance.notes
-    is_rough = any(own.lowest or own.highest for own in rounded) and ROUGH_COUNTS not in notes
-    return with_provenance(new, notes=(*notes, ROUGH_COUNTS)) if is_rough else new
+    if not (old.counts.unscaled or any(own.lowest or own.highest for own in rounded)):
+        return replace(new, counts=counts)
+    start, terms, scalings = old.counts.unscaled or Unscaled(old.start[0], old.terms)
+    counts = replace(counts, unscaled=Unscaled(start, terms, (*scalings, (shift, slope))))
+    notes = dict.fromkeys([*new.provenance.notes, ROUGH_COUNTS])
+    return with_provenance(replace(new, counts=counts), notes=tuple(notes))

@@ -1,5 +1,6 @@
 """Parts a model's rows into segments: a list's by rule, and a scorecard's by band of scores."""
 
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -8,7 +9,8 @@ import numpy as np
 from cuboidrules.analysis.carrying import carried, reported_class
 from cuboidrules.analysis.figures import shown_classes, wording
 from cuboidrules.models.literals import number_text
-from cuboidrules.models.sums import Sums
+from cuboidrules.models.scorecard import Scorecard
+from cuboidrules.models.sums import Sums, rescaled
 from cuboidrules.models.wording import class_text
 from cuboidrules.tables.table import Table
 
@@ -25,10 +27,21 @@ class Segments(NamedTuple):
     def of_rows(self, table: Table) -> np.ndarray:
         if self.starts is None:
             return self.model.apply(table)
-        scores, bands = self.model._scores(table), np.zeros(table.n_rows, np.intp)
+        scores, bands = _scores_as_counted(self.model, table), np.zeros(table.n_rows, np.intp)
         for start in self.starts:  # With few bands, far quicker than a binary search.
             bands += scores >= start
         return bands
+
+
+def _scores_as_counted(card: Scorecard, table: Table) -> np.ndarray:
+    """Rounding may move many rows across an edge at once, which would look like a shift."""
+    if not (card.counts and card.counts.unscaled):
+        return card._scores(table)
+    start, terms, scalings = card.counts.unscaled
+    scores = replace(card, start=(start,), terms=terms, counts=None)._scores(table)
+    for shift, slope in scalings:
+        scores = rescaled(scores, shift, slope)
+    return scores
 
 
 def segments_of(model: Any) -> Segments:

@@ -9,7 +9,7 @@ from cuboidrules.export.json_document import Document, require, stored_labels, w
 from cuboidrules.export.json_lists import RuleReader, encode_condition, encode_fit, encode_rule
 from cuboidrules.models.column_bands import column_bands
 from cuboidrules.models.scorecard import Scorecard
-from cuboidrules.models.sums import Bands, Counts, Moment, Sums
+from cuboidrules.models.sums import Bands, Counts, Moment, Sums, Unscaled
 from cuboidrules.models.terms import LinearTerm, PointsRule, Term
 
 _STORED_MOMENTS = Moment.CUBED_ERROR  # All before it.
@@ -61,7 +61,7 @@ def read_scorecard(document: Document) -> Scorecard:
         **reader.fit(stored),
     )
     if "counts" in stored:
-        return replace(card, counts=_decode_counts(card, stored["counts"]))
+        return replace(card, counts=_decode_counts(card, stored["counts"], reader))
     return card
 
 
@@ -91,6 +91,9 @@ def _encode_counts(counts: Counts) -> dict[str, Any]:
     stored = _encode_sums(counts.by_line, "term") | _encode_bands(counts.bands)
     if counts.by_knock_out:
         stored["by_knock_out"] = list(map(_encode_bands, counts.by_knock_out))
+    if counts.unscaled:
+        terms = list(map(_encode_term, counts.unscaled.terms))
+        stored["unscaled"] = counts.unscaled._asdict() | {"terms": terms}
     return stored | (_encode_sums(counts.by_column, "column") if counts.by_column else {})
 
 
@@ -105,7 +108,7 @@ def _encode_sums(sums: Sums, line: str) -> dict[str, Any]:
     return stored | {f"{line}_rows": sums.rows.tolist()} if sums.has_amounts else stored
 
 
-def _decode_counts(card: Scorecard, stored: dict[str, Any]) -> Counts:
+def _decode_counts(card: Scorecard, stored: dict[str, Any], reader: RuleReader) -> Counts:
     by_line = _decode_sums(card, stored, "term", len(card._lines) + 1)
     bands, by_column = _decode_bands(card, stored), None
     require(by_line.weights[-1].any() and len(bands.scores), "the counts hold no rows")
@@ -115,7 +118,11 @@ def _decode_counts(card: Scorecard, stored: dict[str, Any]) -> Counts:
     if "by_column" in stored:
         n_bands = sum(len(own.conditions) for own in column_bands(card))
         by_column = _decode_sums(card, stored, "column", n_bands)
-    return Counts(by_line, None, bands, by_knock_out, by_column)
+    unscaled = None
+    if own := stored.get("unscaled"):
+        terms = tuple(_decode_term(term, reader) for term in own["terms"])
+        unscaled = Unscaled(own["start"], terms, tuple(map(tuple, own["scalings"])))
+    return Counts(by_line, None, bands, by_knock_out, by_column, unscaled)
 
 
 def _decode_bands(card: Scorecard, stored: dict[str, Any]) -> Bands:

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from cuboidrules.models.terms import Term
 from cuboidrules.tables.cells import in_order
 
 _ARRAYS = ("weights", "squares", "rows", "cases", "moments")
@@ -167,6 +168,18 @@ class Bands:
         return Bands(self.scores[firsts], self.sums.grouped(groups, len(firsts)))
 
 
+class Unscaled(NamedTuple):
+    """The points by which a scorecard's rows were banded, before `scaled` rounded them."""
+
+    start: float
+    terms: tuple[Term, ...]
+    scalings: tuple[tuple[float, float], ...] = ()  # The shift and slope of each since.
+
+
+def rescaled(scores: np.ndarray, shift: float, slope: float) -> np.ndarray:
+    return np.floor(shift + slope * scores + 0.5)
+
+
 @dataclass(frozen=True, eq=False)
 class Counts:
     """One table under a list or a scorecard."""
@@ -179,6 +192,7 @@ class Counts:
     # If it has knock-outs: the rows that each decides, and last those that are left to the points.
     by_knock_out: tuple[Bands, ...] = ()
     by_column: Sums | None = None  # The rows of all its `column_bands`, if they have been counted.
+    unscaled: Unscaled | None = None
 
     @property
     def whole(self) -> Sums:
@@ -190,7 +204,7 @@ class Counts:
         bands = self.bands and self.bands.each(function)
         by_knock_out = tuple(own.each(function) for own in self.by_knock_out)
         by_column = self.by_column and function(self.by_column)
-        return Counts(function(self.by_line), alone, bands, by_knock_out, by_column)
+        return Counts(function(self.by_line), alone, bands, by_knock_out, by_column, self.unscaled)
 
     def is_like(self, other: Counts) -> bool:
         """Whether both are of one table: equal sums on every line are its fingerprint."""

@@ -1,14 +1,12 @@
 """How a new table differs from the one that the model counted, as `monitor` finds it."""
 
-import re
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cuboidrules.analysis.carrying import ROUGH_COUNTS, is_counted
+from cuboidrules.analysis.carrying import is_counted
 from cuboidrules.analysis.monitoring import monitoring_frames, verdict_text
 from cuboidrules.analysis.shifts import SHIFTS
 from cuboidrules.models.scorecard import Scorecard
@@ -20,9 +18,7 @@ from cuboidrules.views.summary import Summary, score_bands, without_small_lines
 def drift_panels(summary: Summary, X: Any, y: Any, sample_weight: Any) -> Iterator[Panel]:
     if X is None or summary.earlier is None or not is_counted(summary.model):
         return
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", re.escape(ROUGH_COUNTS))  # The caption says so.
-        by_line, by_band = monitoring_frames(summary.model, X, y, None, sample_weight)
+    by_line, by_band = monitoring_frames(summary.model, X, y, None, sample_weight)
     if summary.model.classes is None:
         by_line = without_small_lines(by_line, _cases(summary, len(by_line)))
     yield _by_line(summary, by_line)
@@ -57,10 +53,7 @@ def _by_line(summary: Summary, frame: pd.DataFrame) -> Panel:
     drifted = np.flatnonzero(frame["drifted"]).tolist()
     caption = verdict_text(frame)
     caption += " They are marked." if drifted else f" No {name} has moved by more than chance."
-    if ROUGH_COUNTS in model.provenance.notes:
-        caption = f"No verdict. {ROUGH_COUNTS} Call recount(X, y) on the training rows."
-        drifted = []
-    elif model.columns and not model.provenance.band_rows:
+    if model.columns and not model.provenance.band_rows:
         caption += " For drift by column, call recount(X, y) on the training rows."
     return Panel("Population stability", caption, columns, drifted)
 
