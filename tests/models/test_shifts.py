@@ -6,6 +6,8 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from awkward_rules import examples, scorecards, seeded
+from hypothesis import given
 from policy_models import bureau, counted, loans
 
 from cuboidrules import CuboidClassifier, CuboidScorecardClassifier, Scorecard, from_json
@@ -117,6 +119,31 @@ def test_a_column_that_is_mostly_zero_shows_its_unit(factor):
 def test_a_batch_without_weight_has_no_verdict(model):
     frame = model.monitor(NEW, by=NEW.index < 9, sample_weight=NEW.index >= 9)
     assert frame.groupby("group").verdict.first().tolist() == ["stable", "no rows"]
+
+
+def test_a_number_that_is_only_tested_for_being_missing_is_saved_and_watched():
+    card = Scorecard.from_text(
+        """
+        START at -20 points for bad
+        IF income is missing THEN +30
+        PREDICT bad IF points >= 0 ELSE good""",
+        like=X,
+    ).recount(X, Y)
+    frame = from_json(card.to_json()).monitor(NEW, columns=True)
+    assert frame.conditions.tolist() == ["income is not missing", "income is missing"]
+    assert frame.rows.tolist() == [len(NEW), 0]
+
+
+@seeded
+@given(examples() | scorecards())
+def test_awkward_models_save_their_bands_and_find_their_own_rows_stable(example):
+    model, frame = example[:2]
+    counted = model.recount(frame, model.predict(frame))
+    saved = from_json(counted.to_json())
+    assert saved.provenance.band_rows == counted.provenance.band_rows
+    bands = saved.monitor(frame, columns=True)
+    assert set(bands.groupby("column").rows.sum()) <= {len(frame)}
+    assert not bands.psi.round(9).any()
 
 
 def test_special_values_have_bands_of_their_own():

@@ -134,8 +134,11 @@ def _ranges(field: Field, wanted: Iterable[Edge]) -> Iterator[Band]:
     for special in field.special_values:
         yield Interval(field.name, special, special, True, True), special
     edges = sorted(edge for edge in wanted if math.isfinite(edge[0]))
+    if not edges:
+        yield Missing(field.name, negated=True), math.inf
+        return
     for (lower, is_out), (upper, is_in) in pairwise([(-math.inf, True), *edges, (math.inf, True)]):
-        middle = lower / 2 + upper / 2 if edges else 0.0
+        middle = lower / 2 + upper / 2
         if middle in field.special_values:
             middle = math.nextafter(middle, upper)
         yield Interval(field.name, lower, upper, not is_out, is_in), middle

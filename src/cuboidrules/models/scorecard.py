@@ -381,9 +381,8 @@ class Scorecard(PrintedModel):
         digits: Any = -math.floor(math.log10(cell))
         if self._multiplies:  # A product keeps significant digits, and not decimals.
             digits -= np.floor(np.log10(values))
-        power = 10.0 ** abs(digits)
         cells = np.floor(values * 10.0**digits + 1e-6)
-        return np.where(digits > 0, cells / power, cells * power)
+        return cells / 10.0 ** np.maximum(digits, 0) * 10.0 ** np.maximum(-digits, 0)
 
     # Questioning
 
