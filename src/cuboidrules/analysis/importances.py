@@ -34,6 +34,7 @@ def permutation_losses(
 
     answers = [_answers(member, rows, target) for member in members]
     average, losses = np.mean(answers, axis=0), np.zeros(len(table.fields))
+    unshuffled = loss(average)
     for position, field in enumerate(table.fields):
         users = [index for index, member in enumerate(members) if field.name in member.columns]
         if users:
@@ -41,7 +42,7 @@ def permutation_losses(
             columns[position] = others.columns[position]
             shuffled = Table(rows.schema, columns, rows.n_rows)
             change = sum(_answers(members[i], shuffled, target) - answers[i] for i in users)
-            losses[position] = loss(average + change / len(members)) - loss(average)
+            losses[position] = loss(average + change / len(members)) - unshuffled
     return losses
 
 

@@ -17,7 +17,7 @@ from cuboidrules.cuboids.conditions import (
 )
 from cuboidrules.models.literals import value_text
 from cuboidrules.models.matcher import Matcher
-from cuboidrules.models.printed import PrintedModel
+from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.wording import condition_text
 from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.table import Table
@@ -26,12 +26,12 @@ _MOST_BITS = 40  # A pattern and its rule must fit in a float. Longer rules are 
 
 
 class Misses:
-    """For some of a model's rules, each row's pattern: a bit for each test that it fails.
+    """For some of a list's rules, each row's pattern: a bit for each test that it fails.
 
     A rule's tests are its single bounds, and whether their columns have a value to be bounded.
     """
 
-    def __init__(self, model: PrintedModel, rules: Sequence[int]) -> None:
+    def __init__(self, model: RuleList, rules: Sequence[int]) -> None:
         self._fields, self.n_rules = model._fields, len(rules)
         self._tests: list[list[Condition]] = []
         self._n_own = []
@@ -68,7 +68,7 @@ class Misses:
             keys = (self._bits @ fails).astype(np.int64) * self.n_rules
             yield rows, keys + np.arange(self.n_rules)[:, np.newaxis], self._counts @ fails
 
-    def words(self, keys: Iterable[int], most: int | None = None) -> str:
+    def words(self, keys: Iterable[int], most: int) -> str:
         """What holds for a row instead of these rules' conditions, with no bound said twice."""
         facts: dict[Any, tuple[float, str]] = {}
         for key in keys:

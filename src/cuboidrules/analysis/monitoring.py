@@ -80,6 +80,12 @@ def verdict_text(frame: pd.DataFrame) -> str:
     return text
 
 
+def column_totals(by_band: pd.DataFrame) -> pd.DataFrame:
+    """Each column's PSI and verdict in one batch, with the most shifted first."""
+    totals = by_band.groupby("column", sort=False).agg({"psi": "sum", "verdict": "first"})
+    return totals.sort_values("psi", ascending=False, kind="stable")
+
+
 def _bands_by_column(model: PrintedModel) -> dict[str, tuple[Any, ...]]:
     """Each tested column's bands, and their counted rows."""
     found: dict[str, list[Any]] = {name: [] for name in model.columns}

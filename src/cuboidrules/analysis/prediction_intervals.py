@@ -97,7 +97,14 @@ def _quantiles(cases: np.ndarray) -> np.ndarray:
     # A bin's outer edge takes in a value that many rows share, such as no claim.
     quantiles = _EDGES[bins + (_EDGES[bins] >= 0)]
     median = quantiles[len(quantiles) // 2]
-    return median + (quantiles - median) * np.maximum(abs(_NORMAL_SCORES) / furthest, 1)
+    return _extended(quantiles, median, _NORMAL_SCORES, furthest)
+
+
+def _extended(
+    quantiles: np.ndarray, median: float, scores: np.ndarray, furthest: float
+) -> np.ndarray:
+    """Beyond the furthest normal score, the distance from the median grows with the score."""
+    return median + (quantiles - median) * np.maximum(abs(scores) / furthest, 1)
 
 
 def _reach(quantiles: Any, coverage: float) -> tuple[float, float]:
@@ -111,7 +118,7 @@ def _reach(quantiles: Any, coverage: float) -> tuple[float, float]:
     def at(levels: np.ndarray) -> np.ndarray:
         scores = ndtri(levels)
         inside = np.interp(scores, _NORMAL_SCORES, quantiles)
-        return median + (inside - median) * np.maximum(abs(scores) / _NORMAL_SCORES[-1], 1)
+        return _extended(inside, median, scores, _NORMAL_SCORES[-1])
 
     def ends(misses: float, below: Any) -> tuple[Any, Any]:
         return np.minimum(at(misses * below), 0), np.maximum(at(1 - misses * (1 - below)), 0)

@@ -10,7 +10,7 @@ lazy import pandas as pd
 from cuboidrules.cli import flags
 from cuboidrules.cli.flags import file_flags, option, with_flags
 from cuboidrules.files.options import ReadOptions
-lazy from cuboidrules.analysis.monitoring import monitoring_frames, verdict_text
+lazy from cuboidrules.analysis.monitoring import column_totals, monitoring_frames, verdict_text
 lazy from cuboidrules.analysis.shifts import SHIFTS
 lazy from cuboidrules.cli.display import (
     figure,
@@ -93,8 +93,7 @@ def _batch_texts(
 
 def _column_texts(bands: pd.DataFrame, in_full: bool) -> Iterator[str]:
     """A line for each column, and the bands that carry most of each shift."""
-    totals = bands.groupby("column", sort=False).agg({"psi": "sum", "verdict": "first"})
-    totals = totals.sort_values("psi", ascending=False, kind="stable").reset_index()
+    totals = column_totals(bands).reset_index()
     spellings: Any = [("column", "column", str), ("PSI", "psi", fixed), ("verdict", "verdict", str)]
     yield frame_text(totals, spellings)
     ranks = bands.groupby("column")["psi"].rank(method="first", ascending=False)

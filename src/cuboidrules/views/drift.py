@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cuboidrules.analysis.carrying import is_counted
-from cuboidrules.analysis.monitoring import monitoring_frames, verdict_text
+from cuboidrules.analysis.monitoring import column_totals, monitoring_frames, verdict_text
 from cuboidrules.analysis.shifts import SHIFTS
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.wording import count_text
@@ -59,7 +59,7 @@ def _by_line(summary: Summary, frame: pd.DataFrame) -> Panel:
 
 
 def _by_column(summary: Summary, by_band: pd.DataFrame) -> Panel:
-    totals = by_band.groupby("column", sort=False)["psi"].sum().sort_values(ascending=False)
+    totals = column_totals(by_band)["psi"]
     most_moved = by_band.sort_values("psi", ascending=False).drop_duplicates("column")
     lines = most_moved.set_index("column").loc[totals.index]
     earlier = summary.earlier_name
