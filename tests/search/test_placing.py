@@ -66,7 +66,9 @@ def plain_gain(state, antecedent, unit):
 
     trials = [[*present[:at], antecedent, *present[at:]] for at in range(len(present) + 1)]
     trials = [each for at, each in enumerate(trials) if at in twins.plain_deciding(problem, each)]
-    trials = [each for each in trials if not state.veto or twins.keeps_constraints(state, each)]
+    trials = [
+        each for each in trials if not state.veto.applies or twins.keeps_constraints(state, each)
+    ]
     return objective(present) - min(map(objective, trials), default=np.inf)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from cuboidrules.encoding.index import Index
 from cuboidrules.jit.bits import fill, lowest_bit, mask_of, popcount, word_of
-from cuboidrules.jit.compiling import helper, lean_kernel
+from cuboidrules.jit.compiling import favour_size, helper, lean_kernel
 
 COLUMN, LOWER, UPPER, BITS = range(4)
 HAS_LOWER, HAS_UPPER = 1, 2  # Flags for a condition's bounds.
@@ -25,6 +25,7 @@ def start_condition(condition: np.ndarray, column: int) -> None:
 
 @helper
 def allow(condition: np.ndarray, first_code: int, last_code: int) -> None:
+    favour_size()
     for word in range(word_of(first_code), word_of(last_code) + 1):
         low, high = max(first_code - word * 64, 0), min(last_code - word * 64, 63)
         condition[BITS + word] |= (np.int64(-1) << low) & ~(np.int64(-2) << high)
@@ -43,6 +44,7 @@ def toggle(condition: np.ndarray, code: int) -> None:
 @helper
 def run_of(condition: np.ndarray) -> tuple[int, int]:
     """The first bin that an interval touches, and the one after the last; or (0, 0)."""
+    favour_size()
     first = n_allowed = 0
     for word in range(len(condition) - 1, BITS - 1, -1):
         bins = condition[word] & ~1 if word == BITS else condition[word]
@@ -112,6 +114,7 @@ def passing_codes(
 @helper
 def passing_rows(start: np.ndarray, index: Index, condition: np.ndarray, rows: np.ndarray) -> None:
     """Write the bitset of the rows that pass a condition, as far as `rows` is long."""
+    favour_size()
     values, source, _, at_most = index
     passing_codes(start, at_most, condition, rows)
     column = condition[COLUMN]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuboidrules.jit.bits import fill, mask_of, word_of
-from cuboidrules.jit.compiling import lean_kernel, pasted
+from cuboidrules.jit.compiling import favour_size, lean_kernel, pasted
 
 MISSING_CODE = 0
 UNLISTED_CODE = 1
@@ -70,6 +70,7 @@ def _cut_column(ordered: np.ndarray, edges: np.ndarray) -> tuple[int, int]:
 @lean_kernel
 def cut_column(ordered: np.ndarray, edges: np.ndarray) -> tuple[int, bool, bool]:
     """Fill `edges` from values sorted with NaN last. Gives their number, `stepped` and `coarse`."""
+    favour_size()
     n_edges, n_distinct = _cut_column(ordered, edges)
     stepped = 2 < n_edges == n_distinct
     for edge in range(n_edges if stepped else 0):

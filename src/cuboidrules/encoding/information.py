@@ -4,7 +4,7 @@ import numpy as np
 
 from cuboidrules.encoding.binning import most_codes
 from cuboidrules.encoding.index import Bins
-from cuboidrules.jit.compiling import lean_kernel
+from cuboidrules.jit.compiling import favour_size, lean_kernel
 from cuboidrules.jit.threads import Threads
 
 _PRIOR_ROWS = 2.0
@@ -45,6 +45,7 @@ def _nats(
     counts: np.ndarray,
 ) -> float:
     """Every `pooled` bins form one cell. `counts` (n_codes, n_outputs) is zero before and after."""
+    favour_size()
     for row in range(len(codes)):
         counts[codes[row], outputs[row]] += weights[row]
     nats = 0.0

@@ -6,7 +6,7 @@ import numpy as np
 from numba import boolean
 from numba.extending import intrinsic
 
-from cuboidrules.jit.compiling import INTERPRETED, helper, inlined
+from cuboidrules.jit.compiling import INTERPRETED, favour_size, helper, inlined
 
 
 def _popcount(_context: Any, word: Any) -> Any:
@@ -71,6 +71,7 @@ def count_both(first: np.ndarray, second: np.ndarray) -> int:
 @helper
 def list_bits(words: np.ndarray, positions: np.ndarray) -> int:
     """Write the positions of the set bits, and return how many there are."""
+    favour_size()
     count = 0
     for word in range(len(words)):
         remaining = words[word]

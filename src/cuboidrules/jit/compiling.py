@@ -8,6 +8,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.extending import intrinsic
 
 from cuboidrules.jit.digest import source_digest
 lazy from cuboidrules.jit.caching import cache_for
@@ -44,6 +45,19 @@ def inlined[Function: Callable[..., Any]](function: Function) -> Function:
 def pasted[Function: Callable[..., Any]](function: Function) -> Function:
     """A helper with one caller, pasted into it before its types are known."""
     return _compiled(function, inline="always")
+
+
+def _favour_size(_context: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.function.attributes.add("optsize")
+        return context.get_dummy_value()
+
+    return numba.void(), generate
+
+
+# A function that calls this is compiled for size: its loops are neither vectorized nor unrolled.
+# Short or branching loops gain nothing by that, and it takes most of the compiler's time.
+favour_size: Any = (lambda: None) if INTERPRETED else intrinsic(_favour_size)
 
 
 def _compiled(function: Any, **options: Any) -> Any:

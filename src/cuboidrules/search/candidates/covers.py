@@ -3,7 +3,7 @@
 import numpy as np
 
 from cuboidrules.encoding.index import Bins, Index
-from cuboidrules.jit.compiling import lean_kernel
+from cuboidrules.jit.compiling import favour_size, lean_kernel
 from cuboidrules.search.conditions.antecedents import covered_rows, measure
 from cuboidrules.search.problem import Problem
 
@@ -33,6 +33,7 @@ def cover_all(
     measures: np.ndarray,
 ) -> None:
     """Write each antecedent's cover, and what `measure` gives. `covers` has one spare row."""
+    favour_size()
     for item in range(len(antecedents)):
         size, cost, direction = measure(bins, column_costs, monotonic, antecedents[item])
         measures[item, 0], measures[item, 1], measures[item, 2] = size, cost, direction

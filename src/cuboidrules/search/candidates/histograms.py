@@ -5,7 +5,7 @@ import numpy as np
 from cuboidrules.encoding.conditions import BITS, allow, allows, start_condition, toggle
 from cuboidrules.encoding.index import FIRST_SYMBOL_CODE, Bins
 from cuboidrules.jit.bits import as_int, list_bits
-from cuboidrules.jit.compiling import helper, lean_kernel
+from cuboidrules.jit.compiling import favour_size, helper, lean_kernel
 from cuboidrules.search.conditions.antecedents import EXTRA_COST
 
 _MOST_SYMBOLS = 8  # Tuning may list more.
@@ -49,6 +49,7 @@ def best_splits(
 
     Of the two sides of a split it takes the one whose gradient has the sign `side`, or the lighter.
     """
+    favour_size()
     extra = price * EXTRA_COST
     for column in range(len(gains)):
         cells, condition = (
@@ -129,6 +130,7 @@ def best_line(
 
     `places` has each code's mean value, and the first is what a missing one counts as.
     """
+    favour_size()
     last = len(cells) - 1
     # Running sums of the gradient and the curvature, times powers of the place. All start at 0.
     gradients, moments, curvatures, masses, inertias = sums

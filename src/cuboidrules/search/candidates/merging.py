@@ -12,7 +12,7 @@ from cuboidrules import constants
 from cuboidrules.encoding.conditions import allow, start_condition
 from cuboidrules.encoding.index import MISSING_CODE, Bins
 from cuboidrules.jit.bits import as_int, fill
-from cuboidrules.jit.compiling import helper, inlined, lean_kernel, pasted
+from cuboidrules.jit.compiling import favour_size, helper, inlined, lean_kernel, pasted
 from cuboidrules.search.conditions.antecedents import CLUSTER_ROWS, open_bounds
 from cuboidrules.search.problem import Problem
 
@@ -219,6 +219,7 @@ def component_of(
     bins: Bins, codes: np.ndarray, members: np.ndarray, column: int, condition: np.ndarray
 ) -> None:
     """Write the narrowest condition on a column that all of a cluster's rows pass."""
+    favour_size()
     start_condition(condition, column)
     lowest, highest = len(bins.edges), 0
     for row in members:

@@ -10,7 +10,7 @@ from cuboidrules.encoding.conditions import (
 )
 from cuboidrules.encoding.index import Bins, Index
 from cuboidrules.jit.bits import copy, count_both, intersect, list_bits
-from cuboidrules.jit.compiling import lean_kernel
+from cuboidrules.jit.compiling import favour_size, lean_kernel
 from cuboidrules.search.candidates.merging import component_of
 from cuboidrules.search.conditions.antecedents import describe, open_bounds
 from cuboidrules.search.problem import Problem
@@ -21,7 +21,10 @@ _MOST_ROWS = 256  # A larger box is not added up, unless no narrower one is cut 
 def narrow(
     problem: Problem, clusters: np.ndarray, amounts: np.ndarray, lowers: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each cluster's narrowest components, and the sums of `amounts` in the first 2, 3, ..."""
+    """Each cluster's narrowest components, and the sums of `amounts` in the first 2, 3, ...
+
+    `amounts` may end after any whole word of the sample's rows.
+    """
     sample, constraints, width = problem.sample, problem.constraints, problem.condition_width
     depth = min(constants.POCKET_COLUMNS, len(sample.columns), constraints.max_conditions)
     # One more, in which the next component is tried.
@@ -30,14 +33,14 @@ def narrow(
     shares, allowed = np.subtract(*problem.places[::-1]), constraints.allowed_bounds[int(lowers)]
 
     def narrow_span(first: int, end: int) -> None:
-        masks = np.empty((2, len(problem.everyone)), np.int64)
+        masks = np.empty((2, -(-len(amounts) // 64)), np.int64)
         scratch = np.empty(depth + 1), masks, np.empty(len(sample), np.uint32)
         keep_narrowest(
             sample.bins, sample.index, sample.columns, shares, allowed, amounts,
             clusters[first:end], *scratch, components[first:end], sums[first:end],
         )  # fmt: skip
 
-    problem.threads.spread(narrow_span, len(clusters), len(clusters) * len(sample) // 8)
+    problem.threads.spread(narrow_span, len(clusters), len(clusters) * len(amounts) // 8)
     return components, sums
 
 
@@ -57,6 +60,7 @@ def keep_narrowest(
     sums: np.ndarray,
 ) -> None:
     """A component's width is the share of the table that passes it."""
+    favour_size()
     depth, inside, passing = len(widths) - 1, masks[0], masks[1]
     for cluster in range(len(clusters)):
         kept, n_kept = components[cluster], 0

@@ -17,7 +17,7 @@ from cuboidrules.jit.bits import pack, unpack
 from cuboidrules.search.candidates.covers import covers_of
 from cuboidrules.search.candidates.merging import merged_clusters
 from cuboidrules.search.candidates.narrowing import narrow
-from cuboidrules.search.chance import beats_chance
+from cuboidrules.search.chance import beats_chance, chance_bar
 from cuboidrules.search.conditions.antecedents import (
     CLUSTER_ROWS,
     conditions_in,
@@ -29,6 +29,7 @@ from cuboidrules.search.conditions.tuning import RowGains
 from cuboidrules.search.lists.loss import Rows
 from cuboidrules.search.problem import Problem
 
+_LENIENCY = 2  # Even times this, the evidence of a useless box would not beat chance.
 _MOST_TUNINGS = 3  # The rate and the box depend on each other.
 _WEIGHT, _HITS, _EXPECTED, _SQUARES, _LOSS = range(5)
 _SURE = 1e-6  # No probability is taken to be nearer to 0 or 1.
@@ -79,12 +80,14 @@ def find_pockets(problem: Problem, surprises: Surprises) -> np.ndarray:
         weights = np.where(problem.sample.information != 0, 1.0, 0.0)
     clusters = merged_clusters(problem, weights, rows, np.zeros(len(rows)), n_clusters, len(rows))
     scan = _Scan(problem, is_hit, expected.clip(_SURE, 1 - _SURE), lowers)
-    narrowest, sums = narrow(problem, clusters, scan.amounts, lowers)
+    # A large table's boxes are ranked on the rows up to the last that was merged.
+    narrowest, sums = narrow(problem, clusters, scan.amounts[: 64 * (rows[-1] // 64 + 1)], lowers)
     merits = _evidence(sums).T.round(constants.TIE_DECIMALS)
     patience = most_tries = min(constants.POCKET_PATIENCE, len(rows) // CLUSTER_ROWS)
     found = [problem.blank_antecedents(0)]
-    for cluster in np.argsort(-merits.max(axis=1), kind="stable"):
-        if not patience:
+    best, least = merits.max(axis=1), chance_bar(problem, 1) * min(problem.penalty, 1) / _LENIENCY
+    for cluster in np.argsort(-best, kind="stable"):
+        if not patience or best[cluster] < least:
             break
         if scan.is_free[clusters[cluster]].mean() > 0.5:
             depth, antecedent = 2 + merits[cluster].argmax(), problem.blank_antecedents()
@@ -93,7 +96,7 @@ def find_pockets(problem: Problem, surprises: Surprises) -> np.ndarray:
             is_pocket = box.is_dense and scan.stands_out(box) and scan.take(box)
             set_origin(antecedent, problem.sample.index.source[clusters[cluster]], is_pocket)
             # A weaker box may still pay as a plain rule, unless any search would find its like.
-            if scan.beats_chance(box, leniency=2):
+            if scan.beats_chance(box, _LENIENCY):
                 found.append(antecedent[np.newaxis])
             patience = most_tries if is_pocket else patience - 1
     return np.concatenate(found)

@@ -7,7 +7,7 @@ import numpy as np
 from cuboidrules.encoding.conditions import COLUMN, HAS_LOWER, HAS_UPPER, passing_codes, run_of
 from cuboidrules.encoding.index import Bins, Index
 from cuboidrules.jit.bits import as_int, copy, count_both, intersect
-from cuboidrules.jit.compiling import lean_kernel, pasted
+from cuboidrules.jit.compiling import favour_size, lean_kernel, pasted
 from cuboidrules.search.candidates.merging import component_of
 from cuboidrules.search.conditions.antecedents import describe, open_bounds
 
@@ -125,6 +125,7 @@ def shorten(
     `positions` holds the first rule that decides one of a cluster's rows. Rows that earlier rules
     decide are ignored, as a new rule can go just before that one.
     """
+    favour_size()
     conditions, masks, prefixes, _ = bounds
     for cluster in range(len(clusters)):
         output = outputs[cluster]

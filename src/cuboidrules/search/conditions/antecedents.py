@@ -25,7 +25,7 @@ from cuboidrules.encoding.conditions import (
 )
 from cuboidrules.encoding.index import UNLISTED_CODE, Bins, Index
 from cuboidrules.jit.bits import as_int, copy, intersect, pack, popcount, unpack
-from cuboidrules.jit.compiling import helper
+from cuboidrules.jit.compiling import favour_size, helper
 
 MAX_COLUMNS = 16
 CLUSTER_ROWS = 12  # A cluster merges until it has so many.
@@ -52,6 +52,7 @@ def describe(bins: Bins, condition: np.ndarray) -> tuple[int, float, int]:
 
     All are 0 if everything passes. False counts as below True.
     """
+    favour_size()
     column = condition[COLUMN]
     n_values = bins.start[column + 1] - bins.start[column] - 1
     missing = condition[BITS] & 1
@@ -97,6 +98,7 @@ def measure(
     The direction is 1 if a row can only enter it by moving as `monotonic` says that the prediction
     rises, and -1 if it can only leave. It is 0 if no constrained column matters, else MIXED.
     """
+    favour_size()
     size, cost, enters, leaves = 0, RULE_COST, False, False
     for position in range(n_columns(antecedent)):
         column = antecedent[position, COLUMN]
@@ -118,6 +120,7 @@ def covered_rows(
     cover: np.ndarray,
 ) -> None:
     """Write the bitset of those of `everyone` that pass, as far as `cover` is long."""
+    favour_size()
     copy(everyone, cover)
     for position in range(n_columns(antecedent)):
         passing_rows(start, index, antecedent[position], scratch[: len(cover)])
@@ -184,13 +187,17 @@ def nudged(bins: Bins, antecedent: np.ndarray) -> Iterator[np.ndarray]:
             yield moved
 
 
+def passing_bits(condition: np.ndarray) -> int:
+    """One bit for each code that passes."""
+    return int.from_bytes(condition[BITS:], "little")
+
+
 def is_two_sided(bins: Bins, condition: np.ndarray) -> bool:
     column, lower, upper = condition[:BITS].tolist()
-    passing = unpack(condition[BITS:])[
-        bins.lowest[column] : bins.start[column + 1] - bins.start[column]
-    ]
-    is_range = not bins.nominal[column] and passing.any()
-    return bool(is_range and (lower or not passing[0]) and (upper or not passing[-1]))
+    lowest, last = int(bins.lowest[column]), int(bins.start[column + 1] - bins.start[column]) - 1
+    passing = passing_bits(condition) >> lowest
+    has_lower, has_upper = lower or not passing & 1, upper or not passing >> (last - lowest)
+    return bool(passing and has_lower and has_upper and not bins.nominal[column])
 
 
 def complements(bins: Bins, antecedent: np.ndarray) -> list[np.ndarray]:

@@ -11,7 +11,7 @@ from cuboidrules.encoding.conditions import (
 )
 from cuboidrules.encoding.index import Bins, Index
 from cuboidrules.jit.bits import as_int, copy
-from cuboidrules.jit.compiling import lean_kernel
+from cuboidrules.jit.compiling import favour_size, lean_kernel
 from cuboidrules.search.conditions.antecedents import n_columns
 from cuboidrules.search.conditions.refining import list_near
 from cuboidrules.search.conditions.tuning import Histograms
@@ -32,6 +32,7 @@ def bound_gaps(
     nearest value from it on. The thresholds can move anywhere in their gaps, all at once, and
     decide the same rows.
     """
+    favour_size()
     values, source, _, at_most = index
     size, widest = n_columns(antecedent), histograms.trials[0]
     for position in range(size):

@@ -12,7 +12,7 @@ from cuboidrules.encoding.conditions import (
 )
 from cuboidrules.encoding.index import Bins, Index
 from cuboidrules.jit.bits import fill, list_bits
-from cuboidrules.jit.compiling import helper, lean_kernel, pasted
+from cuboidrules.jit.compiling import favour_size, helper, lean_kernel, pasted
 from cuboidrules.search.conditions.antecedents import n_columns
 from cuboidrules.search.conditions.tuning import Histograms, RowGains, passing_others, row_gain
 
@@ -84,6 +84,7 @@ def list_near(
 
     Only rows that reach the rule and pass its conditions, but the one at `tested`, are listed.
     """
+    favour_size()
     near = histograms.masks[0]
     for word in range(len(near)):
         near[word] = reaching[word] & (upper[word] ^ lower[word])
@@ -107,6 +108,7 @@ def refine(
 
     A bound moves by at most `reach` bins. `space` is float64, (2, n_rows + N_SLICES).
     """
+    favour_size()
     values, source, _, at_most = index
     size, moved = n_columns(antecedent), False
     for position in range(size):

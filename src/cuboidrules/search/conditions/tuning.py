@@ -17,7 +17,7 @@ from cuboidrules.encoding.conditions import (
 )
 from cuboidrules.encoding.index import FIRST_SYMBOL_CODE, MISSING_CODE, UNLISTED_CODE, Bins, Index
 from cuboidrules.jit.bits import as_int, copy, fill, list_bits, mask_of, word_of
-from cuboidrules.jit.compiling import helper, inlined, lean_kernel, pasted
+from cuboidrules.jit.compiling import favour_size, helper, inlined, lean_kernel, pasted
 from cuboidrules.search.conditions.antecedents import (
     EXTRA_COST,
     MAX_COLUMNS,
@@ -212,6 +212,7 @@ def tune(
 
     Returns True if the antecedent has changed.
     """
+    favour_size()
     start, codes = bins.start, index.codes
     passing, counted, masks, rows, gains, trials = histograms
     failed, failed_twice, chosen = masks[0], masks[1], masks[2]

@@ -9,7 +9,7 @@ from cuboidrules.cuboids.cuboid import Cluster, Cuboid, blank_cuboids
 from cuboidrules.cuboids.geometry import Cuboids, Space
 from cuboidrules.encoding.training import Sample
 from cuboidrules.jit.bits import mask_of, word_of
-from cuboidrules.jit.compiling import lean_kernel
+from cuboidrules.jit.compiling import favour_size, lean_kernel
 from cuboidrules.search.conditions.antecedents import NO_CLUSTER
 from cuboidrules.tables.schema import Field
 from cuboidrules.tables.table import MISSING
@@ -54,6 +54,7 @@ def _take_in(
     space: Space, values: np.ndarray, rows: np.ndarray, owners: np.ndarray, cuboids: Cuboids
 ) -> None:
     """Grow each row's cuboid, by min, max and OR, until it holds the row."""
+    favour_size()
     lower, upper, words, missing = cuboids
     for column in range(len(values)):
         first_word = space.word_start[column]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuboidrules.jit.bits import copy
-from cuboidrules.jit.compiling import helper, inlined, lean_kernel
+from cuboidrules.jit.compiling import favour_size, helper, inlined, lean_kernel
 
 CLASSES, SQUARED, LINEAR = range(3)
 _NOTHING = 1e-9  # What is left of a total after adding and subtracting the same weights.
@@ -48,6 +48,7 @@ def scatter_of(totals: np.ndarray, noise: float) -> float:
 @helper
 def loss_of(loss: Loss, totals: np.ndarray) -> float:
     """Linear; or squared error, less the squares that no rule changes; or errors and log loss."""
+    favour_size()
     if loss.kind == LINEAR:
         total = 0.0
         for place in range(len(totals)):
@@ -69,6 +70,7 @@ def loss_of(loss: Loss, totals: np.ndarray) -> float:
 @lean_kernel
 def fill_rates(loss: Loss, totals: np.ndarray, rates: np.ndarray) -> None:
     """Write what a unit of each total loses under the output that these totals give."""
+    favour_size()
     if loss.kind == LINEAR:
         copy(loss.slopes, rates)
         return

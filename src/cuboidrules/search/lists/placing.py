@@ -6,7 +6,7 @@ import numpy as np
 
 from cuboidrules.encoding.index import Bins, Index
 from cuboidrules.jit.bits import copy, fill, list_bits
-from cuboidrules.jit.compiling import helper, inlined, lean_kernel, pasted
+from cuboidrules.jit.compiling import favour_size, helper, inlined, lean_kernel, pasted
 from cuboidrules.search.conditions.antecedents import MIXED, covered_rows, measure
 from cuboidrules.search.lists.loss import (
     LINEAR,
@@ -80,7 +80,7 @@ def best_position(
     loss: Loss,
     rows: Rows,
     slots: Slots,
-    veto: Veto | None,
+    veto: Veto,
     price: Price,
     cover: np.ndarray,
     cost: float,
@@ -92,6 +92,7 @@ def best_position(
     A rule that it leaves empty refunds its cost. A cover that is cut short stands for all rows, and
     gives an estimate. The gain is -inf if every position is vetoed.
     """
+    favour_size()
     order, n_rules, taken = slots.order, slots.n_rules[0], scratch.taken
     scale = slots.covers.shape[1] / len(cover)
     for found in range(list_bits(cover, scratch.rows)):
@@ -105,7 +106,7 @@ def best_position(
     for position in range(n_rules + 1):
         slot = order[position]
         list_cost += slots.costs[slot]
-        if veto is not None:
+        if veto.applies:
             totals, support = slots.totals[slot], float(slots.support[slot])
             note_rule(veto, totals, support, slots.directions[slot], scratch.notes[position])
     length = for_length(price, list_cost)
@@ -114,7 +115,7 @@ def best_position(
     for position in range(n_rules, -1, -1):
         slot = order[position]
         support_taken = scratch.support_taken[slot]
-        if veto is None and support_taken == 0:
+        if not veto.applies and support_taken == 0:
             continue
         for total in range(len(own)):
             own[total] += taken[slot, total]
@@ -128,7 +129,7 @@ def best_position(
             saved += plain_unit * slots.costs[slot]
         unit = price.floor * scatter_of(own, price.noise) + length
         gain = saved - loss_of(loss, own) - unit * cost
-        if veto is not None:
+        if veto.applies:
             support = max(slots.support[slot] - scale * support_taken, 0.0)
             note_rule(veto, left, support, slots.directions[slot], scratch.notes[position + 1])
             own_direction = direction if direction else veto.direction
@@ -156,7 +157,7 @@ def assess(
     loss: Loss,
     rows: Rows,
     slots: Slots,
-    veto: Veto | None,
+    veto: Veto,
     price: Price,
     antecedents: np.ndarray,
     items: np.ndarray,
@@ -169,6 +170,7 @@ def assess(
     It leaves the list alone, so threads may share it. Of the last one it returns the position, unit
     price, size, cost and direction, and leaves the rest in `scratch`.
     """
+    favour_size()
     position, unit, size, cost, direction = 0, 0.0, 0, 0.0, 0
     cover, reaching = scratch.masks[0][:n_words], scratch.masks[1]
     for item in items:
@@ -194,6 +196,7 @@ def hand_over(
 
     The rules that change get new outputs, and those left with no rows go. `moving` is spoiled.
     """
+    favour_size()
     caught, is_changed = scratch.masks[2], scratch.support_taken
     for later in range(position, slots.n_rules[0] + 1):
         heir, any_left = slots.order[later], 0

@@ -125,7 +125,7 @@ def _offer(state: ListState, antecedent: np.ndarray, demand: Demand) -> float:
         placement = state.place(antecedent, demand.price)
         # In an ordered list, a rule that is vetoed at its position may be admitted at a worse one.
         is_spoiled = state.problem.constraints.is_ordered and placement.gain < least_gain
-        if is_spoiled or (placement.gain == -np.inf and state.veto is not None):
+        if is_spoiled or (placement.gain == -np.inf and state.veto.applies):
             antecedent[:] = _admitted(state, antecedent, untuned, demand.price)
             placement = state.place(antecedent, demand.price)
     if placement.gain > 0:

@@ -74,12 +74,15 @@ class ListState:
         self._views = *self.scratch.masks[:2], *self.scratch.sums[2:]
         self.clear()
         self.loss_of_start, self.n_rounds = self.loss, 0
-        self.veto = None
-        if constraints.least_rows or constraints.is_ordered or self.n_fixed:
-            least, direction = constraints.least_rows * parts, constraints.is_falling
-            rest = self.slots.totals[ELSE, -1] - (constraints.budget + 1e-9) * problem.n_rows
-            totals = objective.ordered_totals
-            self.veto = Veto(float(least), int(direction), self.n_fixed, *totals, rest)
+        rest = self.slots.totals[ELSE, -1] - (constraints.budget + 1e-9) * problem.n_rows
+        self.veto = Veto(
+            float(constraints.least_rows * parts),
+            int(constraints.is_falling),
+            self.n_fixed,
+            *objective.ordered_totals,
+            least_rest=rest,
+            applies=bool(constraints.least_rows or constraints.is_ordered or self.n_fixed),
+        )
         self._fixed = (
             sample.bins, sample.index, problem.column_costs, constraints.max_conditions,
             constraints.monotonic, objective.loss, objective.rows, self.slots, self.veto,
@@ -216,7 +219,7 @@ class ListState:
 
     def first_breach(self) -> int:
         """The position of the first rule that breaks a constraint, or -1."""
-        if self.veto is None:
+        if not self.veto.applies:
             return -1
         slots, notes = self.slots, self.scratch.notes[: len(self) + 1]
         for slot, note in zip(self.listed.tolist(), notes, strict=True):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuboidrules.jit.compiling import lean_kernel
+from cuboidrules.jit.compiling import favour_size, lean_kernel
 
 VALUE, OBSERVED, SUPPORT, DIRECTION, ROWS = NOTES = range(5)
 _TIE = 1e-12  # Equal values differ by this much once rows have come and gone.
@@ -26,6 +26,7 @@ class Veto(NamedTuple):
     value: int
     observed: int
     least_rest: float = -np.inf  # Of the last total, for ELSE. Under a budget, that counts rows.
+    applies: bool = True  # Else nothing is constrained, and no list need be tested.
 
 
 @lean_kernel
@@ -33,6 +34,7 @@ def note_rule(
     veto: Veto, totals: np.ndarray, support: float, direction: int, note: np.ndarray
 ) -> None:
     """Write what `first_breach` needs to know of a rule."""
+    favour_size()
     weight = 0.0
     for total in range(veto.n_weights):
         weight += totals[total]
@@ -44,6 +46,7 @@ def note_rule(
 @lean_kernel
 def first_breach(veto: Veto, notes: np.ndarray) -> int:
     """The position of the first rule that breaks a constraint, or -1. The last note is ELSE's."""
+    favour_size()
     is_exhausted = notes[-1, SUPPORT] == 0 or notes[-1, ROWS] < veto.least_rest
     breach = len(notes) - 1 if is_exhausted else -1
     for measure in range(2):

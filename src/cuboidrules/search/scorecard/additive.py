@@ -9,6 +9,7 @@ from cuboidrules.search.scorecard.links import Link
 from cuboidrules.search.scorecard.terms import Term
 
 _MOST_STEPS = 16
+_BLOCK_ROWS = 4096  # Products are taken in blocks that stay in the cache.
 
 
 class Additive:
@@ -159,9 +160,11 @@ class Additive:
     def _newton(self, features: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The negative gradient and the curvature of the loss, with its ridge, in the weights."""
         gradients, curvatures = self.link.derivatives(scores)
-        scaled = features * np.sqrt(curvatures)
         gradient = (features @ gradients).astype(np.float64)
-        curvature = (scaled @ scaled.T).astype(np.float64)
+        roots, curvature = np.sqrt(curvatures), np.zeros((len(features), len(features)))
+        for start in range(0, len(roots), _BLOCK_ROWS):
+            scaled = features[:, start : start + _BLOCK_ROWS] * roots[start : start + _BLOCK_ROWS]
+            curvature += scaled @ scaled.T
         ridges = np.full(len(features), self.ridge)
         own = ridges[1 : len(self.weights)]
         # A Cauchy prior, by reweighting: small effects are shrunk, and a pocket's is left alone.

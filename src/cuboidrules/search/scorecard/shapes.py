@@ -11,6 +11,8 @@ from cuboidrules.search.conditions.antecedents import each_without_one
 from cuboidrules.search.scorecard.additive import Additive
 from cuboidrules.search.scorecard.terms import FixedTerm, LineTerm, RuleTerm, Term, TermMaker
 
+_LEAST_SPREAD = 2**-6  # Of a term's values. It outweighs the rounding of float32 sums.
+
 
 def clash(term: Term, other: Term) -> bool:
     """Whether two terms would give one column two shapes.
@@ -81,10 +83,10 @@ def cancelling(additive: Additive) -> int | None:
     """The weaker of two terms, not of one column, whose points mostly undo each other."""
     if len(terms := additive.terms) < 2:
         return None
-    effects = additive.features[1:, : constants.RANKED_ROWS]
-    effects = effects - effects.mean(axis=1, keepdims=True)
-    products = effects @ effects.T
-    units = np.sign(additive.weights[1:]) / np.sqrt(products.diagonal() + 1e-9)
+    features = additive.features[:, : constants.RANKED_ROWS]
+    products = (features @ features.T).astype(np.float64)
+    products = products[1:, 1:] - np.outer(products[0, 1:], products[0, 1:]) / products[0, 0]
+    units = np.sign(additive.weights[1:]) / np.sqrt(products.diagonal().clip(0) + _LEAST_SPREAD)
     is_cancelling = np.triu(products * np.outer(units, units) < -constants.MOST_CANCELLING)
     for pair in np.argwhere(is_cancelling).tolist():
         learned = [index for index in pair if not isinstance(terms[index], FixedTerm)]
