@@ -31,7 +31,7 @@ from cuboidrules.tables.kinds import (
 from cuboidrules.tables.numbers import Numbers
 from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.symbols import KnownSymbols
-from cuboidrules.tables.texts import Texts, UnclearCellError
+from cuboidrules.tables.texts import Texts, UnclearCellError, as_text
 from cuboidrules.tables.words import MISSING_VALUES, find_name, listed, unique_names
 lazy from cuboidrules.files.arff import open_arff
 lazy from cuboidrules.files.parquet import open_parquet
@@ -187,7 +187,8 @@ class DataFile:
         return found
 
     def _texts(self, cells: Cells, name: str) -> Texts:
-        return Texts(name, cells.columns[self._places[name]], cells.rows, self._missing)
+        written = as_text(cells.columns[self._places[name]])
+        return Texts(name, written.dictionary_encode("encode"), cells.rows, self._missing)
 
     def _frame(self, cells: Cells, fields: Mapping[str, Field | None]) -> pd.DataFrame:
         texts = cache(lambda name: self._texts(cells, name))

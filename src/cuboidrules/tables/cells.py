@@ -12,9 +12,6 @@ import pandas as pd
 
 from cuboidrules.tables.schema import Symbol
 
-_EPOCH = datetime.datetime(1970, 1, 1)
-_MICROSECOND = datetime.timedelta(microseconds=1)
-
 
 class CellError(TypeError):
     """A cell that is no single value. The message lacks the column, which the reader adds."""
@@ -43,27 +40,16 @@ def is_zoned(cell: Any) -> bool:
 
 
 def microseconds(times: np.ndarray) -> np.ndarray:
-    """NumPy times or durations of any unit as float64 microseconds, with NaN for NaT."""
-    # A time stamp's nanoseconds are dropped: float64 would round them, and exports lack them.
-    if times.dtype == "timedelta64[ns]":
-        whole, nanoseconds = np.divmod(times.view(np.int64), 1000)
-        places = whole + nanoseconds / 1000
-    else:
-        places = times.astype(f"{times.dtype.kind}8[us]", copy=False).view(np.int64).astype(float)
+    """NumPy times of any unit as float64 microseconds, with NaN for NaT."""
+    # Nanoseconds are dropped: float64 would round them, and exports lack them.
+    places = times.astype("datetime64[us]", copy=False).view(np.int64).astype(float)
     places[np.isnat(times)] = np.nan
     return places
 
 
 def time_place(cell: Any) -> float:
     """A date or time stamp as microseconds since 1970, in UTC if it is zoned."""
-    if isinstance(cell, pd.Timestamp):
-        cell = cell.to_datetime64()
-    if isinstance(cell, np.datetime64):
-        return float(microseconds(np.array([cell]))[0])
-    if not isinstance(cell, datetime.datetime):
-        cell = datetime.datetime(cell.year, cell.month, cell.day)
-    epoch = _EPOCH.replace(tzinfo=datetime.UTC) if is_zoned(cell) else _EPOCH
-    return float((cell - epoch) // _MICROSECOND)
+    return float(pd.Timestamp(cell).as_unit("us").to_datetime64().view(np.int64))
 
 
 def as_symbols(cells: Sequence[Any]) -> Sequence[Symbol]:

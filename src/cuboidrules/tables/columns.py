@@ -38,6 +38,10 @@ class Column(NamedTuple):
     def missing(self) -> np.ndarray:
         return self.values == MISSING if self.is_coded else np.isnan(self.values)
 
+    def counts(self) -> np.ndarray:
+        """The rows of each level."""
+        return np.bincount(self.values[self.values >= 0], minlength=len(self.levels))
+
     def present(self) -> tuple[list[int], bool]:
         """The positions of the levels that some row has, and whether any row is missing."""
         seen = np.zeros(len(self.levels) + 1, dtype=bool)
@@ -113,7 +117,7 @@ def _from_numpy(array: np.ndarray, coded: bool) -> Column:
     if kind == "M":
         return Column(Kind.TIME, cells.microseconds(array))
     if kind == "m":
-        return Column(Kind.NUMBER, cells.microseconds(array) / 1e6, unit="seconds")
+        return Column(Kind.NUMBER, array / np.timedelta64(1, "s"), unit="seconds")
     return Column(Kind.NUMBER, array, unit="plain")
 
 
@@ -147,20 +151,18 @@ def _from_pandas(array: Any, coded: bool) -> Column:
     dtype = array.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         kind = Kind.ORDINAL if dtype.ordered else Kind.NOMINAL
+        levels = dtype.categories.array
+        if isinstance(levels, pd.arrays.ArrowStringArray):  # Five times as fast as `tolist`.
+            return Column(kind, array.codes, levels.__arrow_array__().to_pylist())
         return Column(kind, array.codes, dtype.categories.tolist())
     if isinstance(array, pd.arrays.ArrowExtensionArray):
         return _from_arrow(array.__arrow_array__(), coded)
     if isinstance(dtype, pd.PeriodDtype) and not coded:
         return _from_numpy(np.asarray(array.to_timestamp()), coded)
-    if isinstance(dtype, pd.DatetimeTZDtype) and not coded:
-        return _from_numpy(np.asarray(array.tz_convert(None)), coded)._replace(zoned=True)
-    is_nullable = hasattr(dtype, "numpy_dtype") and dtype.na_value is pd.NA
-    if is_nullable and not array.isna().any():
-        return _from_numpy(array.to_numpy(dtype.numpy_dtype), coded)
-    if is_nullable and dtype.kind != "b" and not coded:
-        floats = np.result_type(dtype.numpy_dtype, np.float32)
-        return _from_numpy(array.to_numpy(floats, na_value=np.nan), coded)
-    if is_nullable or isinstance(dtype, pd.DatetimeTZDtype):
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return _from_arrow(pa.array(array), coded)
+    # With gaps, NumPy would get floats, which round large codes, or an object for each boolean.
+    if dtype.kind in ("biu" if coded else "b") and array.isna().any():
         codes, levels = array.factorize()
         return Column(Kind.NOMINAL, codes, levels.tolist())
     return _from_numpy(np.asarray(array), coded)

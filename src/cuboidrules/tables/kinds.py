@@ -14,6 +14,7 @@ import pandas as pd
 import pyarrow as pa
 
 from cuboidrules.tables.centuries import choose_first_year, in_century
+from cuboidrules.tables.columns import Column, read_column
 from cuboidrules.tables.dates import from_numbers
 from cuboidrules.tables.numbers import Numbers
 from cuboidrules.tables.schema import Field
@@ -171,6 +172,11 @@ def read_dates(column: Texts, notation: Notation, field: Field | None) -> tuple[
 
 
 READERS = {"number": read_numbers, "date": read_dates}
+
+
+def parsed_column(texts: Texts, kind: str, notation: Notation, field: Field | None) -> Column:
+    values, reading = READERS[kind](texts, notation, field)
+    return read_column(values)._replace(unit=reading.remark.get("unit"), remark=reading.remark)
 
 
 @dataclass

@@ -2,36 +2,27 @@
 
 import warnings
 from collections.abc import Container, Sequence
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
 from cuboidrules.tables.cells import CellError, as_symbols, cell_text
 from cuboidrules.tables.centuries import USUAL_FIRST_YEAR, first_year_around, years_of
-from cuboidrules.tables.columns import Column, as_numeric, read_column
+from cuboidrules.tables.columns import Column, read_column
+from cuboidrules.tables.conforming import conform
 from cuboidrules.tables.frames import Frame, open_frame
-from cuboidrules.tables.kinds import READERS, Notation, are_fractions, find_kind, may_hold_values
+from cuboidrules.tables.kinds import READERS, Notation, find_kind, may_hold_values, parsed_column
 from cuboidrules.tables.naming import chosen_positions, column_names, find_columns
-from cuboidrules.tables.rereading import reread
 from cuboidrules.tables.row_ids import is_row_id
 from cuboidrules.tables.schema import Field, Kind, Schema
-from cuboidrules.tables.symbols import (
-    changed_kind,
-    conform_symbols,
-    find_symbols,
-    learn_symbols,
-    recode,
-    with_spellings_joined,
-)
+from cuboidrules.tables.symbols import find_symbols, learn_symbols, recode, with_spellings_joined
 from cuboidrules.tables.table import MISSING, UNLISTED, Table
 from cuboidrules.tables.texts import Texts, UnclearCellError
-from cuboidrules.tables.units import is_measure, singular
 from cuboidrules.tables.words import listed
 
 # Columns of a row-major array share cache lines, so all are checked one block of rows at a time.
 _BLOCK_ROWS = 16_384
 _CONVERTERS = " with pd.to_numeric or pd.to_datetime"
-_UNITS = {"plain": "plain numbers", "%": "percentages", "seconds": "durations"}
 
 
 def read_table(X: Any, categorical_features: Any = None, keeps_ids: bool = False) -> Table:
@@ -51,7 +42,7 @@ def read_table(X: Any, categorical_features: Any = None, keeps_ids: bool = False
     irregular = _not_all_finite(columns, frame.n_rows)
     pairs, left_out = [], []
     for position, (name, column) in enumerate(zip(names, columns, strict=True)):
-        role = frame.remarks[name].get("role") if name in frame.remarks else None
+        role = frame.remarks.get(name, {}).get("role")
         may_be_id = named and not role and column.unit == "plain"
         is_index = role == "index" and position not in nominal
         if not keeps_ids and (is_index or (may_be_id and is_row_id(name, column.values, names))):
@@ -95,18 +86,13 @@ def read_like(
         return Table(Schema(fields, schema.named), _pick(X, fields), X.n_rows)
     frame = open_frame(X, whole=len(fields) > 6)
     positions = find_columns(frame, schema, [field.name for field in fields], by_position)
+    # New symbols are a mistake only in the columns that are named, as those that rules test are.
+    check: Final = "type" if names is None else "spelling"
     columns = []
     for field, position in zip(fields, positions, strict=True):
         try:
             column = _read(frame, position, field.name, coded=bool(field.symbols))
-            if column.remark:
-                column = reread(column, field)
-            if field.kind is Kind.NUMBER or field.kind is Kind.TIME:
-                columns.append(_conform_numeric(column, field))
-            elif column.is_coded:
-                columns.append(conform_symbols(column, field, names is not None, is_strict))
-            else:
-                columns.append(np.where(column.missing(), np.int8(MISSING), np.int8(UNLISTED)))
+            columns.append(conform(column, field, check if is_strict else None))
         except (CellError, ValueError) as error:
             raise _naming(field.name, error) from None
     return Table(Schema(fields, schema.named), columns, frame.n_rows)
@@ -189,7 +175,7 @@ def _typed_columns(frame: Frame, names: dict[int, str], nominal: set[int]) -> li
         kind = find_kind(text, typed=all(isinstance(level, str) for level in levels)).kind
         try:
             if kind in READERS:
-                columns[position] = _parsed(text, kind, notation, None)
+                columns[position] = parsed_column(text, kind, notation, None)
         except UnclearCellError as error:
             warnings.warn(
                 f"{error.problem} So each value is taken as a symbol. Convert the column"
@@ -197,11 +183,6 @@ def _typed_columns(frame: Frame, names: dict[int, str], nominal: set[int]) -> li
                 stacklevel=3,
             )
     return columns
-
-
-def _parsed(texts: Texts, kind: str, notation: Notation, field: Field | None) -> Column:
-    values, reading = READERS[kind](texts, notation, field)
-    return read_column(values)._replace(unit=reading.remark.get("unit"), remark=reading.remark)
 
 
 def _not_all_finite(columns: list[Column], n_rows: int) -> set[int]:
@@ -256,48 +237,3 @@ def _pick(table: Table, fields: Sequence[Field]) -> list[np.ndarray]:
             values = recode(values, find_symbols(symbols, field), field)
         columns.append(values)
     return columns
-
-
-def _conform_numeric(column: Column, field: Field) -> np.ndarray:
-    if column.is_coded:
-        column = as_numeric(column, booleans=True)
-    if column.is_coded:
-        as_symbols(column.levels)  # Refuses cells that are no single value.
-        kind = "number" if field.kind is Kind.NUMBER else "date"
-        column = _parsed(Texts.of_column(field.name, column), kind, Notation(delimiter=None), field)
-    is_alike = column.kind is field.kind and column.zoned == field.zoned
-    if is_alike and field.unit in (None, column.unit):
-        return column.values
-    if column.missing().all():
-        return np.full(len(column.values), np.nan)
-    if is_alike:
-        _require_unit(column, field)
-        return column.values
-    if column.kind is field.kind:
-        has, had, remedy = ("a", "none", "None") if column.zoned else ("no", "one", "zone")
-        raise ValueError(
-            f"has {has} time zone, but the model's times have {had}. "
-            f"Convert it first, as with .dt.tz_localize({remedy})."
-        )
-    words = ("numbers", "dates")
-    raise changed_kind(*(words if field.kind is Kind.NUMBER else words[::-1]))
-
-
-def _require_unit(column: Column, field: Field) -> None:
-    """A currency sign may come or go, and a word may go. Any other change alters the meaning."""
-    units = {column.unit, field.unit}
-    if is_measure(column.unit) and singular(column.unit or "") == singular(field.unit or ""):
-        return
-    if (column.unit, field.unit) == ("plain", "%"):
-        fits = are_fractions(column.values, np.abs(field.extent or 1).max())
-        if not fits.all():
-            number = cell_text(float(column.values[fits.argmin()]))
-            raise ValueError(
-                f"held percentages in training, but has {number} with no percent sign. "
-                "Write 12% as '12%', or as the fraction 0.12."
-            )
-    elif "plain" not in units or units & {"%", "seconds"} or is_measure(column.unit):
-        found, expected = (
-            _UNITS.get(u or "", f"amounts in {u}") for u in (column.unit, field.unit)
-        )
-        raise ValueError(f"holds {found}, but training had {expected}. Convert it first.")

@@ -1,21 +1,23 @@
 """Finds the codes in numeric columns that are no quantities, such as -7 for "never"."""
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from cuboidrules.tables.cells import is_number
 from cuboidrules.tables.naming import suggestion
-from cuboidrules.tables.schema import Field, Kind
+from cuboidrules.tables.schema import Kind
 from cuboidrules.tables.table import Table
 
 _MOST_FOUND, _MOST_GIVEN = 3, 32
 _FEWEST_ROWS, _LEAST_SHARE = 5, 0.005
 _FEWEST_OTHERS = 4  # Distinct values. With fewer, nothing can be set off from them.
 _GAP, _SPIKE = 2.5, 4  # Times the neighbours' widest spacing, and their largest count.
+_GLANCE = 200  # So many rows show most signed columns for what they are.
 _NINES = re.compile(r"-?9+(\.9+)?")
 
 
@@ -24,19 +26,16 @@ def with_special_values(table: Table, choice: Any) -> Table:
     if choice is None:
         return table
     numeric = {
-        f.name: values
-        for f, values in zip(table.fields, table.columns, strict=True)
-        if f.kind is Kind.NUMBER
+        field.name: values
+        for field, values in zip(table.fields, table.columns, strict=True)
+        if field.kind is Kind.NUMBER
     }
     if isinstance(choice, str) and choice == "auto":
         chosen = {name: _found(values) for name, values in numeric.items()}
     elif isinstance(choice, Mapping):
-        chosen = {
-            _numeric_name(str(name), table.fields): _checked(own) for name, own in choice.items()
-        }
+        chosen = {_numeric_name(str(key), table): _checked(own) for key, own in choice.items()}
     else:
-        codes = _checked(choice)
-        chosen = dict.fromkeys(numeric, codes)
+        chosen = dict.fromkeys(numeric, _checked(choice))
     fields = (
         replace(f, special_values=own) if (own := chosen.get(f.name)) else f for f in table.fields
     )
@@ -45,10 +44,7 @@ def with_special_values(table: Table, choice: Any) -> Table:
 
 def _checked(codes: Any) -> tuple[float, ...]:
     listed = list(codes) if np.iterable(codes) and not isinstance(codes, str) else [codes]
-    if not all(
-        isinstance(code, Real) and not isinstance(code, bool) and np.isfinite(float(code))
-        for code in listed
-    ):
+    if not all(is_number(code) and math.isfinite(code) for code in listed):
         raise ValueError(
             "special_values must be 'auto', None, a list of numbers, or a dict from a column to "
             f"such a list, but it has {codes!r}."
@@ -58,8 +54,8 @@ def _checked(codes: Any) -> tuple[float, ...]:
     return tuple(sorted(set(map(float, listed))))
 
 
-def _numeric_name(name: str, fields: tuple[Field, ...]) -> str:
-    kinds = {field.name: field.kind for field in fields}
+def _numeric_name(name: str, table: Table) -> str:
+    kinds = {field.name: field.kind for field in table.fields}
     if name not in kinds:
         hint = suggestion(name, list(kinds))
         raise ValueError(f"special_values names {name!r}, but X has no such column.{hint}")
@@ -72,8 +68,10 @@ def _found(column: np.ndarray) -> tuple[float, ...]:
     """The frequent negative or all-nines values at a column's ends, if they are set off."""
     lowest, highest = float(np.fmin.reduce(column)), float(np.fmax.reduce(column))
     least_rows = max(_FEWEST_ROWS, _LEAST_SHARE * len(column))
-    ends = [lowest] * (lowest < 0) + [highest] * _is_nines(highest)
-    if not ends or (lowest >= 0 and np.count_nonzero(column == highest) < least_rows):
+    # Sorting is dear, so columns that cannot have a code are turned away first.
+    has_low = lowest < 0 and (_is_nines(lowest) or _n_negative(column[:_GLANCE]) <= _MOST_FOUND)
+    has_high = _is_nines(highest) and np.count_nonzero(column == highest) >= least_rows
+    if not (has_low or has_high):
         return ()
     values, counts = np.unique(column[~np.isnan(column)].astype(np.float64), return_counts=True)
     n_low = int(np.count_nonzero(values < 0))
@@ -96,6 +94,10 @@ def _set_off(
     has_gap = n_suspects and abs(values[n_suspects] - values[n_suspects - 1]) > _GAP * spacing
     least = least_rows if has_gap else max(least_rows, _SPIKE * counts[neighbours].max())
     return values[:n_suspects][counts[:n_suspects] >= least].tolist()
+
+
+def _n_negative(values: np.ndarray) -> int:
+    return len(set(values[values < 0].tolist()))
 
 
 def _is_nines(value: float) -> bool:

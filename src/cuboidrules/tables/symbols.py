@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
-from itertools import filterfalse
-from typing import Any
+from itertools import compress
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,9 @@ from cuboidrules.tables.schema import Field, Kind, Symbol
 from cuboidrules.tables.spelling import Match, is_blank, matches_of
 from cuboidrules.tables.table import MISSING, UNLISTED
 from cuboidrules.tables.words import MISSING_MARKS, MISSING_VALUES, NULL_WORDS, listed, tidy
+
+# What a scored column must share with training: the type of its symbols, or their spelling too.
+Check = Literal["type", "spelling"]
 
 _MANY_SYMBOLS = 2**15
 _REAL_BATCH = 30  # Fewer rows may well hold nothing but new symbols.
@@ -60,8 +63,7 @@ def learn_symbols(name: str, column: Column) -> tuple[Field, np.ndarray]:
 def with_spellings_joined(column: Column) -> Column:
     """Blank text becomes missing, and a rare spelling the symbol that scoring would take it for."""
     texts = [level for level in column.levels if isinstance(level, str)]
-    blanks = filter(is_blank, [*filterfalse(None, texts), *filter(str.isspace, texts)])
-    joined = _rare_spellings(column, texts) | dict.fromkeys(blanks)
+    joined = _rare_spellings(column, texts) | dict.fromkeys(t for t in texts if not t.strip(" "))
     if not joined:
         return column
     kept = [level for level in column.levels if level not in joined]
@@ -74,9 +76,8 @@ def _rare_spellings(column: Column, texts: list[str]) -> dict[str, str | None]:
     are_ids = column.is_text and len(texts) == len(column.values)
     if are_ids or len({text.strip(" ").lower() for text in texts}) == len(texts):
         return {}
-    counts = np.bincount(column.values[column.values >= 0], minlength=len(column.levels))
     alike = defaultdict[str, Counter[str]](Counter)
-    for level, count in zip(column.levels, counts.tolist(), strict=True):
+    for level, count in zip(column.levels, column.counts().tolist(), strict=True):
         if isinstance(level, str):
             alike[Match.FOLDED.key(level)][level] += count
     joined: dict[str, str | None] = {}
@@ -232,37 +233,32 @@ def find_symbols(levels: Sequence[Symbol], field: Field, loosely: bool = False) 
     return [finder.find(cell) if str(cell).strip().lower() in near else cell for cell in levels]
 
 
-def conform_symbols(column: Column, field: Field, is_tested: bool, is_strict: bool) -> np.ndarray:
-    """A column's codes under the field. If strict, one that shares no symbol may be refused."""
-    levels, known = as_symbols(column.levels), set(field.symbols)
-    found = find_symbols(levels, field, loosely="marks" in column.remark)
-    if found is levels or not known or not is_strict:
-        return recode(column.values, found, field)
+def refuse_changes(column: Column, field: Field, found: Sequence[Any], check: Check) -> None:
+    """Refuse a column that is not coded as in training. `found` is from `find_symbols`."""
     # A category that lists a known symbol shows that it is spelled as in training.
-    if known.isdisjoint(found):
-        new = [levels[at] for at in column.present()[0] if found[at] is not None]
-        is_new = np.array([*(symbol is not None for symbol in found), False])
-        n_rows = int(is_new.take(column.values).sum())
-        if not field.withheld or n_rows >= _REAL_BATCH:
+    if set(field.symbols).isdisjoint(found):
+        counts = column.counts() * [symbol is not None for symbol in found]
+        new, n_rows = list(compress(found, counts.tolist())), int(counts.sum())
+        if new and (not field.withheld or n_rows >= _REAL_BATCH):
             _refuse_other_type(field, new)
-        if is_tested:
+        if check == "spelling":
             refuse_all_new(field, new, n_rows)
-    if is_tested and len(column.values) >= _REAL_BATCH:
-        _refuse_respelled(field, column.values, found)
-    return recode(column.values, found, field)
+    if check == "spelling" and len(column.values) >= _REAL_BATCH:
+        _refuse_respelled(column, field, found)
 
 
-def _refuse_respelled(field: Field, codes: np.ndarray, found: Sequence[Symbol | None]) -> None:
+def _refuse_respelled(column: Column, field: Field, found: Sequence[Any]) -> None:
     """A known symbol that is gone, beside many rows that look like it, was respelled."""
-    counts, known = np.bincount(codes[codes >= 0]), set(field.symbols)
-    by_looks = {_looks(symbol): symbol for symbol in field.symbols}
-    for at in np.flatnonzero(counts >= _REAL_BATCH).tolist():
-        if not isinstance(cell := found[at], str) or cell in known:
+    known, by_looks = set(field.symbols), {_looks(symbol): symbol for symbol in field.symbols}
+    # Counting rows is dearer than looking at a few levels, and cheaper than looking at ids.
+    are_many = len(found) > len(column.values) // _REAL_BATCH
+    for at in np.flatnonzero(column.counts() >= _REAL_BATCH) if are_many else range(len(found)):
+        symbol = None if found[at] in known else by_looks.get(_looks(found[at]))
+        if not symbol or (n_rows := column.counts()[at]) < _REAL_BATCH:
             continue
-        symbol = by_looks.get(_looks(cell))
-        if symbol and symbol not in (found[place] for place in np.flatnonzero(counts).tolist()):
+        if symbol not in (found[place] for place in column.present()[0]):
             raise ValueError(
-                f"holds {cell!r} in {counts[at]:,} rows, but training wrote it {symbol!r}. "
+                f"holds {found[at]!r} in {n_rows:,} rows, but training wrote it {symbol!r}. "
                 "Spell it as in training."
             )
 
@@ -282,15 +278,13 @@ def refuse_all_new(field: Field, new: Sequence[Symbol], n_rows: int) -> None:
 def _refuse_other_type(field: Field, new: Sequence[Symbol]) -> None:
     """A few stray cells are unseen symbols. A whole column of another type is a mistake."""
     types = set(map(type, field.symbols))
-    if str in types and new and isinstance(new[0], str):
-        return
     if not any(map(_value_keys, field.symbols)):
         expected, fits = "text", any(isinstance(cell, str) for cell in new)
     elif types == {bool}:
         expected, fits = "booleans", any(str(cell).lower() in _BOOLEANS for cell in new)
     else:
         expected, fits = "numbers", str in types or any(map(_value_keys, new))
-    if new and not fits:
+    if not fits:
         raise changed_kind(expected, f"values such as {new[0]!r}")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -25,20 +26,21 @@ class UnclearCellError(ValueError):
 class Texts:
     """`texts[codes]` gives the cells, tidied. `values` are the texts that are not missing."""
 
-    def __init__(self, name: str, cells: pa.Array, rows: np.ndarray, missing: Sequence[str] = ()):
+    def __init__(
+        self, name: str, cells: pa.DictionaryArray, rows: np.ndarray, missing: Sequence[str] = ()
+    ) -> None:
         self.name, self.rows = name, rows
-        encoded = as_text(cells).dictionary_encode(null_encoding="encode")
-        self.codes = encoded.indices.to_numpy()
-        self.written = encoded.dictionary
+        self.codes, self.written = cells.indices.to_numpy(), cells.dictionary
         self.texts = tidy_all(self.written.fill_null(""))
         self.declared_missing = _is_in(self.texts, missing) | np.asarray(self.written.is_null())
 
     @classmethod
     def of_column(cls, name: str, column: Column) -> Texts:
-        encoded = ((cell_text(cell) or "").encode(errors="replace") for cell in column.levels)
-        levels = pa.array(encoded, pa.string())
-        cells = levels.take(pa.array(column.values, mask=column.missing()))
-        return cls(name, cells, np.arange(len(cells)))
+        codes, used = pd.factorize(column.values)
+        levels = [*column.levels, ""]  # The last is for MISSING.
+        written = [(cell_text(levels[at]) or "").encode(errors="replace") for at in used.tolist()]
+        cells = pa.DictionaryArray.from_arrays(codes, pa.array(written, pa.string(), used < 0))
+        return cls(name, cells, np.arange(len(codes)))
 
     def missing(self, marks: Iterable[str]) -> np.ndarray:
         return self.declared_missing | _is_in(pc.ascii_lower(self.texts), marks)
