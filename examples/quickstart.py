@@ -1,12 +1,14 @@
-"""Learn rules from the Wisconsin breast cancer table, which scikit-learn ships."""
+"""Learn rules from the Palmer penguins, a table with text and gaps. penguins.md has its credit."""
 
-from sklearn.datasets import load_breast_cancer
+from pathlib import Path
+
+import pandas as pd
 from sklearn.model_selection import cross_val_score
 
 from cuboidrules import CuboidClassifier
 
-data = load_breast_cancer(as_frame=True)
-X, y = data.data, data.target.map({0: "malignant", 1: "benign"})
+penguins = pd.read_csv(Path(__file__).with_name("penguins.csv"))
+X, y = penguins.drop(columns="species"), penguins.species
 
 print(CuboidClassifier().fit(X, y).rules_)
 print(f"Cross-validated accuracy: {cross_val_score(CuboidClassifier(), X, y).mean():.1%}")

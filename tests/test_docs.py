@@ -11,6 +11,7 @@ import doctest
 import re
 import runpy
 import shlex
+import shutil
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
@@ -112,6 +113,7 @@ def page(path):
 def test_a_page_runs_and_shows_true_output(page, monkeypatch, pytestconfig):
     blocks = list(PROGRAM.finditer(page.text))
     assert len(blocks) == page.text.count("```python"), "A block is indented, or not closed."
+    shutil.copytree(ROOT / "examples", "examples")  # Pages are run from the root of a clone.
     module = ModuleType("page")
     monkeypatch.setitem(sys.modules, "page", module)
     for block in blocks:
