@@ -1,11 +1,10 @@
 """The syntax of rule text. It finds the words; `parsing` decides what they mean."""
 
 import re
-from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, NamedTuple
 
-from lark import Lark, Token, Transformer, Tree, UnexpectedInput, v_args
+from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 from lark.lexer import PatternRE, TerminalDef
 
 from cuboidrules.export.errors import RuleTextError, excerpt
@@ -16,135 +15,88 @@ from cuboidrules.tables.schema import Symbol
 MAX_CHARACTERS = 2_000_000
 MAX_TOKENS = 200_000  # Some 50,000 conditions. Comments cost next to nothing, and do not count.
 
+# A terminal stands for the words of its name, in any case, unless `_PATTERNS` has it.
 _GRAMMAR = r"""
-rule_list: (_IF rule (_ELSE _IF rule | _IF rule)*)? _ELSE word (_USING declaration)*
-rule: all{grouped{grouped{clause}}} _THEN word
+rule_list: (_IF rule (_ELSE _IF rule | _IF rule)*)? _ELSE default (_USING declaration)*
+rule: conditions _THEN word                                     -> line
+default: word
 
 scorecard: (_IF rule)* start (points_rule | linear_term)* _ending
-_ending: verdict? (_USING score_declaration)*
-?score_declaration: declaration | costs | weight | scale | setting
-start: _START points
-points_rule: _IF all{grouped{grouped{clause}}} _THEN (points | factor)
+?start: _START points
+points_rule: _IF conditions _THEN (points | factor)             -> line
 linear_term: _range "," (_ADD points | factor) [missing_as]
 _range: _FOR_EACH number _OF word "," _FROM number _TO number
-factor: _TIMES number
-scale: SCALE ":" number _POINTS _AT_ODDS number "," number _TO _DOUBLE
-setting: FLOOR ":" number | FACTORS
+_ending: verdict? (_USING (declaration | score_declaration))*
 
 // The lines that a user gives to a scorecard's fit. They may leave out their points.
 fixed_terms: (start | fixed_rule | fixed_line)* _ending
-fixed_rule: _IF all{grouped{grouped{clause}}} [_THEN (points | factor | label)] -> points_rule
-fixed_line: _range ["," (_ADD points | factor)] [missing_as]                    -> linear_term
+fixed_rule: _IF conditions [_THEN (points | factor | label)]    -> line
+fixed_line: _range ["," (_ADD points | factor)] [missing_as]    -> linear_term
 label: LABEL | QUOTED
 
 ?missing_as: "(" _MISSING _AS number ")"
 points: part ("," part)*
 part: number _POINTS? [_FOR word]
+factor: _TIMES number
 verdict: _PREDICT word _IF _POINTS COMPARE number _ELSE word
-costs: _COSTS word ":" number ("," number)*
-weight: _WEIGHT word ":" number
 number: NUMBER
 
-// Brackets change nothing, as there is only AND. Two levels are as many as people type.
+// Brackets change nothing, as all conditions must hold. Two levels are as many as people type.
+?conditions: all{grouped{grouped{clause}}}
 all{item}: item (_AND item)*
 ?grouped{item}: clause | "(" all{item} ")"
 
-?clause: test | test _OR _MISSING -> clause_or_missing
+?clause: test | test _OR _MISSING       -> clause_or_missing
 test: word COMPARE word                 -> comparison
     | word COMPARE word COMPARE word    -> chain
     | word _BETWEEN word _AND word      -> between
-    | word _IN words                    -> among
-    | word _NOT _IN words               -> not_among
-    | word _IS _MISSING                 -> missing
-    | word _IS _NOT _MISSING            -> not_missing
-words: "{" _listed "}" | "[" _listed "]" | "(" _listed ")"
-_listed: word ("," word)* ","?
+    | word membership _set              -> worded
+    | word presence                     -> worded
+!membership: _NOT? _IN                  -> keywords
+!presence: _IS _NOT? _MISSING           -> keywords
+_set: "{" _words ","? "}" | "[" _words ","? "]" | "(" _words ","? ")"
+_words: word | _words "," word
 word: BARE | QUOTED
 
-declaration: _LEVELS word ":" word (COMPARE word)*  -> levels
-    | _SYMBOLS word ":" word ("," word)*            -> symbols
-    | _SPECIAL word ":" word ("," word)*            -> special
-    | READING word ":" word                         -> reading
-    | CLASSES ":" word ("," word)*                  -> classes
-    | EVENT ":" word                                -> event
-    | DECISION ":" word                             -> decision
-    | NUMERIC                                       -> classes
+declaration: LEVELS_OF word ":" word (COMPARE word)*            -> levels
+    | (OTHER_SYMBOLS_OF | SPECIAL_VALUES_OF) word ":" _words    -> about
+    | (UNIT_OF | NOTATION_OF | CENTURY_OF) word ":" word        -> about
+    | (CLASSES ":" _words | NUMERIC_OUTPUT)                     -> setting
+    | (EVENT | DECISION) ":" word                               -> setting
+score_declaration: COSTS_FOR word ":" number ("," number)*      -> about
+    | WEIGHT_OF word ":" number                                 -> about
+    | (FLOOR ":" number | FACTORS)                              -> setting
+    | SCALE ":" number _POINTS _AT_ODDS_OF number "," number _TO _DOUBLE -> setting
 
-COMPARE: /[<>=!]=|<>|[<>=≠≤≥]/
-_LEVELS: /levels\s+of\b/i
-_SYMBOLS: /other\s+symbols\s+of\b/i
-_SPECIAL: /special\s+values\s+of\b/i
-READING: /(unit|notation|century)\s+of\b/i
-CLASSES: /classes\b/i
-EVENT: /event\b/i
-DECISION: /decision\b/i
-NUMERIC: /numeric\s+output\b/i
-_START: /start(\s+at\b)?/i
-_FOR_EACH.2: /for\s+each\b(?=\s*[-+.\d])/i
-_FOR: /for\b/i
-_OF: /of\b/i
-_FROM: /from\b/i
-_TO: /to\b/i
-_ADD: /add\b/i
-_AS: /as\b/i
-_POINTS: /points?\b/i
-_PREDICT: /predict\b/i
-_COSTS: /costs\s+for\b/i
-_WEIGHT: /weight\s+of\b/i
-_TIMES: /[\u00d7*x]/i
-SCALE: /scale\b/i
-_AT_ODDS: /at\s+odds\s+of\b/i
-_DOUBLE: /double\b/i
-FLOOR: /floor\b/i
-FACTORS: /factors\b/i
-NUMBER: /number/
+// These win where another terminal matches too.
+_FOR_EACH.2: /for each/
 LABEL.2: /label/
-BARE: /bare/
-QUOTED: /quoted/
 %ignore /\s+|#[^\n]*/
-""" + "\n".join(f"_{keyword.upper()}: /{keyword}/" for keyword in literals.KEYWORDS)
-
+"""
 _NUMBER = r"(?i:[-+\u2212]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)"
 _POINTS = rf"(?i:[\u00d7*x]?\s*{_NUMBER}\s*?(?:$|[,#\n]|(?:points?|for|if|using|predict)\b))"
-# The patterns that printing shares, or that others build on. They replace the stand-ins above.
+# The pattern of a terminal, and what an error calls it. Printing shares those of `literals`.
 _PATTERNS = {
-    "BARE": literals.PHRASE,
-    "QUOTED": literals.QUOTED,
-    "NUMBER": _NUMBER,
-    "LABEL": f"(?!{_POINTS}){literals.PHRASE}",
-} | {
-    f"_{keyword.upper()}": f"(?i:{keyword})(?!{literals.WORD_CHARACTER})"
-    for keyword in literals.KEYWORDS
+    **{
+        f"_{word.upper()}": (f"(?i:{word})(?!{literals.WORD_CHARACTER})", word.upper())
+        for word in literals.KEYWORDS
+    },
+    "BARE": (literals.PHRASE, "a name or value"),
+    "QUOTED": (literals.QUOTED, "a name or value"),
+    "LABEL": (f"(?!{_POINTS}){literals.PHRASE}", "a name or value"),
+    "NUMBER": (_NUMBER, "a number"),
+    "COMPARE": ("[<>=!]=|<>|[<>=≠≤≥]", "a comparison such as > or ="),
+    "_START": (r"(?i:start(\s+at\b)?)", "START"),
+    "_FOR_EACH": (r"(?i:for\s+each\b(?=\s*[-+.\d]))", "FOR EACH"),
+    "_ADD": (r"(?i:add\b)", "ADD"),
+    "_PREDICT": (r"(?i:predict\b)", "PREDICT"),
+    "_POINTS": (r"(?i:points?\b)", "'points'"),
+    "_TIMES": (r"(?i:[\u00d7*x])", "a factor such as x 1.2"),
 }
-_DESCRIPTIONS = {
-    "BARE": "a name or value",
-    "QUOTED": "a name or value",
-    "LABEL": "a name or value",
-    "_SPECIAL": "'special values of'",
-    "_TIMES": "a factor such as x 1.2",
-    "_AT_ODDS": "'at odds of'",
-    **{word.upper(): repr(word) for word in ("scale", "floor", "factors")},
-    "_DOUBLE": "'double'",
-    "COMPARE": "a comparison such as > or =",
-    "_LEVELS": "'levels of'",
-    "_SYMBOLS": "'other symbols of'",
-    "READING": "'unit of', 'notation of', 'century of'",
-    "CLASSES": "'classes'",
-    "EVENT": "'event'",
-    "DECISION": "'decision'",
-    "NUMERIC": "'numeric output'",
-    "_OR": "'or missing'",
-    "NUMBER": "a number",
-    "_FOR_EACH": "FOR EACH",
-    "_COSTS": "'costs for'",
-    "_WEIGHT": "'weight of'",
-    **{f"_{word}": word for word in ("START", "ADD", "PREDICT")},
-    **{f"_{word.upper()}": repr(word) for word in ("for", "of", "from", "to", "as", "points")},
-    "$END": "the end of the text",
-}
+# Each pair says two things of one subject, so a text may have only one of them.
+_RIVALS = {"other symbols of": "levels of", "numeric output": "classes"}
 _SYNONYMS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
-_Line: Any = Tree  # Its annotations say that children are tokens or trees. Here they are not.
 
 
 class Word(NamedTuple):
@@ -184,9 +136,6 @@ class Part(NamedTuple):
     is_factor: bool = False
 
 
-Points = tuple[Part, ...]
-
-
 class Range(NamedTuple):
     """A linear term, without its points."""
 
@@ -195,6 +144,14 @@ class Range(NamedTuple):
     lower: Word
     upper: Word
     missing_as: Word | None
+
+
+class Line(NamedTuple):
+    """A rule, term or knock-out. What follows THEN is a class or output, or else points."""
+
+    tests: list[Test]
+    then: Word | list[Part] | None
+    range: Range | None = None
 
 
 class Verdict(NamedTuple):
@@ -206,61 +163,43 @@ class Verdict(NamedTuple):
     other: Word
 
 
-@dataclass
+class Declaration(NamedTuple):
+    """USING `what` `subject`: `values`. The subject is a column or class, or else blank."""
+
+    what: str
+    subject: Word
+    values: tuple[Word, ...]
+
+
 class Script:
-    """A text. A list's `outputs` end with ELSE's, and a scorecard's lines have `points` instead."""
+    """A text. The last line of a list is ELSE, which has no tests."""
 
-    antecedents: list[list[Test]] = field(default_factory=list)
-    outputs: list[Word] = field(default_factory=list)
-    levels: dict[str, tuple[Word, ...]] = field(default_factory=dict)
-    symbols: dict[str, tuple[Word, ...]] = field(default_factory=dict)
-    reading: dict[tuple[str, str], Word] = field(default_factory=dict)  # By property and column.
-    classes: tuple[Word, ...] = ()
-    numeric: bool = False
-    event: Word | None = None
-    decision: str | None = None
-    special_values: dict[str, tuple[Word, ...]] = field(default_factory=dict)
-    start: Points = ()
-    n_before_start: int = 0
-    points: list[Points | Word] = field(default_factory=list)  # A knock-out has its class.
-    settings: dict[str, tuple[Word, ...]] = field(default_factory=dict)  # Keyword, then numbers.
-    ranges: dict[int, Range] = field(default_factory=dict)  # By the index of their term.
-    verdict: Verdict | None = None
-    costs: list[tuple[Word, tuple[Word, ...]]] = field(default_factory=list)
-    weights: list[tuple[Word, Word]] = field(default_factory=list)
-    declared: set[tuple[str, str]] = field(default_factory=set)
+    def __init__(self, *statements: Line | Verdict | Declaration | list[Part]) -> None:
+        self.lines: list[Line] = []
+        self.start: list[Part] = []
+        self.n_before_start = 0
+        self.verdict: Verdict | None = None
+        self._using: dict[tuple[str, str], Declaration] = {}
+        for statement in statements:
+            match statement:
+                case Line():
+                    self.lines.append(statement)
+                case Verdict():
+                    self.verdict = statement
+                case Declaration(what, subject):
+                    if (key := (_RIVALS.get(what, what), subject.text)) in self._using:
+                        raise subject.error("this is declared twice. Keep one USING line for it.")
+                    self._using[key] = statement
+                case _:
+                    self.start, self.n_before_start = statement, len(self.lines)
 
-    def declare(self, what: str, subject: Word, *words: Any) -> None:
-        """Take in a USING line. `subject` is its column or class, and blank if it has none."""
-        key = (what.replace("symbols", "levels"), subject.text)
-        if key in self.declared:
-            raise subject.error("this is declared twice. Keep one USING line for it.")
-        self.declared.add(key)
-        match what:
-            case "levels" if any(sign != "<" for sign in words[1::2]):
-                raise subject.error(
-                    "list the levels from lowest to highest, as in low < mid < high."
-                )
-            case "levels":
-                self.levels[subject.text] = words[::2]
-            case "symbols":
-                self.symbols[subject.text] = words
-            case "special":
-                self.special_values[subject.text] = words
-            case "scale" | "floor" | "factors":
-                self.settings[what] = (subject, *words)
-            case "unit" | "notation" | "century":
-                self.reading[what, subject.text] = words[0]
-            case "costs":
-                self.costs.append((subject, words))
-            case "weight":
-                self.weights.append((subject, words[0]))
-            case "event":
-                self.event = words[0]
-            case "decision":
-                self.decision = words[0].text
-            case _:
-                self.classes, self.numeric = words, not words
+    def declarations(self, *kinds: str) -> list[Declaration]:
+        return [each for each in self._using.values() if each.what in kinds]
+
+    def declared(self, what: str, subject: str = "") -> tuple[Word, ...]:
+        """The values of that USING line, or none."""
+        found = self._using.get((_RIVALS.get(what, what), subject))
+        return found.values if found and found.what == what else ()
 
 
 def read_script(text: str, kind: str = "rule_list") -> Script:
@@ -294,55 +233,49 @@ def is_scorecard(text: str) -> bool:
 def _parser(kind: str) -> Lark:
     def fill_in(terminal: TerminalDef) -> None:
         if terminal.name in _PATTERNS:
-            terminal.pattern = PatternRE(_PATTERNS[terminal.name])
+            terminal.pattern = PatternRE(_PATTERNS[terminal.name][0])
 
-    return Lark(
-        _GRAMMAR, start=kind, parser="lalr", transformer=_ScriptBuilder(), edit_terminals=fill_in
-    )
+    names = set(re.findall(r"\b[A-Z_]{3,}\b", _GRAMMAR)) - {"_FOR_EACH", "LABEL"}
+    terminals = (f"{name}: /{_phrase(name).replace(' ', r'\s+')}\\b/i\n" for name in sorted(names))
+    grammar = _GRAMMAR + "".join(terminals)
+    return Lark(grammar, start=kind, parser="lalr", transformer=_Builder(), edit_terminals=fill_in)
+
+
+def _phrase(terminal: str) -> str:
+    return terminal.lower().replace("_", " ").strip()
 
 
 @v_args(inline=True)
-class _ScriptBuilder(Transformer):
-    """Conditions come out as flat lists of tests. A rule with no method here stays a `Tree`."""
+class _Builder(Transformer):
+    """Conditions come out as flat lists of tests."""
 
-    def rule_list(self, *lines: Any) -> Script:
-        script = Script()
-        for line in lines:
-            match line:
-                case Word():
-                    script.outputs.append(line)
-                case Verdict():
-                    script.verdict = line
-                case _Line("rule", [tests, output]):
-                    script.antecedents.append(tests)
-                    script.outputs.append(output)
-                    script.points.append(output)
-                case _Line("start", [points]):
-                    script.start = points
-                    script.n_before_start = len(script.points)
-                case _Line("points_rule", [tests, points]):
-                    script.antecedents.append(tests)
-                    script.points.append(points or ())
-                case _Line("linear_term", [step, name, lower, upper, points, missing_as]):
-                    typed = Range(step, name, lower, upper, missing_as)
-                    script.ranges[len(script.antecedents)] = typed
-                    script.antecedents.append([Test(name, ">=", (lower,))])
-                    script.points.append(points or ())
-                case _Line("reading", [keyword, name, value]):
-                    script.declare(keyword.split()[0].lower(), name, value)
-                case _Line("scale" | "setting", [keyword, *words]):
-                    script.declare(keyword.lower(), self.word(keyword)._replace(text=""), *words)
-                case _Line("classes" | "event" | "decision", [keyword, *words]):
-                    script.declare(line.data, self.word(keyword)._replace(text=""), *words)
-                case _Line(what, [subject, *words]):
-                    script.declare(what, subject, *words)
-        return script
+    rule_list = scorecard = fixed_terms = Script
+    line, part = Line, Part
 
-    def factor(self, number: Word) -> Points:
-        return (Part(number, None, is_factor=True),)
+    def default(self, output: Word) -> Line:
+        return Line([], output)
 
-    def part(self, number: Word, label: Word | None) -> Part:
-        return Part(number, label)
+    def linear_term(self, *parts: Any) -> Line:
+        step, name, lower, upper, points, missing_as = parts
+        typed = Range(step, name, lower, upper, missing_as)
+        return Line([Test(name, ">=", (lower,))], points, typed)
+
+    def points(self, *parts: Part) -> list[Part]:
+        return list(parts)
+
+    def factor(self, number: Word) -> list[Part]:
+        return [Part(number, None, is_factor=True)]
+
+    def about(self, keyword: Token, subject: Word, *values: Word) -> Declaration:
+        return Declaration(_phrase(keyword.type), subject, values)
+
+    def setting(self, keyword: Token, *values: Word) -> Declaration:
+        return self.about(keyword, self.word(keyword)._replace(text=""), *values)
+
+    def levels(self, keyword: Token, name: Word, *chain: Any) -> Declaration:
+        if any(sign != "<" for sign in chain[1::2]):
+            raise name.error("list the levels from lowest to highest, as in low < mid < high.")
+        return self.about(keyword, name, *chain[::2])
 
     def verdict(self, chosen: Word, sign: Token, number: Word, other: Word) -> Verdict:
         if _operator(sign) not in (">", ">="):
@@ -372,28 +305,18 @@ class _ScriptBuilder(Transformer):
     def between(self, name: Word, lower: Word, upper: Word) -> list[Test]:
         return [Test(name, ">=", (lower,)), Test(name, "<=", (upper,))]
 
-    def among(self, name: Word, words: tuple[Word, ...]) -> list[Test]:
-        return [Test(name, "in", words)]
+    def worded(self, name: Word, operator: str, *values: Word) -> list[Test]:
+        return [Test(name, operator, values)]
 
-    def not_among(self, name: Word, words: tuple[Word, ...]) -> list[Test]:
-        return [Test(name, "not in", words)]
-
-    def missing(self, name: Word) -> list[Test]:
-        return [Test(name, "is missing")]
-
-    def not_missing(self, name: Word) -> list[Test]:
-        return [Test(name, "is not missing")]
-
-    def words(self, *words: Word) -> tuple[Word, ...]:
-        return words
+    def keywords(self, *tokens: Token) -> str:
+        return " ".join(_phrase(token.type) for token in tokens)
 
     def word(self, token: Token) -> Word:
         quoted = token.type == "QUOTED"
         text = literals.unquote(token.value) if quoted else " ".join(token.split())
         return Word(text, quoted, token.line or 1, token.column or 1)
 
-    points, number, label = words, word, word
-    scorecard = fixed_terms = rule_list
+    number = label = word
 
 
 def _operator(sign: Token) -> str:
@@ -423,11 +346,12 @@ def _syntax_error(error: Any, text: str, expected: set[str]) -> RuleTextError:
 
 
 def _describe(terminal: str) -> str:
-    if terminal in _DESCRIPTIONS:
-        return _DESCRIPTIONS[terminal]
+    if terminal in ("$END", "_OR"):
+        return "'or missing'" if terminal == "_OR" else "the end of the text"
     if terminal in _PATTERNS:
-        return terminal.lstrip("_")
-    return repr(_parser("scorecard").get_terminal(terminal).pattern.value)
+        return _PATTERNS[terminal][1]
+    pattern = _parser("scorecard").get_terminal(terminal).pattern
+    return repr(_phrase(terminal) if isinstance(pattern, PatternRE) else pattern.value)
 
 
 def _hint(found: str, before: list[str], expected: set[str]) -> str:

@@ -4,16 +4,17 @@ import datetime
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cuboidrules.cuboids.conditions import Condition, SymbolSet
+from cuboidrules.cuboids.conditions import Condition
 from cuboidrules.export.column_reader import ColumnReader, merged
 from cuboidrules.export.errors import excerpt, nearest
 from cuboidrules.export.grammar import Script, Test, Word, read_script
-from cuboidrules.export.text import implied_classes
+from cuboidrules.export.text import implied_classes, named_symbols
 from cuboidrules.models.literals import read_number, read_time, value_text
 from cuboidrules.models.model import Model
 from cuboidrules.models.provenance import Provenance
@@ -21,7 +22,7 @@ from cuboidrules.models.rule import Rule
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.tables.cells import as_symbols, in_order
 from cuboidrules.tables.reading import describe_columns
-from cuboidrules.tables.schema import Field, Kind, Schema
+from cuboidrules.tables.schema import Field, Kind, Schema, Symbol
 from cuboidrules.tables.symbols import spelled_alike
 
 _NOTATIONS = (".", ",", "ymd", "dmy", "mdy", "?")
@@ -29,82 +30,137 @@ _NOTATIONS = (".", ",", "ymd", "dmy", "mdy", "?")
 
 def parse_list(text: str, like: Any = None) -> RuleList:
     """`like` is None, a fitted estimator, a model of any kind, or a table."""
-    script, model = read_script(text), model_of(like)
-    antecedents, schema = read_antecedents(script, like)
-    classes, outputs = _outputs(script, model)
-    *rules, default = map(Rule, [*antecedents, ()], outputs, strict=True)
-    return RuleList(tuple(rules), default, schema, classes, **shared_fit(script, model, classes))
+    reader = ScriptReader(read_script(text), like)
+    outputs = (reader.output(line.then) for line in reader.script.lines)
+    *rules, default = map(Rule, reader.antecedents, outputs, strict=True)
+    return RuleList(tuple(rules), default, **reader.shared_fit())
 
 
-def read_antecedents(script: Script, like: Any) -> tuple[list[tuple[Condition, ...]], Schema]:
-    """The conditions of each rule, and the columns as the text and `like` tell them."""
-    tests: dict[str, list[Test]] = {}
-    for typed in script.antecedents:
-        for test in typed:
-            tests.setdefault(test.column.text, []).append(test)
+class ScriptReader:
+    """Gives a text's names, values and labels their meaning, with what `like` knows of them."""
 
-    model = model_of(like)
-    known: dict[str, Field | None] = dict.fromkeys(tests)
-    if model is not None:
-        known = {field.name: field for field in model.schema.fields}
-    elif like is not None:
-        known = describe_columns(like, tests)
-    _require_columns(script, known)
-    for name, words in script.special_values.items():
-        known[name] = _with_special_values(name, words, known)
+    def __init__(self, script: Script, like: Any) -> None:
+        self.script, self.model = script, _model_of(like)
+        self.antecedents, self.schema = _read_antecedents(script, self.model, like)
+        self.fields = {field.name: field for field in self.schema.fields}
+        # Finding a model's labels by their spelling gives back types that text lacks.
+        known = getattr(self.model, "classes", None) or ()
+        self._by_spelling = {value_text(label): label for label in known}
 
-    readers = {
-        name: ColumnReader(on_column, script.levels.get(name, ()), known[name])
-        for name, on_column in tests.items()
-    }
-    fields = {name: reader.field for name, reader in readers.items()}
-    antecedents = [
-        merged((readers[test.column.text].condition(test) for test in typed), fields)
-        for typed in script.antecedents
-    ]
-    for (what, name), word in script.reading.items():
-        if name in fields:
-            fields[name] = _with_reading(fields[name], what, word)
-    fields = _listing_named_symbols(fields, antecedents, script, keep_others=model is not None)
-    if model is None:
-        return antecedents, Schema(tuple(fields.values()))
-    all_fields = tuple(fields.get(field.name, field) for field in model.schema.fields)
-    return antecedents, replace(model.schema, fields=all_fields)
+    @cached_property
+    def classes(self) -> tuple[Any, ...] | None:
+        """None for regression."""
+        if words := self.script.declared("classes"):
+            return self.distinct(words)
+        if self.script.declarations("numeric output"):
+            return None
+        if self.model is not None:
+            return self.model.classes
+        return implied_classes([self.label(line.then) for line in self.script.lines])
+
+    @cached_property
+    def _own(self) -> dict[Any, Any]:
+        return {label: label for label in self.classes or ()}
+
+    def label(self, word: Any) -> Any:
+        label = _label(word)
+        spellings = (value_text(label), value_text(word.text))
+        return next((self._by_spelling[s] for s in spellings if s in self._by_spelling), label)
+
+    def distinct(self, words: Sequence[Word]) -> tuple[Any, ...]:
+        classes = tuple(map(self.label, words))
+        if len(set(classes)) < len(classes):
+            raise words[0].error("a class is listed twice.")
+        return classes
+
+    def class_of(self, word: Word) -> Any:
+        if (label := self.label(word)) not in self._own:
+            raise word.error(
+                f"{excerpt(word.text)!r} is not a class.{nearest(word.text, map(str, self._own))} "
+                "A new class must be listed with the others in a last line: USING classes: a, b"
+            )
+        return self._own[label]
+
+    def output(self, word: Any) -> Any:
+        return self.class_of(word) if self.classes else read_finite(word, "the output")
+
+    def shared_fit(self) -> dict[str, Any]:
+        """The keywords that lists and scorecards share, from the text or the model it is like."""
+        script, model, classes = self.script, self.model, self.classes
+        event = getattr(model, "event", None)
+        for word in script.declared("event"):
+            if classes is None:
+                raise word.error("a regression has no event.")
+            event = self.class_of(word)
+        weights = getattr(model, "class_weights", None)
+        has_weights = weights is not None and classes == model.classes
+        provenance = Provenance(learned=False) if model is None else model.provenance.after_edit()
+        # A column's range is no longer that of training once the text has set values apart.
+        fields = model.schema.fields if model is not None else ()
+        plain = (field.name for field in fields if not field.special_values)
+        stale = {name for name in plain if script.declared("special values of", name)}
+        scales = tuple(scale for scale in provenance.scales if scale.column not in stale)
+        decision = next((word.text for word in script.declared("decision")), None)
+        return {
+            "schema": self.schema,
+            "classes": classes,
+            "target": getattr(model, "target", None),
+            "class_weights": tuple(np.asarray(weights, float).tolist()) if has_weights else None,
+            "event": self._own.get(event),
+            "provenance": replace(provenance, decision=decision, scales=scales),
+        }
 
 
-def shared_fit(script: Script, model: Any, classes: tuple[Any, ...] | None) -> dict[str, Any]:
-    """The event, and what else a list or scorecard takes from the model that it is like."""
-    event = getattr(model, "event", None)
-    if script.event:
-        if classes is None:
-            raise script.event.error("a regression has no event.")
-        event = Labels(model).among(script.event, classes)
-    weights = getattr(model, "class_weights", None)
-    has_weights = weights is not None and classes == model.classes
-    provenance = Provenance(learned=False) if model is None else model.provenance.after_edit()
-    # A column's range is no longer that of training if the text is the first to set values apart.
-    fields = model.schema.fields if model is not None else ()
-    stale = {f.name for f in fields if f.name in script.special_values and not f.special_values}
-    scales = tuple(scale for scale in provenance.scales if scale.column not in stale)
-    return {
-        "target": getattr(model, "target", None),
-        "class_weights": tuple(np.asarray(weights, float).tolist()) if has_weights else None,
-        "event": event if event in (classes or ()) else None,
-        "provenance": replace(provenance, decision=script.decision, scales=scales),
-    }
-
-
-def model_of(like: Any) -> Model | None:
+def _model_of(like: Any) -> Any:
     rules = getattr(like, "rules_", like) if hasattr(type(like), "fit") else like
     if hasattr(type(rules), "fit"):
         raise ValueError("like must be a fitted cuboidrules model, its rules_, or a table.")
     return rules if isinstance(rules, Model) else None
 
 
+def _read_antecedents(
+    script: Script, model: Model | None, like: Any
+) -> tuple[list[tuple[Condition, ...]], Schema]:
+    """The conditions of each line, and the columns as the text and `like` tell them."""
+    tests: dict[str, list[Test]] = {}
+    for line in script.lines:
+        for test in line.tests:
+            tests.setdefault(test.column.text, []).append(test)
+    known: dict[str, Field | None] = dict.fromkeys(tests)
+    if model is not None:
+        known = {field.name: field for field in model.schema.fields}
+    elif like is not None:
+        known = describe_columns(like, tests)
+    _require_columns(script, known)
+    for _, column, words in script.declarations("special values of"):
+        known[column.text] = _with_special_values(column.text, words, known)
+
+    readers = {
+        name: ColumnReader(on_column, script.declared("levels of", name), known[name])
+        for name, on_column in tests.items()
+    }
+    fields = {name: reader.field for name, reader in readers.items()}
+    antecedents = [
+        merged((readers[test.column.text].condition(test) for test in line.tests), fields)
+        for line in script.lines
+    ]
+    for what, column, words in script.declarations("unit of", "century of", "notation of"):
+        if column.text in fields:
+            fields[column.text] = _with_reading(fields[column.text], what, *words)
+    for name, named in named_symbols(antecedents).items():
+        if fields[name].kind is Kind.NOMINAL:
+            others = as_symbols([word.symbol for word in script.declared("other symbols of", name)])
+            fields[name] = _listing(fields[name], {*others, *named}, keep_own=model is not None)
+    if model is None:
+        return antecedents, Schema(tuple(fields.values()))
+    all_fields = tuple(fields.get(field.name, field) for field in model.schema.fields)
+    return antecedents, replace(model.schema, fields=all_fields)
+
+
 def _with_reading(field: Field, what: str, word: Word) -> Field:
-    if what == "unit":
+    if what == "unit of":
         return replace(field, unit=word.text)
-    if what == "century":
+    if what == "century of":
         if not (type(word.symbol) is int and 1 <= word.symbol <= 9900):
             raise word.error("give the first of the hundred years, such as 1930.")
         return replace(field, first_year=word.symbol)
@@ -126,66 +182,17 @@ def _with_special_values(name: str, words: Sequence[Word], known: dict[str, Fiel
 
 
 def _require_columns(script: Script, known: Collection[str]) -> None:
-    for index, typed in enumerate(script.antecedents):
-        for name in (test.column for test in typed):
+    for index, line in enumerate(script.lines):
+        for name in (test.column for test in line.tests):
             if name.text not in known:
                 problem = f"rule {index} tests {excerpt(name.text)!r}, which is not a column."
                 raise name.error(problem + nearest(name.text, known))
 
 
-def _listing_named_symbols(
-    fields: dict[str, Field], antecedents: list[Any], script: Script, keep_others: bool
-) -> dict[str, Field]:
+def _listing(field: Field, named: set[Symbol], keep_own: bool) -> Field:
     """A model's other symbols stay. A table's are its rows' data, and must not travel along."""
-    symbols = {
-        name: set(field.symbols if keep_others else ())
-        for name, field in fields.items()
-        if field.kind is Kind.NOMINAL
-    }
-    for name in symbols.keys() & script.symbols.keys():
-        symbols[name].update(as_symbols([word.symbol for word in script.symbols[name]]))
-    for conditions in antecedents:
-        for condition in conditions:
-            if isinstance(condition, SymbolSet) and condition.column in symbols:
-                symbols[condition.column].update(condition.symbols)
-    for name, listed in symbols.items():
-        listed.update(spelled_alike(fields[name].symbols, listed & set(fields[name].symbols)))
-    return fields | {
-        name: replace(fields[name], symbols=tuple(in_order(listed)))
-        for name, listed in symbols.items()
-    }
-
-
-class Labels:
-    """Reads typed labels. Finding a model's by spelling gives back types that text lacks."""
-
-    def __init__(self, model: Model | None) -> None:
-        classes = None if model is None else model.classes
-        self._known = {value_text(label): label for label in classes or ()}
-        self._classes: tuple[Any, ...] = ()
-        self._own: dict[Any, Any] = {}
-
-    def read(self, word: Word) -> Any:
-        label = _label(word)
-        spellings = (value_text(label), value_text(word.text))
-        return next((self._known[each] for each in spellings if each in self._known), label)
-
-    def distinct(self, words: Sequence[Word]) -> tuple[Any, ...]:
-        classes = tuple(map(self.read, words))
-        if len(set(classes)) < len(classes):
-            raise words[0].error("a class is listed twice.")
-        return classes
-
-    def among(self, word: Word, classes: tuple[Any, ...]) -> Any:
-        label = self.read(word)
-        if classes is not self._classes:
-            self._classes, self._own = classes, {known: known for known in classes}
-        if label not in self._own:
-            raise word.error(
-                f"{excerpt(word.text)!r} is not a class.{nearest(word.text, map(str, classes))} "
-                "A new class must be listed with the others in a last line: USING classes: a, b"
-            )
-        return self._own[label]
+    own = field.symbols if keep_own else spelled_alike(field.symbols, named & set(field.symbols))
+    return replace(field, symbols=tuple(in_order({*own, *named})))
 
 
 def read_finite(word: Word, subject: str) -> float:
@@ -193,20 +200,6 @@ def read_finite(word: Word, subject: str) -> float:
     if number is None or math.isinf(number):
         raise word.error(f"{subject} must be a finite number, not {excerpt(word.text)!r}.")
     return number
-
-
-def _outputs(script: Script, model: Model | None) -> tuple[tuple[Any, ...] | None, list[Any]]:
-    """The classes, or None for regression, and the output of each rule."""
-    labels, classes = Labels(model), None
-    if script.classes:
-        classes = labels.distinct(script.classes)
-    elif model is not None and not script.numeric:
-        classes = model.classes
-    elif not script.numeric:
-        classes = implied_classes(list(map(labels.read, script.outputs)))
-    if classes is None:
-        return None, [read_finite(word, "the output") for word in script.outputs]
-    return classes, [labels.among(word, classes) for word in script.outputs]
 
 
 def _label(word: Word) -> Any:

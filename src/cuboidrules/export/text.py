@@ -1,13 +1,14 @@
 """Prints rules. Everything after a `#` is for the reader; the rest is the model."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from cuboidrules.analysis.carrying import carried, reported_class
 from cuboidrules.analysis.figures import doubt
-from cuboidrules.cuboids.conditions import Interval, SymbolSet
+from cuboidrules.cuboids.conditions import Condition, Interval
 from cuboidrules.models.forest import RuleForest
 from cuboidrules.models.literals import number_text, value_text
 from cuboidrules.models.printed import PrintedModel
@@ -79,14 +80,18 @@ def implied_classes(outputs: Sequence[Any]) -> tuple[Any, ...] | None:
     return tuple(in_order(dict.fromkeys(outputs)))
 
 
+def named_symbols(antecedents: Iterable[Sequence[Condition]]) -> dict[str, set[Symbol]]:
+    """For each tested column, the symbols that its conditions list."""
+    named: dict[str, set[Symbol]] = {}
+    for test in chain.from_iterable(antecedents):
+        named.setdefault(test.column, set()).update(getattr(test, "symbols", ()))
+    return named
+
+
 def column_declarations(model: PrintedModel) -> Iterator[str]:
     """The USING lines that say what the conditions do not show about their columns."""
-    tests = [condition for conditions in model._antecedents for condition in conditions]
+    named, tests = named_symbols(model._antecedents), chain.from_iterable(model._antecedents)
     bounded = {test.column for test in tests if isinstance(test, Interval)}
-    named: dict[str, set[Symbol]] = {test.column: set() for test in tests}
-    for test in tests:
-        if isinstance(test, SymbolSet):
-            named[test.column].update(test.symbols)
     for field in model.schema.fields:
         if field.kind is Kind.ORDINAL and field.name in bounded and not field.order_unknown:
             levels = " < ".join(map(value_text, field.symbols))
