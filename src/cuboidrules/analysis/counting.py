@@ -79,10 +79,10 @@ def rows_as_counted(model: PrintedModel, weights: np.ndarray | None) -> np.ndarr
 
 def count_rows(model: PrintedModel, table: Table, observed: Observed, in_full: bool) -> Counts:
     """`table` has the model's columns."""
-    if model.classes is None:
-        observed = observed._replace(predicted=model.predict(table))
     if isinstance(model, Scorecard):
         return _count_scorecard(model, table, observed)
+    if model.classes is None:
+        observed = observed._replace(predicted=model.predict(table))
     by_rule = sums_by_group(model.apply(table), len(model._antecedents) + 1, observed)
     if not in_full:
         return Counts(by_rule)
@@ -91,9 +91,11 @@ def count_rows(model: PrintedModel, table: Table, observed: Observed, in_full: b
 
 
 def _count_scorecard(card: Scorecard, table: Table, observed: Observed) -> Counts:
-    origin = 0.0 if card.classes else card.start[0]
+    origin, totals = 0.0, card._all_totals(table)
+    if card.classes is None:
+        origin, observed = card.start[0], observed._replace(predicted=totals[:, 0])
     by_line = sums_by_cover(card._multiples(table), observed, origin)
-    cells, scores = pd.factorize(card._scores(table), sort=True)
+    cells, scores = pd.factorize(card._scores_of(totals), sort=True)
     n_deciders = len(card.knock_outs) + 1
     if card.knock_outs:
         cells += card._knock_outs_of(table) * len(scores)
@@ -109,7 +111,9 @@ def _count_scorecard(card: Scorecard, table: Table, observed: Observed) -> Count
 
 
 def _count_columns(card: Scorecard, table: Table, observed: Observed, origin: float) -> Sums | None:
-    observed = observed._replace(predicted=None)
+    # No interval is given by column, and only a regression must know where cases are few.
+    weighing = observed.weighing._replace(cases=None) if card.classes else observed.weighing
+    observed = Observed(observed.classes, observed.target, weighing)
     parts = [
         sums_by_group(bands.of_rows(table), len(bands.conditions), observed, origin)
         for bands in column_bands(card)

@@ -1,12 +1,14 @@
 """How much worse a model is without each column: the rise in its loss when that is shuffled."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from cuboidrules.encoding.training import Sample
 from cuboidrules.models.rule_list import RuleList
+from cuboidrules.tables.reading import read_like
 from cuboidrules.tables.table import Table
 
 _N_ROWS = 4096  # A smaller table's rows are taken several times, each with another partner.
@@ -24,7 +26,9 @@ def permutation_losses(
     drawn = _drawn(sample.weights / totals[labels])
     weights = (totals if class_weights is None else totals * class_weights)[labels[drawn]]
     partners = np.random.default_rng(0).permutation(_drawn(sample.weights))
-    rows, others = table.take(sample.rows[drawn]), table.take(sample.rows[partners])
+    tested = list(dict.fromkeys(name for member in members for name in member.columns))
+    narrow = read_like(table, table.schema, tested)
+    rows, others = narrow.take(sample.rows[drawn]), narrow.take(sample.rows[partners])
     target = sample.target[drawn]
 
     def loss(answers: np.ndarray) -> float:
@@ -32,18 +36,20 @@ def permutation_losses(
             return float(weights @ (answers - target) ** 2)
         return float(-weights @ np.log(answers.clip(_LEAST_PROBABILITY)))
 
-    answers = [_answers(member, rows, target) for member in members]
-    average, losses = np.mean(answers, axis=0), np.zeros(len(table.fields))
-    unshuffled = loss(average)
-    for position, field in enumerate(table.fields):
-        users = [index for index, member in enumerate(members) if field.name in member.columns]
-        if users:
-            columns = list(rows.columns)
-            columns[position] = others.columns[position]
-            shuffled = Table(rows.schema, columns, rows.n_rows)
-            change = sum(_answers(members[i], shuffled, target) - answers[i] for i in users)
-            losses[position] = loss(average + change / len(members)) - unshuffled
-    return losses
+    changes, average = np.zeros((len(tested), _N_ROWS)), np.zeros(_N_ROWS)
+    for member in members:
+        own, partner = member._read(rows), member._read(others)
+        answers = _answers(member, own, target)
+        average += answers / len(members)
+        for position, name in enumerate(member.columns):
+            columns = list(own.columns)
+            columns[position] = partner.columns[position]
+            shuffled = _answers(member, replace(own, columns=columns), target)
+            changes[tested.index(name)] += (shuffled - answers) / len(members)
+    losses, unshuffled = {field.name: 0.0 for field in table.fields}, loss(average)
+    for name, change in zip(tested, changes, strict=True):
+        losses[name] = loss(average + change) - unshuffled
+    return np.array(list(losses.values()))
 
 
 def _drawn(weights: np.ndarray) -> np.ndarray:
@@ -57,5 +63,5 @@ def _answers(model: Any, table: Table, target: np.ndarray) -> np.ndarray:
     if model.classes is None:
         return model.predict(table)
     if isinstance(model, RuleList):
-        return model._shares[model.apply(table), target]
-    return model.predict_proba(table)[np.arange(len(target)), target]
+        return model._shares.take(model._matcher.match(table) * len(model.classes) + target)
+    return model.predict_proba(table).take(np.arange(_N_ROWS) * len(model.classes) + target)

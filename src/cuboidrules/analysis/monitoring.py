@@ -131,9 +131,9 @@ def _sum_part(
         cells = bands if by is None else codes * n_bands + bands
         return np.bincount(cells, counted, len(groups) * n_bands).reshape(-1, n_bands)
 
-    fields, rows = {field.name: field for field in table.fields}, [by_group(lines, n_lines)]
-    for name, (bands, _) in _bands_by_column(model).items():
-        rows.append(by_group(bands_of_rows(fields[name], bands, table), len(bands) + 1)[:, :-1])
+    rows = [by_group(lines, n_lines)]
+    for bands, _ in _bands_by_column(model).values():
+        rows.append(by_group(bands_of_rows(bands, table), len(bands)))
     squares = np.bincount(codes, None if counted is None else counted**2, len(groups))
     if y is None:
         return _Batches(groups, np.hstack(rows), squares, None)

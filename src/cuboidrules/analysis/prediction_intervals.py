@@ -12,6 +12,7 @@ from cuboidrules.analysis.cases import Weighing, weigh_rows
 from cuboidrules.analysis.counting import by_parts
 from cuboidrules.analysis.segments import Segments, segments_of
 from cuboidrules.constants import FEWEST_CASES, FEWEST_PRIVATE
+from cuboidrules.models.cuts import Cuts
 from cuboidrules.models.printed import PrintedModel, with_provenance
 from cuboidrules.models.sums import Moment, ratio
 from cuboidrules.tables.frames import is_dask
@@ -82,7 +83,7 @@ def _count_errors(
     table = model._read(X)
     values, own = read_values(y, table.n_rows), segments.of_rows(table)
     errors = (values - model.predict(table)) / np.where(sizes > 0, sizes, 1)[own]
-    cells = own * n_bins + np.searchsorted(_EDGES[1:-1], errors)
+    cells = own * n_bins + Cuts(_EDGES[1:-1].tolist()).spans_of(errors)
     cases = (weighing or weigh_rows(model, X, values, weights)).cases
     counts = np.bincount(cells, cases, len(sizes) * n_bins)
     is_negative = values < 0 if weights is None else (values < 0) & (weights > 0)

@@ -40,6 +40,6 @@ def _rows_by_band(model: Any, columns: list[Any], X: Any, y: Any, weights: Any) 
     table, counted = model._read(X), rows_as_counted(model, weights)
     rows: list[float] = []
     for own in columns:
-        bands = bands_of_rows(own.field, own.conditions, table)
+        bands = bands_of_rows(own.conditions, table)
         rows += np.bincount(bands, counted, len(own.conditions)).tolist()
     return rows

@@ -28,17 +28,17 @@ def sums_by_group(
     width, row_weights = len(classes or [0]), weighing.weights
     cells = groups if classes is None else groups * width + target
 
-    def by_cell(amounts: np.ndarray | None) -> np.ndarray:
-        if amounts is None:
-            return np.bincount(cells, minlength=n_groups * width).reshape(-1, width).astype(float)
-        return group_sums(cells, amounts, n_groups * width).reshape(-1, width)
+    def by_cell(amounts: np.ndarray | None, is_exact: bool = True) -> np.ndarray:
+        if is_exact and amounts is not None:
+            return group_sums(cells, amounts, n_groups * width).reshape(-1, width)
+        return np.bincount(cells, amounts, n_groups * width).reshape(-1, width).astype(float)
 
     def weighted(values: np.ndarray) -> np.ndarray:
         return values if row_weights is None else values * row_weights
 
     weights = by_cell(row_weights)
     squares, rows, cases = (
-        weights if amounts is None else by_cell(amounts)
+        weights if amounts is None else by_cell(amounts, is_exact=False)
         for amounts in (weighing.squares, weighing.rows, weighing.cases)
     )
     origins, moments = np.full(n_groups, origin or 0.0), np.empty((n_groups, 0))

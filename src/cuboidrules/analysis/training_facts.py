@@ -19,7 +19,7 @@ from cuboidrules.tables.special_values import with_special_values
 from cuboidrules.tables.table import UNLISTED, Table
 
 _PROBED_ROWS = 4096
-_FIRST_ROWS = 256  # These show of most columns that they are no flags, or have no codes.
+_FIRST_ROWS = 256  # These show of most columns that they are no flags.
 _MOST_CODES = 30
 _STRAY_SHARE = 0.05  # Of a coded column, at most so much lies on values too rare to be saved.
 _TIME_STEPS = (86_400e6, 3600e6, 60e6, 1e6)  # In microseconds.
@@ -32,8 +32,14 @@ def with_training_facts[Printed: PrintedModel](
     """Add the tested columns' part of a fitted `CuboidMetric`, and the size of the evidence."""
     table, distinct, tested = training.table, training.distinct, set(model.columns)
     columns = zip(table.fields, table.columns, metric.feature_weights_, metric.scales_, strict=True)
+    cases_by_row, probed = np.zeros(table.n_rows), distinct.rows[:_PROBED_ROWS]
+    cases_by_row[distinct.rows] = distinct.observations
     scales = tuple(
-        _learned_scale(field, values[distinct.rows], distinct.observations, weight, scale)
+        replace(
+            column_scale(field, values[probed], weight, scale),
+            span=value_span(with_found_codes(field, values[probed]), values),
+            values=coded_values(field, values, cases_by_row),
+        )
         for field, values, weight, scale in columns
         if field.name in tested
     )
@@ -46,22 +52,10 @@ def with_training_facts[Printed: PrintedModel](
     return with_provenance(model, scales=scales, p=p, cases=cases, one_hot=_groups(table, tested))
 
 
-def _learned_scale(
-    field: Field, values: np.ndarray, cases: np.ndarray, weight: float, scale: float
-) -> ColumnScale:
-    probed = values[:_PROBED_ROWS]
-    return replace(
-        column_scale(field, probed, weight, scale),
-        span=value_span(with_found_codes(field, probed), values),
-        values=coded_values(field, values, cases),
-    )
-
-
 def column_scale(field: Field, values: np.ndarray, weight: float, scale: float) -> ColumnScale:
     """Figures are rounded, since an exact range or median would give away a row's value."""
     column = ColumnScale(field.name, _short(weight, 6), _short(scale, 3))
-    values = quantities(field, values)
-    if field.kind in (Kind.NOMINAL, Kind.ORDINAL) or not len(values):
+    if field.kind in (Kind.NOMINAL, Kind.ORDINAL) or not len(values := quantities(field, values)):
         return column
     values.sort()
     low, median, high = values[[round(q * (len(values) - 1)) for q in (0.05, 0.5, 0.95)]].tolist()
@@ -97,11 +91,11 @@ def coded_values(field: Field, values: np.ndarray, cases: np.ndarray) -> tuple[f
     if _is_boolean(field):
         return (0.0, 1.0)
     most = _MOST_CODES + len(field.special_values) + 1  # One is for missing.
-    if field.kind is not Kind.NUMBER or len(np.unique(values[:_FIRST_ROWS])) > most:
+    if field.kind is not Kind.NUMBER or len(np.unique(values[:_PROBED_ROWS])) > most:
         return ()
-    is_quantity = _is_quantity(field, values)
-    codes, found = pd.factorize(values[is_quantity])
-    counts = np.bincount(codes, cases[is_quantity])
+    codes, found = pd.factorize(values)
+    is_quantity = _is_quantity(field, found)
+    found, counts = found[is_quantity], np.bincount(codes + 1, cases)[1:][is_quantity]
     is_common = counts.round(3) >= FEWEST_CASES
     has_strays = counts[~is_common].sum() > _STRAY_SHARE * counts.sum()
     # As text, a float32 has the digits that were meant.
@@ -111,7 +105,7 @@ def coded_values(field: Field, values: np.ndarray, cases: np.ndarray) -> tuple[f
 
 def with_found_codes(field: Field, values: np.ndarray) -> Field:
     """Even where the rules take -7 for a quantity, the gap between it and 0 is no advice."""
-    if field.special_values or not (values < 0).any():
+    if field.kind is not Kind.NUMBER or field.special_values or not (values < 0).any():
         return field
     return with_special_values(Table(Schema((field,)), [values], len(values)), "auto").fields[0]
 
@@ -124,7 +118,7 @@ def value_span(field: Field, values: np.ndarray) -> tuple[float, float] | None:
     values = quantities(field, values) if field.special_values else values
     if field.kind is not Kind.NUMBER or not len(values):
         return None
-    low, high = (Decimal(repr(float(end(values)))) for end in (np.nanmin, np.nanmax))
+    low, high = (Decimal(repr(float(end.reduce(values)))) for end in (np.fmin, np.fmax))
     unit = Decimal(1).scaleb((high - low).adjusted())
     ends = math.floor(low / unit) * unit, math.ceil(high / unit) * unit
     if field.special_values:

@@ -5,20 +5,19 @@ They follow from the model alone, so the parts of a table and a saved model shar
 
 import math
 from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import replace
 from decimal import Decimal
-from itertools import pairwise
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from cuboidrules.cuboids.conditions import Condition, Interval, Missing, SymbolSet, is_about_special
-from cuboidrules.models.matcher import Matcher
+from cuboidrules.models.cuts import Cuts
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.privacy import FEW_SYMBOLS
 from cuboidrules.models.provenance import ColumnScale
 from cuboidrules.models.scorecard import Scorecard
-from cuboidrules.models.slots import Body
+from cuboidrules.models.slots import Body, cut_into_slots, symbol_codes, unpacked
 from cuboidrules.models.terms import FLOAT32_ERROR, LinearTerm, Term, most_multiples
 from cuboidrules.tables.schema import Field, Kind, Schema
 from cuboidrules.tables.table import MISSING, UNLISTED, Table
@@ -39,39 +38,41 @@ class ColumnBands(NamedTuple):
     thresholds: frozenset[float]  # The edges that are bounds of conditions.
 
     def of_rows(self, table: Table) -> np.ndarray:
-        return bands_of_rows(self.field, self.conditions, table, self.thresholds)
+        return bands_of_rows(self.conditions, table, self.thresholds)
 
 
 def bands_of_rows(
-    field: Field, conditions: Sequence[Condition], table: Table, exact: Container[float] = ()
+    conditions: Sequence[Condition], table: Table, exact: Container[float] = ()
 ) -> np.ndarray:
+    """Each row's position in one column's bands, which are in the order that `_cut` gives."""
+    position = [field.name for field in table.fields].index(conditions[0].column)
+    field, values = table.fields[position], table.columns[position]
+    missing, n_special = len(conditions) - 1, len(field.special_values)
+    if field.kind in (Kind.NOMINAL, Kind.ORDINAL):
+        groups = (test.symbols for test in conditions[:-2] if isinstance(test, SymbolSet))
+        named = {symbol: band for band, symbols in enumerate(groups) for symbol in symbols}
+        by_code = [*(named.get(symbol, missing - 1) for symbol in field.symbols), missing - 1]
+        return np.array([*by_code, missing]).take(symbol_codes(values))
+    ranges = (test for test in conditions[n_special:-2] if isinstance(test, Interval))
+    cuts = Cuts(list(accumulate((_last_value(test, exact) for test in ranges), max)))
+    bands = np.arange(n_special, missing + 1).take(cuts.spans_of(values))
+    for band, special in enumerate(field.special_values):
+        bands[values == np.float64(special)] = band
+    return bands
+
+
+def _last_value(band: Interval, exact: Container[float]) -> float:
     """A number that float32 has rounded off an edge is on it, as along a line, unless `exact`."""
-
-    def moved(edge: float, way: int) -> float:
-        is_rounded = abs(edge) < 2**24 and float(np.float32(edge)) != edge and edge not in exact
-        return edge + way * abs(edge) * FLOAT32_ERROR if is_rounded else edge
-
-    def lenient(test: Condition) -> Condition:
-        if not isinstance(test, Interval) or is_about_special(test, field):
-            return test
-        lower = moved(test.lower, -1 if test.lower_inclusive else 1)
-        return replace(
-            test, lower=lower, upper=moved(test.upper, 1 if test.upper_inclusive else -1)
-        )
-
-    matcher = Matcher([(lenient(test),) for test in conditions], Schema((field,)))
-    return matcher.match(matcher.read(table))
+    edge = band.upper
+    if edge not in exact and abs(edge) < 2**24 and float(np.float32(edge)) != edge:
+        edge += abs(edge) * FLOAT32_ERROR * (1 if band.upper_inclusive else -1)
+    return edge if band.upper_inclusive else math.nextafter(edge, -math.inf)
 
 
 def column_bands(card: Scorecard) -> Iterator[ColumnBands]:
     """Of each column that has terms of its own, in the order in which those are printed."""
-    own: dict[str, list[Term]] = {}
-    for term in card:
-        name, *others = tested_by(term)
-        if not others:
-            own.setdefault(name, []).append(term)
     fields = {field.name: field for field in card._tested_fields}
-    for name, terms in own.items():
+    for name, terms in _own_terms(card).items():
         yield _cut(fields[name], terms, [term.conditions for term in terms], _LINE_BANDS)
 
 
@@ -82,16 +83,24 @@ def tested_bands(
 
     With its scale, a column is also cut where a change of unit would show.
     """
-    landmarks = [test for scale in scales for test in _landmarks(scale)]
+    tests: dict[str, list[Condition]] = {name: [] for name in model.columns}
+    for test in chain(*model._antecedents, *map(_landmarks, scales)):
+        tests.get(test.column, []).append(test)
+    own = _own_terms(getattr(model, "terms", ()))
     for field in model._tested_fields:
         name = field.name
-        terms = [t for t in getattr(model, "terms", ()) if tested_by(t) == [name]]
-        tests = [
-            test for own in (*model._antecedents, landmarks) for test in own if test.column == name
-        ]
         if len(field.symbols) <= FEW_SYMBOLS:
-            tests += [SymbolSet(name, (symbol,)) for symbol in field.symbols]
-        yield _cut(field, terms, [(test,) for test in tests], line_bands)
+            tests[name] += [SymbolSet(name, (symbol,)) for symbol in field.symbols]
+        yield _cut(field, own.get(name, []), [(test,) for test in tests[name]], line_bands)
+
+
+def _own_terms(terms: Iterable[Term]) -> dict[str, list[Term]]:
+    own: dict[str, list[Term]] = {}
+    for term in terms:
+        name, *others = tested_by(term)
+        if not others:
+            own.setdefault(name, []).append(term)
+    return own
 
 
 def tested_by(term: Term) -> list[str]:
@@ -123,11 +132,8 @@ def _cut(
     missing = Missing(field.name), MISSING if field.kind is Kind.NOMINAL else math.nan
     conditions, values = zip(*bands, missing, strict=True)
     thresholds = frozenset(place for place, _ in edges)
-    return ColumnBands(field, tuple(terms), conditions, _table(field, values), thresholds)
-
-
-def _table(field: Field, values: Sequence[float]) -> Table:
-    return Table(Schema((field,)), [np.array(values)], len(values))
+    examples = Table(Schema((field,)), [np.array(values)], len(values))
+    return ColumnBands(field, tuple(terms), conditions, examples, thresholds)
 
 
 def _ranges(field: Field, wanted: Iterable[Edge]) -> Iterator[Band]:
@@ -167,10 +173,9 @@ def _places(line: LinearTerm, n_bands: int) -> list[float]:
 
 def _symbol_groups(field: Field, bodies: Sequence[Body]) -> Iterator[Band]:
     """Symbols that pass the same tests share a band. The last also has those that are unlisted."""
-    table = _table(field, [UNLISTED, *range(len(field.symbols))])
-    blocks = Matcher(bodies, table.schema).match_all(table)
-    unlisted, *patterns = (tuple(own) for _, _, holds in blocks for own in holds.T.tolist())
-    groups: dict[tuple[float, ...], list[int]] = {}
+    slots = cut_into_slots(bodies, Schema((field,)))
+    unlisted, _, *patterns = map(bytes, unpacked(slots.passing, slots.size).T)
+    groups: dict[bytes, list[int]] = {}
     for code, pattern in enumerate(patterns):
         if pattern != unlisted:
             groups.setdefault(pattern, []).append(code)

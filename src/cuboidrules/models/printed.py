@@ -408,5 +408,7 @@ class PrintedModel(Model):
 
 
 def with_provenance[Printed: PrintedModel](model: Printed, **facts: Any) -> Printed:
-    fields: Any = model  # Every model is a dataclass, though its base is not.
-    return replace(fields, provenance=replace(model.provenance, **facts))
+    """A copy that shares the derived arrays, since none of them depends on these facts."""
+    changed = object.__new__(type(model))
+    vars(changed).update(vars(model), provenance=replace(model.provenance, **facts))
+    return changed

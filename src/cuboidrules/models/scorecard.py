@@ -300,22 +300,33 @@ class Scorecard(PrintedModel):
     def _multiples(self, table: Table) -> Iterator[tuple[slice, np.ndarray]]:
         """For each block of rows: how many times each line, and last START, applies to each."""
         lines = [(i, term) for i, term in enumerate(self._lines) if isinstance(term, LinearTerm)]
-        for rows, block, multiples in self._matcher.match_all(table):
-            for index, term in lines:
-                values, field = block[self.columns.index(term.column)], self._fields[term.column]
-                count_steps(term, values, multiples[index], field.special_values)
+        for rows, values, multiples in self._matcher.match_all(
+            table, np.flatnonzero(~self._is_line)
+        ):
+            for index, line in lines:
+                special = self._fields[line.column].special_values
+                count_steps(line, values[line.column], multiples[index], special)
             yield rows, multiples
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        """A straight line tests nothing, since its steps take the place of its matches."""
+        tests = [() if isinstance(line, LinearTerm) else line.conditions for line in self._lines]
+        return Matcher(tests, self.schema)
 
     def _totals(self, multiples: np.ndarray) -> np.ndarray:
         if self.classes is not None:
             return multiples.T @ self._points_matrix  # Whole numbers add exactly, in any order.
         # In printed order, so that exports round alike.
         totals = np.full(multiples.shape[1], self.start[0], dtype=np.float64)
-        for index, term in enumerate(self.terms):
-            if self._multiplies:
-                totals *= float(term.points[0]) ** multiples[index]
+        for term, times in zip(self.terms, multiples, strict=False):
+            points = float(term.points[0])
+            if not self._multiplies:
+                totals += times * points
+            elif isinstance(term, LinearTerm):
+                totals *= points**times
             else:
-                totals += multiples[index] * term.points[0]
+                totals *= times * points + (1 - times)  # Far quicker than a power.
         if self.floor is not None:
             np.maximum(totals, self.floor, out=totals)
         return totals[:, np.newaxis]
@@ -354,8 +365,7 @@ class Scorecard(PrintedModel):
 
     def _knock_outs_of(self, table: Table) -> np.ndarray:
         """The index of each row's first knock-out, or their number if it matches none."""
-        matcher = self._knock_out_matcher
-        return matcher.match(matcher.read(table))
+        return self._knock_out_matcher.match(table)
 
     @cached_property
     def _knock_out_matcher(self) -> Matcher:
@@ -371,8 +381,10 @@ class Scorecard(PrintedModel):
         return np.where(forced < 0, codes, forced)
 
     def _scores(self, X: Any) -> np.ndarray:
+        return self._scores_of(self._all_totals(X))
+
+    def _scores_of(self, totals: np.ndarray) -> np.ndarray:
         """What rows are banded by: the total, the likeliest of many classes, or a rounded value."""
-        totals = self._all_totals(X)
         if self.classes is not None:
             return totals.argmax(axis=1) * 1.0 if self.points_for is None else totals[:, 0]
         # The grid follows from the terms alone, so that the parts of a table share it.

@@ -4,10 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 
 import numpy as np
 
 from cuboidrules.cuboids.conditions import Condition, Missing
+from cuboidrules.jit.compiling import lean_kernel
+from cuboidrules.models.cuts import kernel_input
 
 POINTS_TO_DOUBLE = 20  # So many points double a class's odds.
 STEP_TOLERANCE = 1e-9  # Without it, 0.3 would hold only two whole steps of 0.1.
@@ -113,6 +116,7 @@ def most_multiples(term: Term) -> int:
     return term.steps(term.upper) if isinstance(term, LinearTerm) else 1
 
 
+@lru_cache(maxsize=1024)
 def rounding_allowance(term: LinearTerm) -> float:
     """The share by which a value is raised, as float32 holds 0.09 just short of 3 steps of 0.03.
 
@@ -128,18 +132,29 @@ def rounding_allowance(term: LinearTerm) -> float:
 
 
 def count_steps(
-    term: LinearTerm, values: np.ndarray, steps: np.ndarray, special_values: Sequence[float] = ()
+    term: LinearTerm,
+    values: np.ndarray,
+    steps: np.ndarray | None = None,
+    special_values: Sequence[float] = (),
 ) -> np.ndarray:
-    """Fill `steps` with what `term.steps` gives for each float64 value. Special ones take none."""
-    np.maximum(values, term.lower, out=steps)
-    np.minimum(steps, term.upper, out=steps)
-    if allowance := rounding_allowance(term):
-        np.maximum(steps * (1 + allowance), steps * (1 - allowance), out=steps)
-    steps -= term.lower
-    steps /= term.step
-    steps += STEP_TOLERANCE
-    np.floor(steps, out=steps)
-    np.copyto(steps, term.steps(None), where=np.isnan(steps))
+    """What `term.steps` gives for each value, in `steps` if given. Special ones take none."""
+    steps = np.empty(len(values)) if steps is None else steps
+    values = kernel_input(values)
+    missing_as = term.lower if term.missing_as is None else term.missing_as
+    line = float(term.lower), float(term.upper), float(term.step), float(missing_as)
+    _count_steps(values, line, rounding_allowance(term), steps)
     for special in special_values:
-        np.copyto(steps, 0, where=values == special)
+        steps *= values != special
     return steps
+
+
+@lean_kernel
+def _count_steps(
+    values: np.ndarray, line: tuple[float, ...], allowance: float, steps: np.ndarray
+) -> None:
+    lower, upper, step, missing_as = line
+    for row in range(len(values)):
+        value = values[row] if values[row] == values[row] else missing_as
+        value = lower if value < lower else upper if value > upper else value
+        value *= 1 + allowance if value > 0 else 1 - allowance
+        steps[row] = np.floor((value - lower) / step + STEP_TOLERANCE)

@@ -11,7 +11,7 @@ from cuboidrules.analysis.what_if.options import Move, Options
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
-from cuboidrules.models.slots import SlotLayout
+from cuboidrules.models.slots import SlotLayout, unpacked
 from cuboidrules.models.terms import LinearTerm, count_steps
 
 _BLOCK_CELLS = 2**18
@@ -33,10 +33,7 @@ class Search(ABC):
 
     def __init__(self, model: PrintedModel, slots: SlotLayout, options: Sequence[Options]) -> None:
         self.power, self.n_unsettled = min(model.provenance.p or 1, _HIGHEST_POWER), 0
-        n_bytes = (slots.size + 7) // 8
-        packed = b"".join(rule.to_bytes(n_bytes, "little") for rule in slots.passing)
-        bits = np.frombuffer(packed, np.uint8).reshape(-1, n_bytes)
-        passes = np.unpackbits(bits, 1, slots.size, "little").astype(bool)
+        passes = unpacked(slots.passing, slots.size)
         named = [{condition.column for condition in tests} for tests in model._antecedents]
         moved = [{move.field.name for move in each.moves} for each in options]
         tests = np.array([[not own.isdisjoint(names) for names in moved] for own in named])
@@ -136,7 +133,7 @@ class ScorecardSearch(Search):
         points = np.zeros(len(values))
         for term in self.card:
             if isinstance(term, LinearTerm) and term.column == move.field.name:
-                points += term.points[0] * count_steps(term, values, np.empty(len(values)), special)
+                points += term.points[0] * count_steps(term, values, special_values=special)
         return points
 
     def _solve(self, block: Block, is_wanted: np.ndarray) -> int:
@@ -208,7 +205,7 @@ def _slots(
     members, joint = [], np.zeros(1, np.int64)
     for move in options.moves:
         column = columns[move.field.name]
-        members.append(column.first + column.slots_of(_everywhere(move)))
+        members.append(column.origin + column.codes_of(_everywhere(move)))
         keys = joint * layout.size + members[-1]
         _, firsts, joint = np.unique(keys, return_index=True, return_inverse=True)
     return joint, np.all([passes[:, slots[firsts]] for slots in members], axis=0)
