@@ -23,7 +23,7 @@ LAYERS = [
     ["analysis"],
     ["models"],
     ["cuboids", "encoding"],
-    ["tables", "jit", "saving", "constants", "extras", "__init__"],
+    ["tables", "jit", "saving", "constants", "constructors", "extras", "__init__"],
 ]
 DEPTH = {folder: depth for depth, folders in enumerate(LAYERS) for folder in folders}
 # Within a layer, only these may meet.

@@ -142,3 +142,10 @@ def test_memory_is_linear_in_the_rows(model):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 700 * len(rows)
+
+
+@pytest.mark.parametrize("model", [KMeans(2), TVTree()], ids=repr)
+def test_dask_tells_fitted_clusterers_apart(model):
+    tokenize = pytest.importorskip("dask.base").tokenize
+    one, other = (clone(model).fit(twins.VALUES * factor) for factor in (1, 9))
+    assert tokenize(one) != tokenize(other)

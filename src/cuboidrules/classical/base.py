@@ -21,11 +21,7 @@ DEFAULT_CLUSTERS = 8
 
 
 class Clusterer(ClusterMixin, BaseEstimator):
-    """A clusterer of numeric rows.
-
-    Subclasses declare their parameters as dataclass fields, and leave `==` and `repr` to
-    scikit-learn.
-    """
+    """A clusterer of numeric rows."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the clusters.

@@ -6,7 +6,7 @@ block of candidates at once, which vectorizes.
 """
 
 import math
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ from cuboidrules.classical.base import (
     warn_of_few_clusters,
 )
 from cuboidrules.classical.distances import cross_distances
+from cuboidrules.constructors import with_constructor
 from cuboidrules.cuboids.sampled_clustering import count_distinct
 from cuboidrules.jit.compiling import helper, kernel
 
@@ -29,7 +30,7 @@ _NARROWEST, _WIDEST = 16, 1024
 _ROUNDING = 1e-13  # A gain below this share of the cost may be a rounding error.
 
 
-@dataclass(eq=False, repr=False)
+@with_constructor
 class KMeans(Clusterer):
     """Assigns rows to the nearest mean and recomputes the means, until no row moves.
 
@@ -55,8 +56,7 @@ class KMeans(Clusterer):
     n_iter_ : int
     """
 
-    n_clusters: int | None = None
-    _: KW_ONLY
+    n_clusters: int | None = field(default=None, kw_only=False)
     init: Any = "k-means++"
     n_init: int = 10
     max_iter: int = 300
@@ -95,7 +95,7 @@ class KMeans(Clusterer):
         return pairwise_distances_argmin(points - origin, self.cluster_centers_ - origin)
 
 
-@dataclass(eq=False, repr=False)
+@with_constructor
 class KMedoids(MetricClusterer):
     """Swaps centres with other rows while the summed distance falls.
 
@@ -123,8 +123,7 @@ class KMedoids(MetricClusterer):
         The summed distance to the medoids.
     """
 
-    n_clusters: int | None = None
-    _: KW_ONLY
+    n_clusters: int | None = field(default=None, kw_only=False)
     metric: Any = "euclidean"
     p: float = 2
     n_init: int = 10

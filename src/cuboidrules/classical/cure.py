@@ -5,19 +5,20 @@ A cluster is named by its first row.
 
 import heapq
 import math
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import field
 from typing import NamedTuple
 
 import numpy as np
 
 from cuboidrules.classical.base import Clusterer, check_count, check_number, cluster_count
 from cuboidrules.classical.distances import by_column, squared_distances
+from cuboidrules.constructors import with_constructor
 from cuboidrules.jit.compiling import helper, kernel
 
 _TIE = 1.0 + 1e-12  # Squared distances within this factor tie: a centroid is rounded.
 
 
-@dataclass(eq=False, repr=False)
+@with_constructor
 class CURE(Clusterer):
     """Keeps merging the two clusters with the closest representatives, by Euclidean distance.
 
@@ -41,8 +42,7 @@ class CURE(Clusterer):
         The distance of each merge, in order.
     """
 
-    n_clusters: int | None = None
-    _: KW_ONLY
+    n_clusters: int | None = field(default=None, kw_only=False)
     n_representatives: int = 5
     shrink: float = 0.3
 

@@ -1,7 +1,7 @@
 """DBSCAN, on scikit-learn."""
 
 from collections.abc import Iterator
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import field
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from sklearn import cluster
 
 from cuboidrules.classical.base import MetricClusterer, check_count, check_number
 from cuboidrules.classical.distances import cross_distances, minkowski_exponent
+from cuboidrules.constructors import with_constructor
 from cuboidrules.tables.memory import check_memory
 
 _PROBES = 100
@@ -18,7 +19,7 @@ _LEAST_SHARE = 0.05  # A smaller second cluster is no reason to prefer a radius.
 _TREE_COLUMNS = 15  # With more, a search tree is slower than trying all pairs.
 
 
-@dataclass(eq=False, repr=False)
+@with_constructor
 class DBSCAN(MetricClusterer):
     """Joins core rows that reach each other. Other rows join a cluster in reach, or are noise.
 
@@ -43,8 +44,7 @@ class DBSCAN(MetricClusterer):
     eps_ : float
     """
 
-    eps: float | None = None
-    _: KW_ONLY
+    eps: float | None = field(default=None, kw_only=False)
     min_samples: int = 5
     metric: Any = "euclidean"
     p: float = 2

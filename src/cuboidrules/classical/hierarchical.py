@@ -6,7 +6,7 @@ The splits are those of DIANA (Kaufman and Rousseeuw, 1990, chapter 6), with run
 import heapq
 import math
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ from cuboidrules.classical.base import (
     number_by_first_row,
 )
 from cuboidrules.classical.distances import FEWER_ROWS, condensed_distances, minkowski_exponent
+from cuboidrules.constructors import with_constructor
 from cuboidrules.extras import needs_extra
 from cuboidrules.jit.compiling import helper, kernel
 from cuboidrules.tables.memory import check_memory
@@ -139,7 +140,7 @@ class Dendrogram:
         return number_by_first_row(np.array(top[: self.n_rows]))[0]
 
 
-@dataclass(eq=False, repr=False)
+@with_constructor
 class Agglomerative(MetricClusterer):
     """Starts from single rows and keeps merging the closest two clusters.
 
@@ -163,8 +164,7 @@ class Agglomerative(MetricClusterer):
     dendrogram_ : Dendrogram
     """
 
-    n_clusters: int | None = None
-    _: KW_ONLY
+    n_clusters: int | None = field(default=None, kw_only=False)
     linkage: str = "average"
     metric: Any = "euclidean"
     p: float = 2
@@ -200,7 +200,7 @@ class Agglomerative(MetricClusterer):
         return hierarchy.linkage(distances, self.linkage)
 
 
-@dataclass(eq=False, repr=False)
+@with_constructor
 class Divisive(MetricClusterer):
     """Starts from one cluster, and keeps splitting a splinter group off the widest.
 
@@ -222,8 +222,7 @@ class Divisive(MetricClusterer):
         The whole hierarchy, down to single rows.
     """
 
-    n_clusters: int | None = None
-    _: KW_ONLY
+    n_clusters: int | None = field(default=None, kw_only=False)
     metric: Any = "euclidean"
     p: float = 2
 

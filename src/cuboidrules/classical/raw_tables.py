@@ -1,6 +1,6 @@
 """Runs any method, perhaps by name, on a raw table: to segment it, or to classify its rows."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ from cuboidrules.classical.dbscan import DBSCAN
 from cuboidrules.classical.hierarchical import Agglomerative, Divisive
 from cuboidrules.classical.tvtree import TVTree
 from cuboidrules.classical.zahn import ZahnMST
+from cuboidrules.constructors import with_constructor
 from cuboidrules.cuboids.sampled_clustering import cluster_sample
 from cuboidrules.tables.naming import suggestion
 from cuboidrules.tables.numeric_encoding import NumericEncoding
@@ -128,7 +129,7 @@ def cluster_table(
     return Clustering(labels, found.clusterer, len(found.sample), encoding.ignored)
 
 
-@dataclass(eq=False, repr=False)
+@with_constructor
 class ClusterClassifier(ClassifierMixin, BaseEstimator):
     """Clusters the rows of a raw table without their classes, then labels each cluster.
 
@@ -153,8 +154,7 @@ class ClusterClassifier(ClassifierMixin, BaseEstimator):
         Noise comes last.
     """
 
-    clusterer: Any = None
-    _: KW_ONLY
+    clusterer: Any = field(default=None, kw_only=False)
     categorical_features: Any = None
     max_rows: int = 5_000
     random_state: Any = 0

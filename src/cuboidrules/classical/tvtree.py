@@ -5,7 +5,7 @@ A part is a stretch of `order`, which sorts its rows by each column.
 
 import heapq
 import math
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,13 +19,14 @@ from cuboidrules.classical.base import (
     warn_of_few_clusters,
 )
 from cuboidrules.classical.distances import by_column
+from cuboidrules.constructors import with_constructor
 from cuboidrules.jit.compiling import helper, kernel
 
 _DEFAULT_TOLERANCE = 0.1  # Of each column's range.
 _CUT = np.dtype([("part", np.int64), ("column", np.int64), ("value", np.float64)])
 
 
-@dataclass(eq=False, repr=False)
+@with_constructor
 class TVTree(Clusterer):
     """Cuts the rows until every column of a part is active: its values lie within `tol`.
 
@@ -54,8 +55,7 @@ class TVTree(Clusterer):
         2i + 2.
     """
 
-    n_clusters: int | None = None
-    _: KW_ONLY
+    n_clusters: int | None = field(default=None, kw_only=False)
     order: int = 2
     tol: Any = None
     min_share: float = 0.1

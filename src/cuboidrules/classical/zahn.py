@@ -3,7 +3,7 @@
 The minimum spanning tree is grown by Prim's method, in memory linear in the rows.
 """
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,11 +12,12 @@ from scipy.sparse.csgraph import connected_components
 
 from cuboidrules.classical.base import MetricClusterer, check_count, check_number, cluster_count
 from cuboidrules.classical.distances import by_column, distances_from, minkowski_exponent, read_only
+from cuboidrules.constructors import with_constructor
 from cuboidrules.jit.compiling import helper, kernel
 from cuboidrules.jit.threads import short_spans
 
 
-@dataclass(eq=False, repr=False)
+@with_constructor
 class ZahnMST(MetricClusterer):
     """Cuts the inconsistent edges of the minimum spanning tree, heaviest first.
 
@@ -43,8 +44,7 @@ class ZahnMST(MetricClusterer):
         The tree, from its heaviest edge down. An edge is a pair of rows.
     """
 
-    n_clusters: int | None = None
-    _: KW_ONLY
+    n_clusters: int | None = field(default=None, kw_only=False)
     factor: float = 2
     depth: int = 1
     metric: Any = "euclidean"

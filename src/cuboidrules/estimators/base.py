@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -13,31 +13,25 @@ from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 from sklearn.utils import Tags, check_random_state
 
 from cuboidrules.analysis.cases import Weighing
+from cuboidrules.constructors import with_constructor
 from cuboidrules.cuboids.metric import CuboidMetric
 from cuboidrules.cuboids.pregrouping import pregroup
 from cuboidrules.distributed.counting import Partitions
 from cuboidrules.distributed.sampling import draw_sample
 from cuboidrules.encoding.giveaways import giveaways
-from cuboidrules.encoding.groups import Groups
-from cuboidrules.encoding.symbols import drop_absent
 from cuboidrules.encoding.training import Sample, Training
-from cuboidrules.estimators.columns import check_columns, declared_inputs, remember_columns
+from cuboidrules.estimators.columns import check_columns, remember_columns
+from cuboidrules.estimators.parameters import SharedParameters
+from cuboidrules.estimators.training_rows import read_rows
 from cuboidrules.jit.threads import Threads
+from cuboidrules.models.ordering import rarer_class
 from cuboidrules.models.wording import giveaway_text, groups_text, name_text
 from cuboidrules.search.constraints import Constraints
 from cuboidrules.search.problem import Problem
 from cuboidrules.tables.frames import is_dask
-from cuboidrules.tables.reading import read_table
 from cuboidrules.tables.special_values import with_special_values
 from cuboidrules.tables.table import Table
-from cuboidrules.tables.targets import (
-    label_tuple,
-    read_labels,
-    read_raw_weights,
-    read_values,
-    read_weights,
-    target_name,
-)
+from cuboidrules.tables.targets import label_tuple, read_labels, target_name
 
 _N_SEEDS = 2**31  # What scikit-learn takes.
 
@@ -60,6 +54,10 @@ class Job:
         return Weighing.of(self.training.evidence, self.training.weights)
 
     @property
+    def rarer_class(self) -> int:
+        return rarer_class(np.bincount(self.training.target, self.training.weights))
+
+    @property
     def notes(self) -> list[str]:
         """What was taken for one case, and which columns are identifiers or too good to trust."""
         training = self.training
@@ -74,19 +72,10 @@ class Job:
         return notes
 
 
-class CuboidEstimator(BaseEstimator):
-    """Subclasses store their parameters, and set `rules_` in `_learn`."""
+class CuboidEstimator(BaseEstimator, SharedParameters):
+    """Subclasses declare their parameters, and set `rules_` in `_learn`."""
 
-    normalization: str
-    feature_weights: Any
-    p: float
-    pregrouping: Any
-    categorical_features: Any
-    n_jobs: int | None
-    verbose: int
-    random_state: Any
     rules_: Any
-    special_values: Any = None
     _fits_partitions = False
 
     __metadata_request__fit: ClassVar = {"groups": True}
@@ -111,14 +100,30 @@ class CuboidEstimator(BaseEstimator):
         self
         """
         self._check_parameters()
+        report = _progress_printer(type(self).__name__) if self.verbose else None
         partitions = None
         if self._fits_partitions and is_dask(X):
             partitions, seed = Partitions(X, y, sample_weight), _seed(self.random_state)
             drawn = draw_sample(X, y, sample_weight, groups, is_classifier(self), seed)
             X, y, sample_weight, groups = drawn
+        rows = read_rows(
+            X, y, sample_weight, groups, is_classifier(self), self.categorical_features
+        )
+        table = with_special_values(rows.table, getattr(self, "special_values", None))
+        labels, class_weights = None, None
+        if rows.classes is not None:
+            self.classes_, labels = rows.classes, label_tuple(rows.classes)
+            sizes = np.bincount(rows.target, rows.weights)
+            class_weights = weigh_classes(self.class_weight, labels, sizes)
+        remember_columns(self, X, len(table.fields))
         with Threads(effective_n_jobs(self.n_jobs)) as threads:
-            job = self._read(X, y, sample_weight, groups, threads)
-            self._learn(replace(job, partitions=partitions))
+            training = Training(
+                table, rows.target, rows.weights, rows.n_classes, threads, rows.groups, rows.inputs
+            )
+            if report:
+                report(f"read {table.n_rows:,} rows and {len(table.fields):,} columns")
+            name, rng = target_name(y), np.random.default_rng(_seed(self.random_state))
+            self._learn(Job(table, training, labels, class_weights, name, rng, report, partitions))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -162,10 +167,6 @@ class CuboidEstimator(BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _store(self, parameters: dict[str, Any]) -> None:
-        """Keep a constructor's `locals()` as attributes, so that none can be forgotten."""
-        self.__dict__.update((name, value) for name, value in parameters.items() if name != "self")
-
     def _learn(self, job: Job) -> None:
         raise NotImplementedError
 
@@ -175,39 +176,6 @@ class CuboidEstimator(BaseEstimator):
                 f"pregrouping must be None or a clusterer, such as KMeans(), "
                 f"not {self.pregrouping!r}."
             )
-
-    def _read(self, X: Any, y: Any, sample_weight: Any, groups: Any, threads: Threads) -> Job:
-        report = _progress_printer(type(self).__name__) if self.verbose else None
-        table = read_table(X, self.categorical_features)
-        classes = None
-        if isinstance(self, ClassifierMixin):
-            classes, target = read_labels(y, table.n_rows)
-        else:
-            target = read_values(y, table.n_rows)
-        weights = None if sample_weight is None else read_raw_weights(sample_weight, table.n_rows)
-        groups = None if groups is None else Groups.given(groups, table.n_rows)
-        if weights is not None and not weights.all():
-            read_weights(weights, table.n_rows)  # Refuses weights that are all zero.
-            kept = np.flatnonzero(weights)
-            table, target, weights = drop_absent(table.take(kept)), target[kept], weights[kept]
-            groups = groups and groups.take(kept)
-            if classes is not None:
-                present, target = np.unique(target, return_inverse=True)
-                classes = classes[present]
-
-        table = with_special_values(table, self.special_values)
-        labels, class_weights = None, None
-        if classes is not None:
-            self.classes_, labels = classes, label_tuple(classes)
-            sizes = np.bincount(target, weights)
-            class_weights = weigh_classes(self.class_weight, labels, sizes)
-        remember_columns(self, X, len(table.fields))
-        inputs = declared_inputs(X, table, self.categorical_features)
-        training = Training(table, target, weights, len(labels or ()), threads, groups, inputs)
-        if report:
-            report(f"read {table.n_rows:,} rows and {len(table.fields):,} columns")
-        rng = np.random.default_rng(_seed(self.random_state))
-        return Job(table, training, labels, class_weights, target_name(y), rng, report)
 
     def _fit_metric(self, job: Job, sample: Sample) -> None:
         metric = CuboidMetric(
@@ -243,8 +211,11 @@ class CuboidEstimator(BaseEstimator):
         )
 
 
+@with_constructor
 class Classifier(ClassifierMixin):
     """Adds class shares to a `CuboidEstimator`."""
+
+    class_weight: Any = None
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Predict class probabilities, with any class weights in them.

@@ -12,7 +12,7 @@ import pandas as pd
 from cuboidrules.cuboids.conditions import Condition, SymbolSet
 from cuboidrules.estimators.base import Job
 from cuboidrules.models.matcher import Matcher
-from cuboidrules.models.ordering import directions_of, rarer_class
+from cuboidrules.models.ordering import directions_of
 from cuboidrules.models.rule import Rule
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.wording import percent_text
@@ -58,16 +58,15 @@ def least_rows(min_rows: Any, n_rows: float) -> float:
 
 def with_budget(constraints: Constraints, budget: Any, job: Job) -> Constraints:
     """The same wishes for a list whose rules flag. Fixed rules that flag spend the budget too."""
-    training, classes, fixed = job.training, job.classes, constraints.fixed_rules
+    classes = job.classes
     if isinstance(budget, bool) or not isinstance(budget, Real) or not 0 < float(budget) < 1:
         raise ValueError(f"budget must be a share between 0 and 1, such as 0.05, not {budget!r}.")
     if classes is not None and len(classes) != 2:
         raise ValueError(f"budget needs two classes, but the target has {len(classes)}.")
     if classes and not constraints.is_falling:
-        rare = rarer_class(np.bincount(training.target, training.weights))
-        constraints = constraints.falling_for(rare)
+        constraints = constraints.falling_for(job.rarer_class)
     is_flagged = np.zeros(job.table.n_rows, bool)
-    for rule in reversed(fixed):
+    for rule in reversed(constraints.fixed_rules):
         is_flagged[rule.covers] = not classes or rule.output == classes[constraints.event]
     spent = np.average(is_flagged, weights=job.weighing.rows)
     if spent > budget:
@@ -113,18 +112,23 @@ def monotonic_directions(
     return np.array(choice, np.int64)
 
 
+def fixed_text(given: Any, model: type, example: str) -> str:
+    """`fixed_rules` as text, which is empty if there are none. It may be lines, or a `model`."""
+    if isinstance(given, list | tuple):
+        given = "\n".join(map(str, given))
+    if given is not None and not isinstance(given, str | model):
+        raise ValueError(f"fixed_rules must be text such as {example!r}, not {given!r}.")
+    return "" if given is None else str(given).rstrip()
+
+
 def read_fixed_rules(
     text: Any, table: Table, classes: tuple[Any, ...] | None, monotonic: np.ndarray
 ) -> tuple[FixedRule, ...]:
     """The IF rules of some text. An ELSE in it is ignored, as the rest is to be learned."""
-    if isinstance(text, list | tuple):
-        text = "\n".join(map(str, text))
-    if not isinstance(text, str | RuleList | None):
-        raise ValueError(f"fixed_rules must be text such as 'IF age < 21 THEN bad', not {text!r}.")
-    if text is None or not str(text).strip():
+    if not (text := fixed_text(text, RuleList, "IF age < 21 THEN bad")):
         return ()
     like = RuleList((), Rule((), classes[0] if classes else 0.0), table.schema, classes)
-    rules = _parsed(str(text), like)
+    rules = _parsed(text, like)
     if unknown := [rule.output for rule in rules if classes and rule.output not in classes]:
         raise ValueError(
             f"fixed_rules give {unknown[0]!r}, but the classes are {list(classes or ())}."

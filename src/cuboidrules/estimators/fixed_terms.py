@@ -7,6 +7,7 @@ import numpy as np
 
 from cuboidrules.encoding.training import Sample
 from cuboidrules.estimators.base import Job
+from cuboidrules.estimators.constraints import fixed_text
 from cuboidrules.export.score_parsing import loss_of_fixed_terms, parse_fixed_terms
 from cuboidrules.models.ordering import directions_of
 from cuboidrules.models.rule import Rule
@@ -32,17 +33,12 @@ class Written:
 
 
 def read_written(text: Any, job: Job, points_for: int) -> Written:
-    if isinstance(text, list | tuple):
-        text = "\n".join(map(str, text))
-    if not isinstance(text, str | Scorecard | None):
-        raise ValueError(f"fixed_rules must be text such as 'IF age < 21 THEN +20', not {text!r}.")
-    if text is None or not str(text).strip():
+    if not (text := fixed_text(text, Scorecard, "IF age < 21 THEN +20")):
         return Written(job.table.schema)
+    blank = _blank(job, job.table.schema, points_for)
     try:
-        knock_outs, terms, schema = parse_fixed_terms(
-            str(text), _blank(job, job.table.schema, points_for)
-        )
-        return Written(schema, knock_outs, terms, loss_of_fixed_terms(str(text)))
+        knock_outs, terms, schema = parse_fixed_terms(text, blank)
+        return Written(schema, knock_outs, terms, loss_of_fixed_terms(text))
     except ValueError as error:
         raise ValueError(f"fixed_rules cannot be read. {error}") from None
 

@@ -10,12 +10,8 @@ from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
-from cuboidrules.encoding.evidence import Evidence
 from cuboidrules.encoding.groups import Groups
-from cuboidrules.estimators.columns import declared_inputs
-from cuboidrules.tables.reading import read_table
-from cuboidrules.tables.table import Table
-from cuboidrules.tables.targets import read_labels, read_values
+from cuboidrules.estimators.training_rows import read_rows
 
 _MOST_CASES = 1e15  # Within what a multinomial draw takes.
 
@@ -44,38 +40,6 @@ class Fold(NamedTuple):
         return cls(Part(train, *beside[0]), Part(test, *beside[1]))
 
 
-class Cases(NamedTuple):
-    """The rows of a table that have a weight, as folds and resamples must see them."""
-
-    rows: np.ndarray
-    table: Table  # These rows, with all their columns.
-    strata: np.ndarray  # Each one's class, or 0.
-    evidence: Evidence
-
-    @classmethod
-    def of(
-        cls,
-        X: Any,
-        y: Any,
-        weights: np.ndarray | None,
-        groups: Any,
-        classifying: bool,
-        categorical_features: Any,
-    ) -> Cases:
-        table = quietly(read_table, X, categorical_features)
-        n_rows, inputs = table.n_rows, declared_inputs(X, table, categorical_features)
-        target = read_labels(y, n_rows)[1] if classifying else read_values(y, n_rows)
-        rows = np.arange(n_rows) if weights is None else np.flatnonzero(weights)
-        if len(rows) < 2:
-            raise ValueError("Folds and resamples need at least two rows.")
-        if weights is not None:
-            table, target, weights = table.take(rows), target[rows], weights[rows]
-        groups = None if groups is None else Groups.given(groups, n_rows).take(rows)
-        strata = target if classifying else np.zeros(len(rows), np.intp)
-        n_classes = int(strata.max()) + 1 if classifying else 0
-        return cls(rows, table, strata, Evidence(table, target, weights, n_classes, groups, inputs))
-
-
 def make_folds(
     X: Any,
     y: Any,
@@ -90,7 +54,8 @@ def make_folds(
 
     Where repeats are separate cases, equal rows part freely, and a count is shared among folds.
     """
-    rows, _, strata, evidence = Cases.of(X, y, weights, groups, classifying, categorical_features)
+    read = quietly(read_rows, X, y, weights, groups, classifying, categorical_features)
+    rows, strata, evidence = read.positions, read.strata, read.find_cases()
     rng, kept = np.random.default_rng(seed), "groups" if evidence.groups else "copies"
     if weights is not None and evidence.has_counts:
         return _sharing_counts(rows, weights[rows], evidence.observations, n_folds, rng), ""

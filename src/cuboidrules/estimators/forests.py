@@ -1,6 +1,6 @@
 """Bagged lists: the accuracy that a single list gives up."""
 
-from dataclasses import replace
+from dataclasses import field, replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +8,10 @@ from joblib import Parallel, delayed
 from sklearn.base import RegressorMixin
 from sklearn.metrics import accuracy_score, r2_score
 
+from cuboidrules.constructors import with_constructor
 from cuboidrules.encoding.training import Training
 from cuboidrules.estimators.base import Classifier, Job, require_number
+from cuboidrules.estimators.parameters import SizeParameters
 from cuboidrules.estimators.searching import SearchingEstimator
 from cuboidrules.jit.threads import Threads
 from cuboidrules.models.forest import RuleForest
@@ -17,7 +19,7 @@ from cuboidrules.search.lists.members import Bagging, grow_member
 from cuboidrules.tables.frames import is_dask
 
 
-class _Forest(SearchingEstimator):
+class _Forest(SearchingEstimator, SizeParameters):
     n_estimators: int
     max_samples: float
     oob_score: bool
@@ -75,6 +77,7 @@ class _Forest(SearchingEstimator):
         return float(accuracy_score(target, totals.argmax(axis=1), sample_weight=weights))
 
 
+@with_constructor
 class CuboidForestClassifier(Classifier, _Forest):
     """Averages the class shares of lists, each fitted to a random part of the rows.
 
@@ -133,26 +136,9 @@ class CuboidForestClassifier(Classifier, _Forest):
         Their names, if X had names.
     """
 
-    def __init__(
-        self,
-        n_estimators: int = 28,
-        *,
-        max_samples: float = 0.8,
-        oob_score: bool = False,
-        penalty: float = 1.0,
-        max_rules: int | None = None,
-        max_conditions: int | None = None,
-        normalization: str = "range",
-        feature_weights: Any = "mutual_info",
-        p: float = 1,
-        pregrouping: Any = None,
-        categorical_features: Any = None,
-        class_weight: Any = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        random_state: Any = 0,
-    ) -> None:
-        self._store(locals())
+    n_estimators: int = field(default=28, kw_only=False)
+    max_samples: float = 0.8
+    oob_score: bool = False
 
     def predict(self, X: Any) -> np.ndarray:
         """Predict each row's highest class, with ties to the first.
@@ -171,6 +157,7 @@ class CuboidForestClassifier(Classifier, _Forest):
         return self.classes_.take(highest)
 
 
+@with_constructor
 class CuboidForestRegressor(RegressorMixin, _Forest):
     """Averages the outputs of lists, each fitted to a random part of the rows.
 
@@ -225,22 +212,6 @@ class CuboidForestRegressor(RegressorMixin, _Forest):
         Their names, if X had names.
     """
 
-    def __init__(
-        self,
-        n_estimators: int = 40,
-        *,
-        max_samples: float = 0.7,
-        oob_score: bool = False,
-        penalty: float = 1.0,
-        max_rules: int | None = None,
-        max_conditions: int | None = None,
-        normalization: str = "range",
-        feature_weights: Any = "mutual_info",
-        p: float = 1,
-        pregrouping: Any = None,
-        categorical_features: Any = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        random_state: Any = 0,
-    ) -> None:
-        self._store(locals())
+    n_estimators: int = field(default=40, kw_only=False)
+    max_samples: float = 0.7
+    oob_score: bool = False

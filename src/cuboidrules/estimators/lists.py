@@ -10,8 +10,10 @@ from sklearn.base import RegressorMixin
 from cuboidrules import constants
 from cuboidrules.analysis.deciding import under_budget
 from cuboidrules.analysis.summing import Observed
+from cuboidrules.constructors import with_constructor
 from cuboidrules.estimators.base import Classifier, Job, weigh_classes
 from cuboidrules.estimators.constraints import schema_with, with_budget
+from cuboidrules.estimators.parameters import PolicyParameters
 from cuboidrules.estimators.searching import SearchingEstimator
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.search.conditions.antecedents import members_of
@@ -25,9 +27,9 @@ from cuboidrules.tables.reading import read_like
 from cuboidrules.tables.table import Table
 
 
-class _SingleList(SearchingEstimator):
-    rules_: RuleList
+class _SingleList(SearchingEstimator, PolicyParameters):
     budget: float | None
+    rules_: RuleList
     _fits_partitions = True
 
     def predict(self, X: Any) -> np.ndarray:
@@ -112,6 +114,7 @@ def _table_to_count(job: Job, found: FoundList) -> Table:
     return read_like(job.table, schema_with(pooled.schema, tests, fixed[0].schema))
 
 
+@with_constructor
 class CuboidClassifier(Classifier, _SingleList):
     """Learns a short ordered list of IF-THEN rules. The first that a row matches decides.
 
@@ -192,31 +195,11 @@ class CuboidClassifier(Classifier, _SingleList):
     1
     """
 
-    def __init__(
-        self,
-        *,
-        penalty: float = 1.0,
-        max_rules: int | None = None,
-        max_conditions: int | None = None,
-        min_rows: float | None = None,
-        monotonic_cst: Any = None,
-        fixed_rules: str | None = None,
-        budget: float | None = None,
-        normalization: str = "range",
-        feature_weights: Any = "mutual_info",
-        p: float = 1,
-        pregrouping: Any = None,
-        categorical_features: Any = None,
-        special_values: Any = "auto",
-        class_weight: Any = None,
-        pos_label: Any = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        random_state: Any = 0,
-    ) -> None:
-        self._store(locals())
+    budget: float | None = None
+    pos_label: Any = None
 
 
+@with_constructor
 class CuboidRegressor(RegressorMixin, _SingleList):
     """Learns a short ordered list of IF-THEN rules with a number in each THEN.
 
@@ -279,24 +262,4 @@ class CuboidRegressor(RegressorMixin, _SingleList):
         Their names, if X had names.
     """
 
-    def __init__(
-        self,
-        *,
-        penalty: float = 1.0,
-        max_rules: int | None = None,
-        max_conditions: int | None = None,
-        min_rows: float | None = None,
-        monotonic_cst: Any = None,
-        fixed_rules: str | None = None,
-        budget: float | None = None,
-        normalization: str = "range",
-        feature_weights: Any = "mutual_info",
-        p: float = 1,
-        pregrouping: Any = None,
-        categorical_features: Any = None,
-        special_values: Any = "auto",
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        random_state: Any = 0,
-    ) -> None:
-        self._store(locals())
+    budget: float | None = None

@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.base import RegressorMixin
 
 from cuboidrules import constants
+from cuboidrules.constructors import with_constructor
 from cuboidrules.estimators.base import Classifier, CuboidEstimator, Job
 from cuboidrules.estimators.columns import check_columns
 from cuboidrules.models.nearest import ClusterRules, without_unnamed_symbols
@@ -78,6 +79,7 @@ class _Nearest(CuboidEstimator):
         return outputs, self._groups(job, rows, outputs)
 
 
+@with_constructor
 class NearestCuboidClassifier(Classifier, _Nearest):
     """Merges rows into cuboid clusters. Those that cover a row, or the nearest, give its class.
 
@@ -133,23 +135,10 @@ class NearestCuboidClassifier(Classifier, _Nearest):
     Cluster(output=True, cuboid=Cuboid(x: [90.0, 199.0]), n_rows=110)
     """
 
-    def __init__(
-        self,
-        *,
-        purity: float | str = "auto",
-        normalization: str = "range",
-        feature_weights: Any = "mutual_info",
-        p: float = 1,
-        pregrouping: Any = None,
-        categorical_features: Any = None,
-        class_weight: Any = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        random_state: Any = 0,
-    ) -> None:
-        self._store(locals())
+    purity: float | str = "auto"
 
 
+@with_constructor
 class NearestCuboidRegressor(RegressorMixin, _Nearest):
     """Merges rows into cuboid clusters, within bands of the target. Each stands for its mean.
 
@@ -193,17 +182,4 @@ class NearestCuboidRegressor(RegressorMixin, _Nearest):
         Their names, if X had names.
     """
 
-    def __init__(
-        self,
-        *,
-        purity: float | str = "auto",
-        normalization: str = "range",
-        feature_weights: Any = "mutual_info",
-        p: float = 1,
-        pregrouping: Any = None,
-        categorical_features: Any = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        random_state: Any = 0,
-    ) -> None:
-        self._store(locals())
+    purity: float | str = "auto"

@@ -11,13 +11,14 @@ from cuboidrules import constants
 from cuboidrules.analysis.carrying import with_counts
 from cuboidrules.analysis.counting import count_rows, count_table
 from cuboidrules.analysis.summing import Observed
+from cuboidrules.constructors import with_constructor
 from cuboidrules.estimators.base import Classifier, Job
 from cuboidrules.estimators.columns import check_columns
 from cuboidrules.estimators.constraints import schema_with
 from cuboidrules.estimators.fixed_terms import Written, chosen_loss, read_written, with_written
+from cuboidrules.estimators.parameters import PolicyParameters
 from cuboidrules.estimators.searching import SearchingEstimator
 from cuboidrules.jit.threads import one_blas_thread
-from cuboidrules.models.ordering import rarer_class
 from cuboidrules.models.privacy import without_unused_symbols
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.search.lists.counting import Labelling
@@ -27,10 +28,9 @@ from cuboidrules.search.scorecard.terms import FixedTerm
 from cuboidrules.search.scorecard.wishes import Wishes
 
 
-class _Scorecard(SearchingEstimator):
-    rules_: Scorecard
+class _Scorecard(SearchingEstimator, PolicyParameters):
     linear_terms: bool
-    loss: Any = None
+    rules_: Scorecard
     _fits_partitions = True
 
     def _check_parameters(self) -> None:
@@ -42,9 +42,10 @@ class _Scorecard(SearchingEstimator):
         training, classes, constraints = job.training, job.classes, self._constraints(job)
         points_for = constraints.event
         if training.n_classes == 2 and self.pos_label is None:
-            points_for = rarer_class(np.bincount(training.target, training.weights))
+            points_for = job.rarer_class
         written = read_written(self.fixed_rules, job, points_for)
-        wishes = Wishes(bool(self.linear_terms), chosen_loss(self.loss, written, job))
+        loss = chosen_loss(getattr(self, "loss", None), written, job)
+        wishes = Wishes(bool(self.linear_terms), loss)
         n_fixed = len(written.knock_outs) + len(written.terms)
         if n_fixed > constraints.max_rules:
             raise ValueError(f"fixed_rules has {n_fixed} rules, but max_rules={self.max_rules}.")
@@ -101,6 +102,7 @@ def _scorecard(
     )
 
 
+@with_constructor
 class CuboidScorecardClassifier(Classifier, _Scorecard):
     """Learns a scorecard: rules whose whole points add up to the log odds of a class.
 
@@ -169,29 +171,8 @@ class CuboidScorecardClassifier(Classifier, _Scorecard):
         Their names, if X had names.
     """
 
-    def __init__(
-        self,
-        *,
-        penalty: float = 1.0,
-        max_rules: int | None = None,
-        max_conditions: int | None = None,
-        min_rows: float | None = None,
-        monotonic_cst: Any = None,
-        fixed_rules: str | None = None,
-        linear_terms: bool = True,
-        normalization: str = "range",
-        feature_weights: Any = "mutual_info",
-        p: float = 1,
-        pregrouping: Any = None,
-        categorical_features: Any = None,
-        special_values: Any = "auto",
-        class_weight: Any = None,
-        pos_label: Any = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        random_state: Any = 0,
-    ) -> None:
-        self._store(locals())
+    linear_terms: bool = True
+    pos_label: Any = None
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Give the log odds that the points stand for. Knock-outs do not change them.
@@ -213,6 +194,7 @@ class CuboidScorecardClassifier(Classifier, _Scorecard):
         )
 
 
+@with_constructor
 class CuboidScorecardRegressor(RegressorMixin, _Scorecard):
     """Learns a scorecard: rules whose THENs add up, or multiply, to a number.
 
@@ -276,25 +258,5 @@ class CuboidScorecardRegressor(RegressorMixin, _Scorecard):
         Their names, if X had names.
     """
 
-    def __init__(
-        self,
-        *,
-        penalty: float = 1.0,
-        max_rules: int | None = None,
-        max_conditions: int | None = None,
-        min_rows: float | None = None,
-        monotonic_cst: Any = None,
-        fixed_rules: str | None = None,
-        loss: str = "auto",
-        linear_terms: bool = True,
-        normalization: str = "range",
-        feature_weights: Any = "mutual_info",
-        p: float = 1,
-        pregrouping: Any = None,
-        categorical_features: Any = None,
-        special_values: Any = "auto",
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        random_state: Any = 0,
-    ) -> None:
-        self._store(locals())
+    linear_terms: bool = True
+    loss: str = "auto"

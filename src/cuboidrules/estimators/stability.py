@@ -1,7 +1,6 @@
 """How often each rule comes back when the rows are drawn again."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,14 @@ from joblib import Parallel, delayed
 from sklearn.base import clone, is_classifier
 
 from cuboidrules.analysis.intervals import ratio
+from cuboidrules.encoding.evidence import Evidence
 from cuboidrules.estimators.base import _seed, require_number
-from cuboidrules.estimators.folds import Cases, fit_on
+from cuboidrules.estimators.folds import fit_on, quietly
+from cuboidrules.estimators.training_rows import TrainingRows, read_rows
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.terms import LinearTerm
 from cuboidrules.tables.table import Table
-from cuboidrules.tables.targets import read_labels, read_raw_weights, read_values
 
 DRAWN = 1 - 1 / math.e  # The share of rows in a bootstrap sample, here without its copies.
 SAME_ROWS = 0.8  # Two rules are alike if they share this much of the rows that either has.
@@ -71,13 +71,14 @@ def rule_stability(
         estimator = fit_on(estimator, X, y, sample_weight, groups)
     estimator.rules_._read(X)  # For its error, if a column is absent.
     rng = np.random.default_rng(_seed(random_state))
-    cases = _Resampler.of(estimator, X, y, sample_weight, groups)
-    table = cases.table
+    has_classes, nominal = is_classifier(estimator), estimator.categorical_features
+    read = quietly(read_rows, X, y, sample_weight, groups, has_classes, nominal)
+    table, cases = read.table, read.find_cases()
     refit = clone(estimator)
     if (refit.min_rows or 0) >= 1:
         refit.set_params(min_rows=math.ceil(refit.min_rows * DRAWN))
     models = Parallel(n_jobs, prefer="threads")(
-        delayed(cases.fit)(refit, draws) for draws in rng.spawn(n_resamples)
+        delayed(_fit_resample)(refit, read, cases, draws) for draws in rng.spawn(n_resamples)
     )
     rows = np.sort(rng.permutation(table.n_rows)[:_COMPARED_ROWS])
     compared, weights = table.take(rows), cases.observations[rows]
@@ -88,40 +89,22 @@ def rule_stability(
     )
 
 
-@dataclass(frozen=True)
-class _Resampler:
-    """A table as independent cases. A case's rows are drawn together, and counts thinned."""
-
-    table: Table
-    y: np.ndarray
-    weights: np.ndarray | None
-    groups: np.ndarray | None
-    observations: np.ndarray
-    units: np.ndarray  # By row: equal for the rows of one case.
-    strata: np.ndarray  # By unit: its class.
-
-    @classmethod
-    def of(cls, estimator: Any, X: Any, y: Any, sample_weight: Any, groups: Any) -> _Resampler:
-        weights = None if sample_weight is None else read_raw_weights(sample_weight, len(y))
-        has_classes, nominal = is_classifier(estimator), estimator.categorical_features
-        rows, table, strata, evidence = Cases.of(X, y, weights, groups, has_classes, nominal)
-        y = read_labels(y, len(y))[0].take(strata) if has_classes else read_values(y, len(y))[rows]
-        _, examples, units = np.unique(evidence.units, return_index=True, return_inverse=True)
-        weights, groups = None if weights is None else weights[rows], evidence.groups and units
-        return cls(table, y, weights, groups, evidence.observations, units, strata[examples])
-
-    def fit(self, estimator: Any, rng: np.random.Generator) -> RuleList | Scorecard:
-        shuffled = pd.Series(rng.random(len(self.strata))).groupby(self.strata)
-        is_drawn = shuffled.rank() <= np.ceil(DRAWN * shuffled.transform("size"))
-        shares = is_drawn.to_numpy(np.float64)[self.units]
-        weights = self.weights
-        if weights is not None:
-            counts = np.round(self.observations).clip(1, 2**62).astype(np.int64)
-            shares = np.where(counts > 1, rng.binomial(counts, DRAWN) / counts, shares)
-            weights = np.where(counts == weights, np.round(weights * shares), weights * shares)
-        rows = np.flatnonzero(shares)
-        weights, groups = (None if own is None else own[rows] for own in (weights, self.groups))
-        return fit_on(estimator, self.table.take(rows), self.y[rows], weights, groups).rules_
+def _fit_resample(
+    estimator: Any, read: TrainingRows, cases: Evidence, rng: np.random.Generator
+) -> RuleList | Scorecard:
+    """A case's rows are drawn together, and counts are thinned."""
+    _, examples, units = np.unique(cases.units, return_index=True, return_inverse=True)
+    shuffled = pd.Series(rng.random(len(examples))).groupby(read.strata[examples])
+    is_drawn = shuffled.rank() <= np.ceil(DRAWN * shuffled.transform("size"))
+    shares, weights = is_drawn.to_numpy(np.float64)[units], read.weights
+    if weights is not None:
+        counts = np.round(cases.observations).clip(1, 2**62).astype(np.int64)
+        shares = np.where(counts > 1, rng.binomial(counts, DRAWN) / counts, shares)
+        weights = np.where(counts == weights, np.round(weights * shares), weights * shares)
+    rows = np.flatnonzero(shares)
+    y = read.target[rows] if read.classes is None else read.classes[read.target[rows]]
+    weights, groups = None if weights is None else weights[rows], cases.groups and units[rows]
+    return fit_on(estimator, read.table.take(rows), y, weights, groups).rules_
 
 
 def _overlaps(model: Any, other: Any, table: Table, weights: np.ndarray) -> np.ndarray:
