@@ -228,11 +228,7 @@ def _price_swaps(
     losses: np.ndarray,
 ) -> None:
     """Adding row start + c saves gains[c]. Then removing medoid m costs losses[m, c]."""
-    for candidate in range(width):
-        gains[candidate] = 0.0
-    for position in range(len(losses)):
-        for candidate in range(width):
-            losses[position, candidate] = 0.0
+    gains[:width] = losses[:, :width] = 0.0
     for row in range(len(matrix)):
         distances, loss = matrix[row, start:], losses[assignment.nearest[row]]
         to_nearest, to_second = assignment.to_nearest[row], assignment.to_second[row]

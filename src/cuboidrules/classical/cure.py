@@ -50,83 +50,69 @@ class CURE(Clusterer):
         n_merges = len(points) - cluster_count(self.n_clusters, points)
         n_representatives = check_count(self.n_representatives, "n_representatives")
         shrink = check_number(self.shrink, "shrink", most=1.0)
-        rows = np.arange(len(points))
-        clusters = Clusters(by_column(points), rows, by_column(points), rows.copy())
-        self.heights_, count = _merge_closest(clusters, n_merges, n_representatives, shrink)
-        names = self._store_labels(clusters.cluster_of)
-        representatives, owners = clusters.representatives.T[:count], clusters.owners[:count]
-        self.representatives_ = [representatives[owners == name] for name in names]
+        clusters = Clusters(by_column(points), np.arange(len(points)), by_column(points))
+        self.heights_ = _merge_closest(clusters, n_merges, n_representatives, shrink)
+        self._store_labels(clusters.cluster_of)
+        stands = np.isfinite(clusters.representatives[0])
+        chosen, labels = clusters.representatives.T[stands], self.labels_[stands]
+        self.representatives_ = [chosen[labels == label] for label in range(self.n_clusters_)]
 
 
 def _merge_closest(
     clusters: Clusters, n_merges: int, n_representatives: int, shrink: float
-) -> tuple[np.ndarray, int]:
-    """Make the merges. Gives their distances, and the count of representatives that are left.
+) -> np.ndarray:
+    """Make the merges, and give their distances.
 
     Each cluster queues its nearest neighbour, and looks again only when that entry is due.
     Of any two clusters, the one that changed last has seen the other. So the closest pair is
     always queued, or lies behind an outdated entry that comes up before it.
     """
-    count = len(clusters.owners)
-    changed_at = [0] * count
+    changed_at = [0] * len(clusters.cluster_of)
     heights: list[float] = []
     queue: list[tuple[float, int, int, int, int]] = []
 
     def look_around(cluster: int) -> None:
-        squared, nearest = nearest_cluster(clusters, count, cluster)
+        squared, nearest = nearest_cluster(clusters, cluster)
         pair = min(cluster, nearest), max(cluster, nearest)
         heapq.heappush(queue, (squared, *pair, cluster, len(heights)))
 
-    for cluster in range(count):
+    for cluster in range(len(changed_at)):
         look_around(cluster)
     while len(heights) < n_merges:
         squared, low, high, cluster, seen_at = heapq.heappop(queue)
         if changed_at[low] <= seen_at and changed_at[high] <= seen_at:
-            count = merge_clusters(clusters, count, low, high, n_representatives, shrink)
+            merge_clusters(clusters, low, high, n_representatives, shrink)
             heights.append(math.sqrt(squared))
             changed_at[low] = changed_at[high] = len(heights)
             look_around(low)
         elif changed_at[cluster] <= seen_at:
             look_around(cluster)
-    return np.array(heights), count
+    return np.array(heights)
 
 
 class Clusters(NamedTuple):
-    """The current clusters. They never have more representatives than there are rows."""
+    """The current clusters. All arrays go by row."""
 
     points: np.ndarray  # (n_columns, n_rows)
-    cluster_of: np.ndarray  # By row.
-    representatives: np.ndarray  # (n_columns, n_rows); the first `count` slots are in use.
-    owners: np.ndarray  # By slot.
+    cluster_of: np.ndarray
+    representatives: np.ndarray  # Where the row has moved to. Any other row starts with infinity.
 
 
 @kernel
-def nearest_cluster(clusters: Clusters, count: int, cluster: int) -> tuple[float, int]:
+def nearest_cluster(clusters: Clusters, cluster: int) -> tuple[float, int]:
     """The squared distance to the nearest other cluster, and that cluster."""
-    representatives, owners = clusters.representatives, clusters.owners
-    distances = np.empty(count)
+    _, cluster_of, representatives = clusters
+    distances = np.empty(len(cluster_of))
     least, nearest = math.inf, -1
-    for own in range(count):
-        if owners[own] == cluster:
-            squared_distances(representatives, representatives[:, own], count, distances)
-            for slot in range(count):
-                if distances[slot] <= least:
-                    owner = owners[slot]
-                    if owner != cluster and (distances[slot] < least or owner < nearest):
-                        least, nearest = distances[slot], owner
+    for own in range(cluster, len(cluster_of)):
+        if cluster_of[own] == cluster and representatives[0, own] < math.inf:
+            squared_distances(representatives, representatives[:, own], len(distances), distances)
+            for row in range(len(distances)):
+                if distances[row] <= least:
+                    other = cluster_of[row]
+                    if other != cluster and (distances[row] < least or other < nearest):
+                        least, nearest = distances[row], other
     return least, nearest
-
-
-@helper
-def _free_slots(clusters: Clusters, count: int, one: int, other: int) -> int:
-    """Fill the slots of two clusters from the end. Gives the new count."""
-    for slot in range(count - 1, -1, -1):
-        if clusters.owners[slot] == one or clusters.owners[slot] == other:
-            count -= 1
-            clusters.owners[slot] = clusters.owners[count]
-            for values in clusters.representatives:
-                values[slot] = values[count]
-    return count
 
 
 @helper
@@ -140,39 +126,32 @@ def _farthest(distances: np.ndarray) -> int:
 
 @kernel
 def merge_clusters(
-    clusters: Clusters, count: int, one: int, other: int, n_representatives: int, shrink: float
-) -> int:
-    """Merge `other` into `one`, the lower, and choose its representatives. Gives the new count."""
-    count = _free_slots(clusters, count, one, other)
-    n_columns, n_rows = clusters.points.shape
-    rows, size = np.empty(n_rows, np.int64), 0
-    for row in range(one, n_rows):
-        rows[size] = row
-        size += (clusters.cluster_of[row] == one) | (clusters.cluster_of[row] == other)
-    for row in rows[:size]:
-        clusters.cluster_of[row] = one
-
-    members, centroid = np.empty((n_columns, size)), np.empty(n_columns)
-    for column in range(n_columns):
-        values, total, is_constant = clusters.points[column], 0.0, True
+    clusters: Clusters, one: int, other: int, n_representatives: int, shrink: float
+) -> None:
+    """Merge `other` into `one`, the lower, and choose its representatives."""
+    points, cluster_of, representatives = clusters
+    rows, size = np.empty_like(cluster_of), 0
+    for row in range(one, len(rows)):
+        if cluster_of[row] == one or cluster_of[row] == other:
+            rows[size], cluster_of[row], representatives[0, row] = row, one, math.inf
+            size += 1
+    members, centroid = np.empty((len(points), size)), np.empty(len(points))
+    for column, values in enumerate(points):
+        total = 0.0  # From the first row on, so that a constant column keeps every digit.
         for member in range(size):
             members[column, member] = value = values[rows[member]]
-            total += value
-            is_constant &= value == values[one]
-        centroid[column] = values[one] if is_constant else total / size
+            total += value - values[one]
+        centroid[column] = values[one] + total / size
 
     to_chosen, to_last = np.empty(size), np.empty(size)
     squared_distances(members, centroid, size, to_chosen)
     for turn in range(min(size, n_representatives)):
         chosen = _farthest(to_chosen)
-        for column in range(n_columns):
+        for column in range(len(points)):
             value, middle = members[column, chosen], centroid[column]
             moved = middle if shrink == 1.0 else value + shrink * (middle - value)
-            clusters.representatives[column, count] = moved
-        clusters.owners[count] = one
-        count += 1
+            representatives[column, rows[chosen]] = moved
         squared_distances(members, members[:, chosen], size, to_last)
         for member in range(size):
             to_chosen[member] = min(to_chosen[member], to_last[member]) if turn else to_last[member]
         to_chosen[chosen] = -1.0
-    return count

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 from sklearn.utils import check_array
 
 from cuboidrules.classical.distances import FEWER_ROWS, check_points, distance_matrix
@@ -189,30 +190,20 @@ def _hierarchical(field: Field, column: np.ndarray, tree: Any) -> _Scaled:
 
 
 def _average(attributes: list[_Scaled], weights: np.ndarray) -> np.ndarray:
-    kinds, values, lookups = zip(*attributes, strict=True)
-    n_codes = np.array([len(lookup) for lookup in lookups])
-    mixed = MixedColumns(
-        np.array(values),
-        np.array(kinds),
-        weights,
-        np.concatenate([lookup.ravel() for lookup in lookups]),
-        np.cumsum(n_codes**2) - n_codes**2,
-        n_codes,
-    )
-    has_missing = np.isnan(mixed.values[weights > 0]).any(axis=0)
-    matrix = np.empty((len(has_missing), len(has_missing)))
-    for start, stop in short_spans(len(matrix), 4 * len(matrix) * mixed.values.size):
+    kinds, columns, lookups = zip(*attributes, strict=True)
+    # All lookups share one matrix, in which a column's codes follow those of the columns before it.
+    offsets = np.cumsum([0, *map(len, lookups)])[:-1] * (np.array(kinds) == LOOKUP)
+    values = np.array(columns) + offsets[:, np.newaxis]
+    mixed = MixedColumns(values, np.array(kinds), weights, block_diag(*lookups))
+    matrix = np.empty((values.shape[1], values.shape[1]))
+    for start, stop in short_spans(len(matrix), 4 * len(matrix) * values.size):
         fill_mixed(mixed, start, stop, matrix)
-        uncompared = np.isnan(matrix[start:stop])
-        if uncompared.any():
-            rows, others = np.nonzero(uncompared & has_missing[start:stop, None])
-            if len(rows):
-                row = start + rows[0]
-                raise ValueError(
-                    f"Rows {row} and {others[0]} have no column to compare, because of missing "
-                    f"values. Fill in or drop row {row}."
-                )
-            matrix[start:stop][uncompared] = 0.0
+    row, other = divmod(matrix.argmax(), len(matrix))  # NaN counts as the largest.
+    if np.isnan(matrix[row, other]):
+        raise ValueError(
+            f"Rows {row} and {other} have no column to compare, because of missing values. "
+            f"Fill in or drop row {row}."
+        )
     return matrix
 
 
@@ -220,41 +211,37 @@ class MixedColumns(NamedTuple):
     values: np.ndarray  # (n_columns, n_rows), NaN where missing. Intervals lie in [0, 1].
     kinds: np.ndarray
     weights: np.ndarray
-    # A LOOKUP column's codes a and b are lookups[offset + a * n_codes + b] apart.
-    lookups: np.ndarray
-    offsets: np.ndarray
-    n_codes: np.ndarray
+    lookup: np.ndarray  # The distances between the codes of LOOKUP columns.
 
 
 @kernel
 def fill_mixed(mixed: MixedColumns, start: int, stop: int, matrix: np.ndarray) -> None:
-    """Fill the rows start..stop. A pair with no column to compare gets NaN."""
+    """Fill the rows start..stop. With no column to compare, a row that has gaps gets NaN."""
     n_rows = len(matrix)
     counted = np.empty(n_rows)
     for row in range(start, stop):
-        totals = matrix[row]
+        totals, uncompared = matrix[row], 0.0
         totals[:] = counted[:] = 0.0
         for column, values in enumerate(mixed.values):
             value, kind, weight = values[row], mixed.kinds[column], mixed.weights[column]
             if math.isnan(value):
-                continue
-            if kind == LOOKUP:
-                lookup = mixed.lookups[mixed.offsets[column] + int(value) * mixed.n_codes[column] :]
+                uncompared = math.nan if weight else uncompared
+            elif kind == LOOKUP:
                 for other in range(n_rows):
                     if not math.isnan(values[other]):
-                        totals[other] += weight * lookup[int(values[other])]
+                        totals[other] += weight * mixed.lookup[int(value), int(values[other])]
                         counted[other] += weight
-                continue
-            # Different codes are at least 1 apart, so capping at 1 serves every kind. NaN fails
-            # the comparison, and so do two zeros in an asymmetric column.
-            least = 0.5 if kind == ASYMMETRIC and value == 0.0 else 0.0
-            for other in range(n_rows):
-                difference = abs(values[other] - value)
-                counts = difference >= least
-                totals[other] += weight * min(difference, 1.0) if counts else 0.0
-                counted[other] += weight if counts else 0.0
+            else:
+                # Different codes are at least 1 apart, so capping at 1 serves every kind. NaN fails
+                # the comparison, and so do two zeros in an asymmetric column.
+                least = 0.5 if kind == ASYMMETRIC and value == 0.0 else 0.0
+                for other in range(n_rows):
+                    difference = abs(values[other] - value)
+                    counts = difference >= least
+                    totals[other] += weight * min(difference, 1.0) if counts else 0.0
+                    counted[other] += weight if counts else 0.0
         for other in range(n_rows):
-            totals[other] /= counted[other]
+            totals[other] = totals[other] / counted[other] if counted[other] else uncompared
         totals[row] = 0.0
 
 

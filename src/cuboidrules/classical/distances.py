@@ -4,10 +4,12 @@ Kernels take points as (n_columns, n_rows) arrays.
 """
 
 import math
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 from scipy.spatial import distance
+from sklearn.utils import gen_batches
 
 from cuboidrules.jit.compiling import helper, kernel
 from cuboidrules.jit.threads import short_spans
@@ -28,7 +30,7 @@ _SCIPY_NAMES = {
     "asymmetric_binary": "jaccard",
     "nominal": "hamming",
 }
-_TILE = 64
+_TILE = 256
 
 
 def by_column(points: np.ndarray) -> np.ndarray:
@@ -65,20 +67,28 @@ def check_matrix(matrix: np.ndarray) -> np.ndarray:
         raise ValueError(
             f"metric='precomputed' needs a square matrix of dissimilarities, not {matrix.shape}."
         )
-    matrix = read_only(matrix)
-    n_invalid, n_asymmetric = survey_matrix(matrix, _ROUNDING)
-    if n_invalid:
-        if not np.isfinite(matrix).all():
-            raise ValueError("The precomputed matrix holds NaN or infinity. Fill in every pair.")
+    lowest, highest = matrix.min(), matrix.max()
+    if not -math.inf < lowest <= highest < math.inf:
+        raise ValueError("The precomputed matrix holds NaN or infinity. Fill in every pair.")
+    if lowest < 0:
         raise ValueError("Negative values in data: a precomputed dissimilarity is at least 0.")
-    if n_asymmetric:
+    if not _is_nearly_symmetric(matrix):
         raise ValueError("The precomputed matrix is not symmetric. Pass (D + D.T) / 2.")
-    if matrix.diagonal().any() and matrix.diagonal().max() > _ROUNDING * matrix.max():
+    if matrix.diagonal().max() > _ROUNDING * highest:
         raise ValueError(
             "The precomputed matrix has a diagonal that is not zero. Pass dissimilarities, "
             "not similarities."
         )
-    return matrix
+    return read_only(matrix)
+
+
+def _is_nearly_symmetric(matrix: np.ndarray) -> bool:
+    """Tile by tile, so that neither a copy nor a long stride is needed."""
+    for rows, columns in combinations_with_replacement(gen_batches(len(matrix), _TILE), 2):
+        one, other = matrix[rows, columns], matrix[columns, rows].T
+        if (one != other).any() and not np.allclose(one, other, 2 * _ROUNDING, _ROUNDING**2):
+            return False
+    return True
 
 
 def minkowski_exponent(metric: Any, p: float) -> float | None:
@@ -190,26 +200,3 @@ def fill_matrix(
         distances_from(columns, columns[:, row], count, exponent, matrix[row])
         for other in range(row if mirrors else 0):
             matrix[other, row] = matrix[row, other]
-
-
-@kernel
-def survey_matrix(matrix: np.ndarray, tolerance: float) -> tuple[int, int]:
-    """Count the pairs that are negative or not finite, and those whose two entries disagree."""
-    n_rows = len(matrix)
-    n_invalid = n_asymmetric = 0
-    mirrored = np.empty((_TILE, _TILE))
-    for top in range(0, n_rows, _TILE):
-        height = min(_TILE, n_rows - top)
-        for left in range(top, n_rows, _TILE):
-            width = min(_TILE, n_rows - left)
-            for column in range(width):
-                below = matrix[left + column, top:]
-                for row in range(height):
-                    mirrored[row, column] = below[row]
-            for row in range(height):
-                above, below = matrix[top + row, left:], mirrored[row]
-                for column in range(width):
-                    one, other = above[column], below[column]
-                    n_invalid += not ((one >= 0.0) & (other >= 0.0) & (one + other < math.inf))
-                    n_asymmetric += abs(one - other) > tolerance * (one + other + tolerance)
-    return n_invalid, n_asymmetric

@@ -236,7 +236,7 @@ def _split_to_rows(matrix: np.ndarray) -> np.ndarray:
     """The linkage matrix, filled from its last row: a split is a merge in reverse."""
     n_rows = len(matrix)
     rows = np.arange(n_rows)
-    parts = Parts(rows, np.zeros_like(rows), np.empty(n_rows), rows.copy(), np.empty(n_rows))
+    parts = Parts(rows, np.empty(n_rows), np.empty(n_rows))
     measure(matrix, parts, 0, n_rows)
     linkage = np.empty((n_rows - 1, 4))
     diameter = float(parts.reach.max())
@@ -269,22 +269,17 @@ class Parts(NamedTuple):
     """
 
     rows: np.ndarray
-    home: np.ndarray  # Where the row's stretch starts.
     totals: np.ndarray  # The summed distance to the rows of its cluster.
-    farthest: np.ndarray  # The farthest row of its cluster, unless that has left since.
-    reach: np.ndarray  # The distance to that row.
+    reach: np.ndarray  # The largest such distance, or more if that row has left since.
 
 
 @helper
 def _measure_row(matrix: np.ndarray, parts: Parts, members: np.ndarray, row: int) -> None:
-    distances = matrix[row]
-    total, reach, farthest = 0.0, 0.0, row
+    total = reach = 0.0
     for other in members:
-        distance = distances[other] if other != row else 0.0
-        total += distance
-        if distance >= reach:  # Of equals, the last row stays in the cluster longest.
-            reach, farthest = distance, other
-    parts.totals[row], parts.reach[row], parts.farthest[row] = total, reach, farthest
+        distance = matrix[row, other] if other != row else 0.0
+        total, reach = total + distance, max(reach, distance)
+    parts.totals[row], parts.reach[row] = total, reach
 
 
 @kernel
@@ -300,9 +295,6 @@ def find_diameter(matrix: np.ndarray, parts: Parts, start: int, stop: int) -> fl
     """A cluster's largest distance. Only rows whose old reach could beat it are measured again."""
     members = parts.rows[start:stop]
     diameter = 0.0
-    for row in members:
-        if parts.home[parts.farthest[row]] == start:
-            diameter = max(diameter, parts.reach[row])
     while True:
         widest = members[0]
         for row in members:
@@ -318,11 +310,9 @@ def find_diameter(matrix: np.ndarray, parts: Parts, start: int, stop: int) -> fl
 def split(matrix: np.ndarray, parts: Parts, start: int, stop: int, diameter: float) -> int:
     """Move a cluster's splinter group to the front of its stretch. Gives where the rest starts."""
     size = stop - start
-    members, totals = np.empty(size, np.int64), np.empty(size)
+    members = parts.rows[start:stop].copy()
+    totals = parts.totals[members]
     to_splinter, has_left = np.zeros(size), np.zeros(size, np.bool_)
-    for member in range(size):
-        members[member] = parts.rows[start + member]
-        totals[member] = parts.totals[members[member]]
     margin = _TIE * diameter
     n_left = 0
     while size - n_left >= 2:
@@ -350,6 +340,5 @@ def split(matrix: np.ndarray, parts: Parts, start: int, stop: int, diameter: flo
             front += 1
         else:
             parts.rows[back], parts.totals[row] = row, totals[member] - to_splinter[member]
-            parts.home[row] = middle
             back += 1
     return middle

@@ -1,10 +1,8 @@
-"""Clustering by a telescopic-vector tree: cuts that make columns nearly constant.
-
-A part is a stretch of `order`, which sorts its rows by each column.
-"""
+"""Clustering by a telescopic-vector tree: cuts that make columns nearly constant."""
 
 import heapq
 import math
+from collections.abc import Iterator
 from dataclasses import field
 from typing import Any, NamedTuple
 
@@ -75,7 +73,10 @@ class TVTree(Clusterer):
         self._store_labels(_gather(points, leaf_of, n_clusters) if gathers else leaf_of)
         self._label_of_part = np.full(2 * len(self.cuts_) + 1, -1)
         self._label_of_part[leaves[leaf_of]] = self.labels_
-        self.active_ = self._spans(points) <= self.tol_
+        starts = np.sort(self.labels_).searchsorted(np.arange(self.n_clusters_))
+        points = points[np.argsort(self.labels_)]
+        spans = np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts)
+        self.active_ = spans <= self.tol_
 
     def predict(self, X: Any) -> np.ndarray:
         """The cluster of the leaf that each row reaches by following the cuts.
@@ -112,12 +113,6 @@ class TVTree(Clusterer):
             parts[rows] = 2 * cuts + 1 + goes_right
         return parts
 
-    def _spans(self, points: np.ndarray) -> np.ndarray:
-        by_label = np.argsort(self.labels_)
-        starts = self.labels_[by_label].searchsorted(np.arange(self.n_clusters_))
-        points = points[by_label]
-        return np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts)
-
 
 def _gather(points: np.ndarray, leaf_of: np.ndarray, n_clusters: int | None) -> np.ndarray:
     """Each row's cluster, by k-means on the leaves' centroids, weighted by their sizes."""
@@ -128,52 +123,46 @@ def _gather(points: np.ndarray, leaf_of: np.ndarray, n_clusters: int | None) -> 
 
 
 class _Part(NamedTuple):
-    """A stretch of the sorted rows. Parts sort largest first, then by first row."""
+    """Some rows. Parts sort largest first, then by first row."""
 
     minus_size: int
     first_row: int
-    start: int
     number: int
+    order: np.ndarray  # (n_columns, size): the rows, sorted by each column.
 
 
 class _Cutting:
     def __init__(self, points: np.ndarray, tolerances: np.ndarray, min_share: float) -> None:
-        self.columns = by_column(points)
-        self.order = np.argsort(self.columns, axis=1)
-        self.tolerances, self.min_share = tolerances, min_share
-        self.goes_left = np.empty(len(points), dtype=np.bool_)
+        self.columns, self.tolerances, self.min_share = by_column(points), tolerances, min_share
         self.cuts: list[tuple[int, int, float]] = []
 
     def grow(self, n_children: int, limit: int) -> None:
-        nodes = [_Part(-len(self.goes_left), 0, 0, 0)]
+        nodes = [_Part(-self.columns.shape[1], 0, 0, np.argsort(self.columns))]
         while nodes and len(self.cuts) + 1 < limit:
             children = [heapq.heappop(nodes)]
             n_cuts = min(len(self.cuts) + n_children, limit) - 1
             while children and len(self.cuts) < n_cuts:
                 for side in self._cut(heapq.heappop(children)):
-                    if side.minus_size < -1:
-                        heapq.heappush(children, side)
+                    heapq.heappush(children, side)
             for child in children:
                 heapq.heappush(nodes, child)
 
-    def _cut(self, part: _Part) -> tuple[_Part, ...]:
+    def _cut(self, part: _Part) -> Iterator[_Part]:
         """The two sides of the best cut, or nothing for a leaf."""
-        size, start = -part.minus_size, part.start
-        stop = start + size
+        order, size = part.order, -part.minus_size
         fewest = math.ceil(self.min_share * size - 1e-9)  # A tenth of 30 is not above 3.
-        column, n_left = best_cut(self.columns, self.order, self.tolerances, start, stop, fewest)
+        column, n_left = best_cut(self.columns, order, self.tolerances, fewest)
         if column < 0:
-            return ()
-        middle = start + n_left
-        below = self.columns[column, self.order[column, middle - 1]]
-        above = self.columns[column, self.order[column, middle]]
+            return
+        values = self.columns[column]
+        below, above = values[order[column, n_left - 1]], values[order[column, n_left]]
         value = (below + above) / 2  # Between neighbouring floats, this may round up.
         self.cuts.append((part.number, column, value if value < above else below))
-        first_left, first_right = apply_cut(self.order, start, stop, column, n_left, self.goes_left)
-        return (
-            _Part(-n_left, first_left, start, 2 * len(self.cuts) - 1),
-            _Part(n_left - size, first_right, middle, 2 * len(self.cuts)),
-        )
+        for is_right, n_rows in enumerate((n_left, size - n_left)):
+            if n_rows > 1:
+                side = np.empty((len(order), n_rows), np.int64)
+                first_row = fill_side(order, values, below, is_right, side)
+                yield _Part(-n_rows, first_row, 2 * len(self.cuts) - 1 + is_right, side)
 
 
 @helper
@@ -189,41 +178,33 @@ def _active_length(values: np.ndarray, rows: np.ndarray, tolerance: float) -> in
 
 @kernel
 def best_cut(
-    columns: np.ndarray,
-    order: np.ndarray,
-    tolerances: np.ndarray,
-    start: int,
-    stop: int,
-    fewest: int,
+    columns: np.ndarray, order: np.ndarray, tolerances: np.ndarray, fewest: int
 ) -> tuple[int, int]:
     """The column to cut a part on and the size of its left side, or -1 if all columns are active.
 
     Cuts that leave `fewest` rows on each side beat all others.
     """
-    size, n_columns = stop - start, len(columns)
-    inactive, n_inactive = np.empty(n_columns, np.int64), 0
-    extremes = np.empty((n_columns, 2), np.int64)
-    for column in range(n_columns):
-        lowest, highest = order[column, start], order[column, stop - 1]
-        if columns[column, highest] - columns[column, lowest] > tolerances[column]:
-            inactive[n_inactive] = column
-            extremes[n_inactive, 0], extremes[n_inactive, 1] = lowest, highest
-            n_inactive += 1
+    n_columns, size = order.shape
+    inactive = [
+        column
+        for column, values in enumerate(columns)
+        if values[order[column, -1]] - values[order[column, 0]] > tolerances[column]
+    ]
     # How the number of active columns changes as the left side grows to each size.
     changes = np.empty(size + 1, np.int64)
-    place = np.empty(order.shape[1], np.int64)
+    place = np.empty(columns.shape[1], np.int64)
     best, best_column, best_size = -1, -1, 0
-    for column in inactive[:n_inactive]:
-        rows, values = order[column, start:stop], columns[column]
+    for column in inactive:
+        rows, values = order[column], columns[column]
         first_cut, last_cut = size, 0
         for n_left in range(size):
             changes[n_left], place[rows[n_left]] = 0, n_left
             if n_left and values[rows[n_left - 1]] < values[rows[n_left]]:
                 first_cut, last_cut = min(first_cut, n_left), n_left
-        for at, other in enumerate(inactive[:n_inactive]):
+        for other in inactive:
             # A side that always holds a column's two extremes needs no scan, which would be long
             # in a sparse table.
-            low, high = place[extremes[at, 0]], place[extremes[at, 1]]
+            low, high = place[order[other, 0]], place[order[other, -1]]
             on_left = on_right = 0
             if max(low, high) >= first_cut:
                 on_left = _active_length(columns[other], rows[:last_cut], tolerances[other])
@@ -231,7 +212,7 @@ def best_cut(
                 on_right = _active_length(columns[other], rows[first_cut:][::-1], tolerances[other])
             changes[on_left + 1] -= 1
             changes[size - on_right] += 1
-        n_active = n_inactive  # Columns that were active already count alike for every cut.
+        n_active = len(inactive)  # Columns that were active already count alike for every cut.
         for n_left in range(1, size):
             n_active += changes[n_left]
             if values[rows[n_left - 1]] < values[rows[n_left]]:
@@ -243,24 +224,14 @@ def best_cut(
 
 
 @kernel
-def apply_cut(
-    order: np.ndarray, start: int, stop: int, column: int, n_left: int, goes_left: np.ndarray
-) -> tuple[int, int]:
-    """Move the left rows to the front in every sorting. Gives each side's first row."""
-    first_left = first_right = len(goes_left)
-    for position, row in enumerate(order[column, start:stop]):
-        goes_left[row] = position < n_left
-        if position < n_left:
-            first_left = min(first_left, row)
-        else:
-            first_right = min(first_right, row)
-    right = np.empty(stop - start, np.int64)
-    for rows in order:
-        front, n_right = start, 0
-        for row in rows[start:stop]:
-            rows[front] = right[n_right] = row
-            front += goes_left[row]
-            n_right += not goes_left[row]
-        for position in range(n_right):
-            rows[front + position] = right[position]
-    return first_left, first_right
+def fill_side(
+    order: np.ndarray, values: np.ndarray, cut: float, is_right: int, side: np.ndarray
+) -> int:
+    """Fill `side` with the rows on one side of a cut, still sorted. Gives the first of them."""
+    for column, rows in enumerate(order):
+        kept, n_taken = side[column], 0
+        for row in rows:
+            if n_taken < len(kept):
+                kept[n_taken] = row
+                n_taken += (values[row] > cut) == is_right
+    return side[0].min()
