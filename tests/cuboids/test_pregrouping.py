@@ -7,7 +7,7 @@ from sklearn.mixture import GaussianMixture
 from sklearn.pipeline import make_pipeline
 
 from cuboidrules import classical
-from cuboidrules.cuboids.pregrouping import pregroup
+from cuboidrules.cuboids.sampled_clustering import pregroup
 from cuboidrules.tables.reading import read_table
 
 CLUSTERERS = [

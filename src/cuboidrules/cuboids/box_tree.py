@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cuboidrules.cuboids.geometry import Cuboids, Space, distance, overlaps, union
+from cuboidrules.cuboids.geometry import Cuboids, Space, distance, overlaps
 from cuboidrules.jit.compiling import helper, kernel
 
 _ROOT: Any = np.int64(1)  # Not a literal, for which each helper would be compiled again.
@@ -22,17 +22,12 @@ class BoxTree(NamedTuple):
     boxes: Cuboids  # 2m nodes: each is the union of the items under it
 
 
-@kernel
-def fill_boxes(tree: BoxTree) -> None:
-    items, _, bounds, boxes = tree
-    n_buckets = len(bounds) - 1
-    for bucket in range(n_buckets):
-        node, first = n_buckets + bucket, bounds[bucket]
-        union(items, first, items, first, boxes, node)
-        for item in range(first + 1, bounds[bucket + 1]):
-            union(boxes, node, items, item, boxes, node)
-    for node in range(n_buckets - 1, 0, -1):
-        union(boxes, 2 * node, boxes, 2 * node + 1, boxes, node)
+def join_by_node(join: np.ufunc, values: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """For each node of a tree with these buckets, join the values of the items under it."""
+    levels = [join.reduceat(values, bounds[:-1])]
+    while len(levels[-1]) > 1:
+        levels.append(join(levels[-1][::2], levels[-1][1::2]))
+    return np.concatenate([levels[-1], *reversed(levels)])  # Node 0 is never read.
 
 
 class ExactRows(NamedTuple):

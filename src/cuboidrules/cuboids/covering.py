@@ -1,14 +1,16 @@
 """Merges all rows into clusters: in bounded groups of neighbours, round after round."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from cuboidrules.cuboids.box_tree import ExactRows
+from cuboidrules.cuboids.box_tree import ExactRows, join_by_node, passes_exactly
 from cuboidrules.cuboids.cuboid import take_cuboids
-from cuboidrules.cuboids.geometry import Cuboids, Space
-from cuboidrules.cuboids.merging import Merges, merge_groups
+from cuboidrules.cuboids.geometry import Cuboids, Space, distance, union
 from cuboidrules.cuboids.neighbours import build_tree, halve, places_of
+from cuboidrules.jit.compiling import kernel, pasted
 from cuboidrules.jit.threads import Threads
 
 _GROUP_SIZE = 256  # Merging a group takes the square of its size.
@@ -30,13 +32,17 @@ def cover_rows(
     is_pregrouped = not np.array_equal(groups, outputs)
     while True:
         order, bounds = _bounded_groups(space, cuboids, groups)
-        merges = merge_within(space, test, cuboids, outputs, order, bounds, _MAX_FAILURES, threads)
-        roots, root_of = np.unique(_roots(merges.parent)[: len(order)], return_inverse=True)
-        cuboids, owner = take_cuboids(merges.cuboids, roots), root_of[np.argsort(order)][owner]
-        outputs = groups = outputs[order][np.unique(root_of, return_index=True)[1]]
+        firsts, parents = order[bounds[:-1]], np.arange(len(order))
+        merged = take_cuboids(cuboids, np.append(order, firsts))
+        merges = Merges(merged, bounds, outputs[firsts].astype(np.int64), parents)
+        merge = partial(merge_groups, space, test, _MAX_FAILURES, merges)
+        threads.spread(merge, len(firsts), 8.0 * len(space.weights) * (np.diff(bounds) ** 2).sum())
+        roots, root_of = np.unique(_roots(parents), return_inverse=True)
+        cuboids, owner = take_cuboids(merged, roots), root_of[np.argsort(order)][owner]
+        outputs = groups = outputs[order[roots]]
         if report:
             report(f"merged {len(order):,} clusters into {len(roots):,}")
-        all_have_met = len(bounds) - 1 == len(np.unique(outputs))
+        all_have_met = len(firsts) == len(np.unique(outputs))
         if all_have_met or (len(roots) > _WORTH_A_ROUND * len(order) and not is_pregrouped):
             return cuboids, owner
         is_pregrouped = False
@@ -52,12 +58,9 @@ def exact_test(
 ) -> ExactRows:
     """The merge test that counts these rows, with a `tolerance` for each output."""
     tree = build_tree(space, rows)
-    levels, starts = [outputs[tree.numbers].astype(np.int64)], tree.bounds[:-1]
-    while len(starts):
-        lowest, highest = (pick.reduceat(levels[-1], starts) for pick in (np.minimum, np.maximum))
-        levels.append(np.where(lowest == highest, lowest, -1))
-        starts = np.arange(0, len(lowest) - 1, 2)
-    by_node = np.concatenate([[-1], *reversed(levels)])
+    own = outputs[tree.numbers].astype(np.int64)
+    lowest, highest = (join_by_node(join, own, tree.bounds) for join in (np.minimum, np.maximum))
+    by_node = np.concatenate([np.where(lowest == highest, lowest, -1), own])
     return ExactRows(tree, by_node, weights[tree.numbers], tolerance, widening)
 
 
@@ -76,32 +79,73 @@ def _bounded_groups(
     return order, np.array(bounds)
 
 
-def merge_within(
-    space: Space,
-    test: ExactRows,
-    cuboids: Cuboids,
-    outputs: np.ndarray,
-    order: np.ndarray,
-    bounds: np.ndarray,
-    max_failures: int,
-    threads: Threads,
-) -> Merges:
-    """Merge the clusters order[bounds[g]:bounds[g + 1]], for each group g."""
-    nodes = take_cuboids(cuboids, np.tile(order, 2))  # The second half is room for the merges.
-    n_members = np.repeat(np.array([1, 0], np.int64), len(order))
-    of_groups = outputs[order[bounds[:-1]]].astype(np.int64)
-    merges = Merges(nodes, bounds, of_groups, n_members, np.full(len(n_members), -1))
-    threads.spread(
-        lambda first, end: merge_groups(space, test, max_failures, merges, first, end),
-        len(bounds) - 1,
-        8.0 * len(space.weights) * (np.diff(bounds) ** 2).sum(),
-    )
-    return merges
-
-
-def _roots(parent: np.ndarray) -> np.ndarray:
-    """The node that each node ended in."""
-    roots = np.where(parent < 0, np.arange(len(parent)), parent)
+def _roots(parents: np.ndarray) -> np.ndarray:
+    """The cluster that each cluster ended in."""
+    roots = parents
     while not np.array_equal(further := roots[roots], roots):
         roots = further
     return roots
+
+
+class Merges(NamedTuple):
+    """Groups of clusters, which merge in place. Group g is from bounds[g] to bounds[g + 1]."""
+
+    cuboids: Cuboids  # The clusters, and then one spare for each group to try merges in.
+    bounds: np.ndarray  # int64, (n_groups + 1,)
+    outputs: np.ndarray  # int64, (n_groups,)
+    parents: np.ndarray  # int64, (n_clusters,): the cluster that took each one in, or itself
+
+
+@pasted
+def _closest_pair(gaps: np.ndarray, least: np.ndarray, chances: np.ndarray) -> tuple[int, int]:
+    """Of the clusters with chances left, the first closest two; else (-1, -1).
+
+    Gaps are below the diagonal. `least` has a lower bound for each row, so few rows are searched.
+    """
+    while True:
+        second, bound = -1, np.inf
+        for row in range(len(least)):
+            if least[row] < bound and chances[row]:
+                second, bound = row, least[row]
+        if second < 0:
+            return -1, -1
+        first, smallest = -1, np.inf
+        for other in range(second):
+            if gaps[second, other] < smallest and chances[other]:
+                first, smallest = other, gaps[second, other]
+        if smallest == bound:
+            return first, second
+        least[second] = smallest
+
+
+@kernel
+def merge_groups(
+    space: Space, test: ExactRows, max_failures: int, merges: Merges, first_group: int, end: int
+) -> None:
+    """Merge within each group in a span. Writes only that span's part of `merges`."""
+    cuboids, bounds, outputs, parents = merges
+    for group in range(first_group, end):
+        start, size, trial = bounds[group], bounds[group + 1] - bounds[group], bounds[-1] + group
+        gaps, least = np.empty((size, size)), np.zeros(size)
+        chances = np.full(size, max_failures)  # A cluster rests once it has failed so many tests.
+        for i in range(size):
+            for j in range(i):
+                gaps[i, j] = distance(space, cuboids, start + i, cuboids, start + j)
+        while True:
+            first, second = _closest_pair(gaps, least, chances)
+            if first < 0:
+                break
+            union(cuboids, start + first, cuboids, start + second, cuboids, trial)
+            if not passes_exactly(space, test, cuboids, trial, outputs[group]):
+                gaps[second, first] = np.inf
+                chances[first] -= 1
+                chances[second] -= 1
+                continue
+            union(cuboids, trial, cuboids, trial, cuboids, start + first)
+            parents[start + second] = start + first
+            chances[first], chances[second] = max_failures, 0
+            for other in range(size):
+                if chances[other] and other != first:
+                    gap = distance(space, cuboids, trial, cuboids, start + other)
+                    later = max(first, other)
+                    gaps[later, min(first, other)], least[later] = gap, min(gap, least[later])

@@ -10,7 +10,7 @@ import numpy as np
 from bitarray import frozenbitarray
 
 from cuboidrules.cuboids.conditions import Condition, Interval, Missing, SymbolSet
-from cuboidrules.cuboids.geometry import UNBOUNDED, Cuboids, unite_all
+from cuboidrules.cuboids.geometry import JOINS, UNBOUNDED, Cuboids
 from cuboidrules.jit.bits import pack, unpack
 from cuboidrules.tables.schema import Field, Kind
 
@@ -53,13 +53,6 @@ def take_cuboids(cuboids: Cuboids, positions: np.ndarray | list[int]) -> Cuboids
     return Cuboids(*(array[positions] for array in cuboids))
 
 
-def hull_of(cuboids: Cuboids) -> Cuboids:
-    """The union of them all."""
-    hull = take_cuboids(cuboids, [0])
-    unite_all(cuboids, hull)
-    return hull
-
-
 class Cuboid(Mapping[str, Component]):
     """A box with one component per column, found by name. `a | b` is the smallest holding both.
 
@@ -99,9 +92,9 @@ class Cuboid(Mapping[str, Component]):
         if not isinstance(other, Cuboid):
             return NotImplemented
         other.require_fields(self.fields)
-        merged = take_cuboids(self.store, [self.position])
-        unite_all(take_cuboids(other.store, [other.position]), merged)
-        return Cuboid(self.fields, merged, 0)
+        arrays = zip(JOINS, self.store, other.store, strict=True)
+        merged = (join(own[[self.position]], its[[other.position]]) for join, own, its in arrays)
+        return Cuboid(self.fields, Cuboids(*merged), 0)
 
     def __repr__(self) -> str:
         parts = []
@@ -201,14 +194,13 @@ def conditions_by_column(
         keys = np.hstack([lower.view(np.uint64), upper.view(np.uint64), words, missing])
         as_bytes = keys.view(f"V{8 * keys.shape[1]}").ravel()
         _, firsts, chosen = np.unique(as_bytes, return_index=True, return_inverse=True)
-        hull = Cuboid((field,), hull_of(alone), 0)._component(0) if within_hull else None
+        whole = (join.reduce(own, keepdims=True) for join, own in zip(JOINS, alone, strict=True))
+        hull = Cuboid((field,), Cuboids(*whole), 0)._component(0) if within_hull else None
         parts = (Cuboid((field,), alone, first)._component(0) for first in firsts)
         conditions = [_condition(field, part, hull) for part in parts]
         if hull:
-            conditions, chosen = (
-                [*conditions, _condition(field, hull)],
-                np.append(chosen, len(firsts)),
-            )
+            conditions.append(_condition(field, hull))
+            chosen = np.append(chosen, len(firsts))
         yield conditions, chosen
 
 

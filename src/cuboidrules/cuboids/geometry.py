@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuboidrules.jit.bits import as_int, mask_of, word_of
+from cuboidrules.jit.bits import mask_of, word_of
 from cuboidrules.jit.compiling import helper, inlined, kernel
 
 UNBOUNDED = 1.7976931348623157e308  # An open side: finite, so that no difference is NaN.
@@ -20,6 +20,10 @@ class Cuboids(NamedTuple):
     upper: np.ndarray  # the same
     words: np.ndarray  # uint64, (n_cuboids, n_words): the nominal columns' symbol bits
     missing: np.ndarray  # bool, (n_cuboids, n_columns): the component covers a missing value
+
+
+# How a union joins each of those arrays.
+JOINS = (np.minimum, np.maximum, np.bitwise_or, np.logical_or)
 
 
 class Space(NamedTuple):
@@ -111,14 +115,6 @@ def distance(space: Space, a: Cuboids, i: int, b: Cuboids, j: int) -> float:
         elif gap > 0:
             total += space.weights[column] * (gap / largest) ** space.p
     return largest * total ** (1 / space.p)
-
-
-@kernel
-def unite_all(cuboids: Cuboids, merged: Cuboids) -> None:
-    """Grow merged[0] until it holds all the cuboids."""
-    first = as_int(0)
-    for cuboid in range(len(cuboids.lower)):
-        union(merged, first, cuboids, cuboid, merged, first)
 
 
 @kernel

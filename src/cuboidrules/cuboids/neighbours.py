@@ -2,19 +2,18 @@
 
 import numpy as np
 
-from cuboidrules.cuboids.box_tree import BoxTree, fill_boxes, find_nearest
-from cuboidrules.cuboids.cuboid import blank_cuboids, take_cuboids
-from cuboidrules.cuboids.geometry import UNBOUNDED, Cuboids, Space
+from cuboidrules.cuboids.box_tree import BoxTree, find_nearest, join_by_node
+from cuboidrules.cuboids.cuboid import take_cuboids
+from cuboidrules.cuboids.geometry import JOINS, UNBOUNDED, Cuboids, Space
 
 _BUCKET_SIZE = 8
 
 
 def build_tree(space: Space, cuboids: Cuboids) -> BoxTree:
     order, bounds = halve(places_of(space, cuboids), space.weights, _BUCKET_SIZE)
-    boxes = blank_cuboids(2 * (len(bounds) - 1), len(space.weights), space.word_start[-1])
-    tree = BoxTree(take_cuboids(cuboids, order), order, bounds, boxes)
-    fill_boxes(tree)
-    return tree
+    items = take_cuboids(cuboids, order)
+    boxes = (join_by_node(join, own, bounds) for join, own in zip(JOINS, items, strict=True))
+    return BoxTree(items, order, bounds, Cuboids(*boxes))
 
 
 def nearest_items(

@@ -13,6 +13,7 @@ from cuboidrules.tables.numeric_encoding import NumericEncoding
 from cuboidrules.tables.table import Table
 
 _BLOCK_CELLS = 4_194_304  # Rows are encoded in blocks of 32 MB.
+_OUTPUT_ROWS = 1_000  # Pre-grouping's sample. Quadratic methods take milliseconds at this size.
 # Parameters by which scikit-learn's clusterers ask for a number of clusters, or for enough rows.
 _CLUSTER_COUNTS = ("n_clusters", "n_components")
 _ROW_COUNTS = ("min_samples", "min_cluster_size", "n_neighbors")
@@ -56,6 +57,23 @@ def cluster_sample(
     labels = clustering.assign(table)
     labels[rows] = clustering.sample_labels
     return clustering, labels
+
+
+def pregroup(clusterer: Any, table: Table, outputs: np.ndarray, seed: int) -> np.ndarray:
+    """Each row's group, numbered from 0 without holes. No group mixes outputs.
+
+    An output's noise rows form one more group. The clusterer itself is left untouched.
+    """
+    encoding = NumericEncoding.learn(table)
+    by_output = np.argsort(outputs, kind="stable")
+    groups = np.empty(table.n_rows, dtype=np.int64)
+    n_groups = 0
+    for rows in np.split(by_output, np.flatnonzero(np.diff(outputs[by_output])) + 1):
+        _, labels = cluster_sample(clusterer, encoding, table.take(rows), _OUTPUT_ROWS, int(seed))
+        found, numbers = np.unique(labels, return_inverse=True)
+        groups[rows] = n_groups + numbers
+        n_groups += len(found)
+    return groups
 
 
 def count_distinct(points: np.ndarray, at_most: int) -> int:

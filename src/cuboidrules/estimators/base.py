@@ -15,7 +15,7 @@ from sklearn.utils import Tags, check_random_state
 from cuboidrules.analysis.cases import Weighing
 from cuboidrules.constructors import with_constructor
 from cuboidrules.cuboids.metric import CuboidMetric
-from cuboidrules.cuboids.pregrouping import pregroup
+from cuboidrules.cuboids.sampled_clustering import pregroup
 from cuboidrules.distributed.counting import Partitions
 from cuboidrules.distributed.sampling import draw_sample
 from cuboidrules.encoding.giveaways import giveaways

@@ -18,7 +18,7 @@ from cuboidrules.models.provenance import Provenance
 from cuboidrules.search.constraints import Constraints
 from cuboidrules.search.nearest.plan import clusters_for_noise
 from cuboidrules.search.nearest.task import Task
-from cuboidrules.search.nearest.whole import target_bands, whole_clusters
+from cuboidrules.search.nearest.whole import whole_clusters
 
 
 class _Nearest(CuboidEstimator):
@@ -53,8 +53,7 @@ class _Nearest(CuboidEstimator):
         training = job.training
         sample = training.draw(constants.NEAREST_SAMPLE)
         self._fit_metric(job, sample)
-        rows = partial(self._outputs_and_groups, job)
-        task = Task(training, self.metric_, job.classes, rows, job.report)
+        task = Task(training, self.metric_, job.classes, partial(self._groups, job), job.report)
         if isinstance(self.purity, str):
             unconstrained, least = np.zeros(len(sample.columns), np.int64), constants.FEWEST_CASES
             constraints = Constraints(unconstrained, least_rows=least, least_cases=least)
@@ -71,12 +70,6 @@ class _Nearest(CuboidEstimator):
             rules = replace(rules, targets=(rules.estimates * job.class_weights).argmax(axis=1))
         self.rules_ = without_unnamed_symbols(rules)
         self.metric_, self.clusters_ = self.rules_.metric, list(self.rules_)
-
-    def _outputs_and_groups(self, job: Job) -> tuple[np.ndarray, np.ndarray]:
-        rows = job.training.distinct.rows
-        target = job.training.target[rows]
-        outputs = (target if job.classes else target_bands(target)).astype(np.int64)
-        return outputs, self._groups(job, rows, outputs)
 
 
 @with_constructor

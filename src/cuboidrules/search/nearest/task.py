@@ -18,8 +18,8 @@ class Task:
     training: Training
     metric: CuboidMetric
     classes: tuple[Any, ...] | None
-    # For the distinct rows: their outputs, and the groups that merging starts within.
-    outputs_and_groups: Callable[[], tuple[np.ndarray, np.ndarray]]
+    # From some rows and their outputs, the groups that merging starts within.
+    groups_of: Callable[[np.ndarray, np.ndarray], np.ndarray]
     report: Callable[[str], None] | None = None
 
     def shrunk(

@@ -24,7 +24,9 @@ def whole_clusters(task: Task, purity: float = 1.0) -> ClusterRules:
     """Merge all the rows, while at least `purity` of those that a cuboid covers have its output."""
     training, distinct, space = task.training, task.training.distinct, task.metric.space
     rows = elementary_cuboids(space, training.table.take(distinct.rows))
-    (outputs, groups), target = task.outputs_and_groups(), training.target[distinct.rows]
+    target = training.target[distinct.rows]
+    outputs = (target if task.classes else _target_bands(target)).astype(np.int64)
+    groups = task.groups_of(distinct.rows, outputs)
     # Without the test on lift, a class whose share is above `purity` would swallow the table.
     sizes = np.bincount(outputs, distinct.weights)
     by_lift = (sizes.sum() - sizes) / np.where(sizes > 0, sizes, 1) / _LEAST_LIFT
@@ -64,7 +66,7 @@ def whole_clusters(task: Task, purity: float = 1.0) -> ClusterRules:
     return model
 
 
-def target_bands(values: np.ndarray) -> np.ndarray:
+def _target_bands(values: np.ndarray) -> np.ndarray:
     """Bands halfway between equal counts and equal widths, so that a long tail is cut too."""
     distinct, positions, counts = np.unique(values, return_inverse=True, return_counts=True)
     if len(distinct) <= _N_BANDS:
