@@ -143,3 +143,23 @@ def test_groups_and_amounts_mean_what_they_do_in_memory():
     ]
     assert texts[0] == texts[1]
     assert "counted as 200 cases" in texts[0] and "weights are amounts" in texts[0]
+
+
+def test_a_sampled_fit_judges_a_batch_by_all_its_rows(small_sample):
+    frame = customers(400_000)
+    lazy = dd.from_pandas(frame, 4)
+    rules = CuboidClassifier().fit(lazy[INPUTS], lazy["status"]).rules_
+    batch = customers(200).assign(age=lambda own: own["age"] + 25)
+    assert "shift" in rules.monitor(batch)["verdict"].iloc[0]
+
+
+@pytest.mark.parametrize("n_copies", [0, 4])
+def test_copies_at_the_end_of_many_partitions_are_no_evidence(n_copies, monkeypatch):
+    monkeypatch.setattr("cuboidrules.analysis.counting._FETCHED_ROWS", 0)
+    frame = customers(1200)[[*INPUTS, "status"]]
+    rules = CuboidClassifier().fit(frame[INPUTS], frame["status"]).rules_
+    parts = [frame[start : start + 100] for start in range(0, 1200, 100)]
+    parts[-1] = pd.concat([parts[-1]] * (1 + n_copies))
+    lazy, local = dd.from_map(lambda part: part, parts), pd.concat(parts)
+    expected = rules.evaluate(local, local["status"])
+    pd.testing.assert_frame_equal(rules.evaluate(lazy, lazy["status"]), expected, atol=1e-6)

@@ -146,6 +146,7 @@ def without_small_bands(card: Scorecard, by_column: Sums) -> Sums:
     return replace(by_column, moments=by_column.blanked(np.concatenate(is_private)).moments)
 
 
+@np.errstate(over="ignore", invalid="ignore")  # An edited file may hold any number.
 def _sums_of_tallies(model: Any, tallies: list[Any]) -> Sums:
     n_lines, has_amounts = len(tallies), model.provenance.has_amounts
     weights = np.full((n_lines, len(model.classes or [0])), np.nan)

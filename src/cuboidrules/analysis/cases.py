@@ -50,32 +50,40 @@ def weigh_rows(
     model: PrintedModel, X: Any, target: np.ndarray, weights: np.ndarray | None
 ) -> Weighing:
     """`target` holds class codes or values, and weights are as given."""
+    kept = np.arange(len(target)) if weights is None else np.flatnonzero(weights)
+    is_large = len(kept) > _MANY_ROWS and not model.provenance.grouped_by
     if weights is None:
-        is_large = len(target) > _MANY_ROWS and not model.provenance.grouped_by
-        if is_large and not _shows_repeats(model, X, target):
+        if is_large and not _shows_repeats(_probe(model, X, target, kept)):
             return Weighing()
         return Weighing.of(_evidence(model, X, target, None, None), None)
-    kept, cases = np.flatnonzero(weights), np.zeros(len(weights))
+    cases = np.sign(weights)
     if not len(kept):
         return Weighing(weights, cases)
+    # Whole numbers may be the counts of an aggregated table, which only all its rows can show.
+    if is_large and (model.provenance.has_amounts or (weights != np.floor(weights)).any()):
+        probe = _probe(model, X, target, kept)
+        inputs = pd.DataFrame(dict(enumerate(probe.table.columns)))
+        if len(inputs) and not (_shows_repeats(probe) or inputs.duplicated().any()):
+            return Weighing(weights, cases, bool((weights != cases).any()))
     evidence = _evidence(model, X, target, weights, None if weights.all() else kept)
     cases[kept] = evidence.observations
     return Weighing.of(evidence, weights[kept])._replace(weights=weights, cases=cases)
 
 
-def _shows_repeats(model: PrintedModel, X: Any, target: np.ndarray) -> bool:
-    """Look for copies in a sample of each class, which takes far less time than sorting all rows.
+def _shows_repeats(probe: Evidence) -> bool:
+    return bool(probe.observations.min() < 0.999)
+
+
+def _probe(model: PrintedModel, X: Any, target: np.ndarray, rows: np.ndarray) -> Evidence:
+    """Of a sample of each class, in which to look for copies without sorting all rows.
 
     Among 16 √n of n rows, a copy of one row in forty would show nineteen times in twenty.
     """
     rng = np.random.default_rng(0)
-    sides = [np.arange(len(target))]
-    if model.classes is not None and len(model.classes) == 2:
-        sides = [np.flatnonzero(target == code) for code in (0, 1)]
+    is_binary = len(model.classes or ()) == 2
+    sides = [rows[target[rows] == code] for code in (0, 1)] if is_binary else [rows]
     probes = [rng.choice(own, min(len(own), int(16 * len(own) ** 0.5)), False) for own in sides]
-    return bool(
-        _evidence(model, X, target, None, np.concatenate(probes)).observations.min() < 0.999
-    )
+    return _evidence(model, X, target, None, np.concatenate(probes))
 
 
 def _evidence(

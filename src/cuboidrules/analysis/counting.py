@@ -30,6 +30,7 @@ from cuboidrules.tables.targets import (
 lazy from cuboidrules.distributed.partitions import summarize
 
 _FETCHED_ROWS = 100_000  # At most so many rows of a Dask DataFrame are brought together.
+_PROBED_PARTITIONS = 5
 # More whole numbers than this, that no typed THEN names, are quantities and not further classes.
 _MOST_NEW_NUMBERS = 20
 
@@ -43,9 +44,6 @@ def count_table(
     """
     model = model._with_levels_of(X)
     needs_evidence = in_full or sample_weight is not None or model.classes is None
-    if is_dask(X):
-        tested = model._read(X)  # Also for its error, if a column is absent.
-        X = X if needs_evidence else tested
 
     def count(X: Any, y: Any, weights: np.ndarray | None) -> Counts:
         table = model._read(X)
@@ -54,7 +52,13 @@ def count_table(
         return count_rows(model, table, Observed(classes, target, weighing), in_full)
 
     try:
-        parts, factor = by_parts(count, X, y, sample_weight)
+        source = X
+        if is_dask(X):
+            tested = model._read(X)  # Also for its error, if a column is absent.
+            if needs_evidence and sample_weight is None:
+                needs_evidence = _may_have_copies(model, X, y)
+            source = X if needs_evidence else tested
+        parts, factor = by_parts(count, source, y, sample_weight)
         counts = _added(parts)
         classes = model.classes and _all_classes(model, counts)
     except ContinuousTargetError:
@@ -62,6 +66,20 @@ def count_table(
             raise
         return count_table(numeric, X, y, sample_weight, in_full)
     return model, counts.each(lambda sums: sums.over(classes).scaled(factor))
+
+
+def _may_have_copies(model: PrintedModel, X: Any, y: Any) -> bool:
+    """Copies show only in all columns. So those are read of a few partitions, before of all."""
+    if X.npartitions <= 2 * _PROBED_PARTITIONS or model.provenance.grouped_by:
+        return True
+    most_fetched = _FETCHED_ROWS // X.npartitions
+
+    def has_copies(number: int, X: Any, y: Any) -> bool:
+        target = read_target(model, y, len(X))[1]
+        return len(X) <= most_fetched or weigh_rows(model, X, target, None).cases is not None
+
+    found = summarize(has_copies, X, y, most=_PROBED_PARTITIONS)
+    return any(found) or len(found) < _PROBED_PARTITIONS
 
 
 def read_target(model: PrintedModel, y: Any, n_rows: int) -> tuple[Any, np.ndarray]:
@@ -77,13 +95,14 @@ def rows_as_counted(model: PrintedModel, weights: np.ndarray | None) -> np.ndarr
     return np.sign(weights) if weights is not None and model.provenance.has_amounts else weights
 
 
-def count_rows(model: PrintedModel, table: Table, observed: Observed, in_full: bool) -> Counts:
+def count_rows(model: Any, table: Table, observed: Observed, in_full: bool) -> Counts:
     """`table` has the model's columns."""
     if isinstance(model, Scorecard):
         return _count_scorecard(model, table, observed)
+    deciding = model.apply(table)
     if model.classes is None:
-        observed = observed._replace(predicted=model.predict(table))
-    by_rule = sums_by_group(model.apply(table), len(model._antecedents) + 1, observed)
+        observed = observed._replace(predicted=model._outputs.take(deciding))
+    by_rule = sums_by_group(deciding, len(model) + 1, observed)
     if not in_full:
         return Counts(by_rule)
     covers = ((rows, holds) for rows, _, holds in model._matcher.match_all(table))
@@ -105,9 +124,8 @@ def _count_scorecard(card: Scorecard, table: Table, observed: Observed) -> Count
         occurs = own.line_weights > 0  # A row of weight 0 is no row.
         parts.append(Bands(scores[occurs], own.take(occurs)))
     by_column = _count_columns(card, table, observed, origin) if len(card.start) == 1 else None
-    if not card.knock_outs:
-        return Counts(by_line, by_line, parts[0], (), by_column)
-    return Counts(by_line, by_line, _all_bands(parts), tuple(parts), by_column)
+    bands, by_knock_out = (_all_bands(parts), tuple(parts)) if card.knock_outs else (parts[0], ())
+    return Counts(by_line, by_line, bands, by_knock_out, by_column)
 
 
 def _count_columns(card: Scorecard, table: Table, observed: Observed, origin: float) -> Sums | None:
@@ -129,29 +147,30 @@ def by_parts(
     It hands over every column and the weights as given, as evidence needs.
     """
     count = partial(_count_part, count)
-    if not is_dask(X):
-        parts = [count(X, y, sample_weight, is_all=True)]
+    if is_dask(X):
+        parts = _count_partitions(count, X, y, sample_weight)
     else:
-        beside = {"y": y, "sample_weight": sample_weight}
-        given = {name: series for name, series in beside.items() if series is not None}
-        visit = partial(_count_or_fetch, count, list(given), _FETCHED_ROWS // X.npartitions)
-        found = summarize(visit, X, *given.values())
-        parts = [part for part in found if not isinstance(part, dict)]
-        if small := [part for part in found if isinstance(part, dict)]:
-            parts.append(count(**{name: pd.concat([p[name] for p in small]) for name in small[0]}))
+        parts = [count(X, y, sample_weight, is_all=True)]
     results, totals = zip(*parts, strict=True)
     return list(results), reduce(operator.add, totals).rescaling
 
 
-def _count_or_fetch(count: Any, names: list[str], most_rows: int, number: int, *data: Any) -> Any:
+def _count_partitions(count: Callable[..., Any], X: Any, *beside: Any) -> list[Any]:
     """Copies can be told only within a part, so small partitions are counted together."""
-    named = dict(zip(["X", *names], data, strict=True))
-    return named if len(named["X"]) <= most_rows else count(**named)
+    most_fetched = _FETCHED_ROWS // X.npartitions
+
+    def visit(number: int, X: Any, *beside: Any) -> Any:
+        return [X, *beside] if len(X) <= most_fetched else count(X, *beside)
+
+    found = summarize(visit, X, *beside)
+    parts = [part for part in found if not isinstance(part, list)]
+    if small := [part for part in found if isinstance(part, list)]:
+        by_argument = zip(*small, strict=True)
+        parts.append(count(*(None if own[0] is None else pd.concat(own) for own in by_argument)))
+    return parts
 
 
-def _count_part(
-    count: Any, X: Any, y: Any = None, sample_weight: Any = None, is_all: bool = False
-) -> tuple[Any, WeightTotals]:
+def _count_part(count: Any, X: Any, y: Any, sample_weight: Any, is_all: bool = False) -> Any:
     n_rows = X.n_rows if isinstance(X, Table) else open_frame(X).n_rows
     if not n_rows:
         raise ValueError("X has no rows, but a minimum of 1 is required.")
@@ -166,15 +185,16 @@ def _count_part(
 def _added(parts: list[Counts]) -> Counts:
     if len(parts) == 1:
         return parts[0]
-    alone = [part.alone for part in parts if part.alone]
-    bands = [part.bands for part in parts if part.bands]
-    by_column = [part.by_column for part in parts if part.by_column]
+
+    def joined(join: Callable[[Any], Any], name: str) -> Any:
+        return getattr(parts[0], name) and join([getattr(part, name) for part in parts])
+
     return Counts(
-        added([part.by_line for part in parts]),
-        added(alone) if alone else None,
-        _all_bands(bands) if bands else None,
+        joined(added, "by_line"),
+        joined(added, "alone"),
+        joined(_all_bands, "bands"),
         tuple(map(_all_bands, zip(*(part.by_knock_out for part in parts), strict=True))),
-        added(by_column) if by_column else None,
+        joined(added, "by_column"),
     )
 
 

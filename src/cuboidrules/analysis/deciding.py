@@ -22,6 +22,7 @@ from cuboidrules.tables.naming import suggestion
 from cuboidrules.tables.targets import label_tuple
 
 _BUDGET_TOLERANCE = 1e-12  # 0.29 times 100 rows falls just short of 29.
+_COUNT_FIRST = "Count it first: card = card.recount(X, y)."
 _EARLIER = "That was chosen before the rows were recounted."
 
 
@@ -43,14 +44,25 @@ class _Cutoff:
         return expected[:, event] * (1 + COST_TOLERANCE) < expected[:, 1 - event]
 
 
-def decided_list(model: RuleList, threshold: Any, costs: Any, budget: Any) -> RuleList:
-    classes = _classes(model)
-    shares, sums = model._shares, carried(model).by_line
-    rows, event = sums.n_rows, reported_class(model)
+def decided(model: Any, threshold: Any, costs: Any, budget: Any) -> Any:
+    event = reported_class(model) if len(_classes(model)) == 2 else 0
     cutoff = _read_cutoff(model, event, threshold, costs, budget)
+    if isinstance(model, RuleList):
+        model, remarks = _decided_list(model, event, cutoff)
+    else:
+        model, remarks = _decided_scorecard(model, event, cutoff), []
+    is_counted = isinstance(model, RuleList) or model.counts is not None
+    reach = [_reach_text(model)] if len(model.classes) == 2 and is_counted else []
+    decision = " ".join([cutoff.wording, *reach, *remarks])
+    return with_provenance(model, decision=decision, costs=cutoff.given_costs)
+
+
+def _decided_list(model: RuleList, event: int, cutoff: _Cutoff) -> tuple[RuleList, list[str]]:
+    """With sentences on the rules whose THEN may surprise."""
+    classes, shares, sums = _classes(model), model._shares, carried(model).by_line
+    rows, sentences = sums.n_rows, []
     # A fixed rule is the user's own decision, and a rule without rows has nothing to go by.
     is_kept = (np.arange(len(rows)) < model.provenance.n_fixed_rules) | (rows == 0)
-    sentences = [cutoff.wording]
     if len(classes) > 2:
         codes = cheapest(shares, cutoff.costs)
     elif cutoff.budget is None:
@@ -76,10 +88,7 @@ def decided_list(model: RuleList, threshold: Any, costs: Any, budget: Any) -> Ru
     codes = np.where(is_kept, model._output_codes, codes)
     pairs = zip(model._all_rules, codes.tolist(), strict=True)
     *rules, default = (replace(rule, output=classes[code]) for rule, code in pairs)
-    model = replace(model, rules=tuple(rules), default=default)
-    if len(classes) == 2:
-        sentences.insert(1, _reach_text(model))
-    return with_provenance(model, decision=" ".join(sentences), costs=cutoff.given_costs)
+    return replace(model, rules=tuple(rules), default=default), sentences
 
 
 def under_budget(model: RuleList, budget: float) -> RuleList:
@@ -92,13 +101,10 @@ def under_budget(model: RuleList, budget: float) -> RuleList:
     return with_provenance(model, notes=(*model.provenance.notes, note))
 
 
-def decided_scorecard(card: Scorecard, threshold: Any, costs: Any, budget: Any) -> Scorecard:
+def _decided_scorecard(card: Scorecard, event: int, cutoff: _Cutoff) -> Scorecard:
     classes = _classes(card)
-    event = reported_class(card) if len(classes) == 2 else 0
-    cutoff = _read_cutoff(card, event, threshold, costs, budget)
     if len(classes) > 2 and cutoff.costs is not None:
-        card = replace(card, costs=tuple(map(tuple, cutoff.costs.tolist())))
-        return with_provenance(card, decision=cutoff.wording, costs=cutoff.given_costs)
+        return replace(card, costs=tuple(map(tuple, cutoff.costs.tolist())))
 
     # Risk is the total, or its negative if the points speak for the other class.
     sign, counts = 1 if card.points_for == classes[event] else -1, carried(card)
@@ -111,27 +117,21 @@ def decided_scorecard(card: Scorecard, threshold: Any, costs: Any, budget: Any) 
     elif bands is None:
         raise ValueError(
             "A budget is a share of the counted rows, and this scorecard has no counts. "
-            "Count it first: card = card.recount(X, y)."
+            f"{_COUNT_FIRST}"
         )
     else:
         if counts.unscaled:
-            advice = "Count it first: card = card.recount(X, y)."
-            warnings.warn(
-                f"{ROUGH_COUNTS} So the flagged share may be far off. {advice}", stacklevel=4
-            )
+            doubt = f"{ROUGH_COUNTS} So the flagged share may be far off."
+            warnings.warn(f"{doubt} {_COUNT_FIRST}", stacklevel=4)
         *knocked_out, free = counts.by_knock_out or [bands]
-        pairs, n_rows = (
-            zip(knocked_out, card._knock_out_codes, strict=True),
-            bands.sums.n_rows.sum(),
-        )
+        pairs = zip(knocked_out, card._knock_out_codes, strict=True)
+        n_rows = bands.sums.n_rows.sum()
         spent = sum(own.sums.n_rows.sum() for own, code in pairs if code == event) / n_rows
         left = _budget_left(cutoff.budget, spent, "knock-outs", classes[event])
         counted = sign * free.scores
         flags = _riskiest(counted, free.sums.n_rows / n_rows, left)
         least = int(counted[flags].min() if flags.any() else (sign * bands.scores).max() + 1)
-    card = replace(card, cutoff=least if sign > 0 else 1 - least)
-    reach = "" if bands is None else f" {_reach_text(card)}"
-    return with_provenance(card, decision=cutoff.wording + reach, costs=cutoff.given_costs)
+    return replace(card, cutoff=least if sign > 0 else 1 - least)
 
 
 def restated[Printed: PrintedModel](model: Printed) -> Printed:
@@ -184,10 +184,9 @@ def _reach_text(model: Any) -> str:
 def _classes(model: PrintedModel) -> tuple[Any, ...]:
     if model.classes is None:
         raise ValueError("decide chooses between classes, but these rules predict a number.")
-    if len(model.classes) < 2:
-        raise ValueError(
-            f"decide chooses between classes, but {model.classes[0]!r} is the only one."
-        )
+    first, *others = model.classes
+    if not others:
+        raise ValueError(f"decide chooses between classes, but {first!r} is the only one.")
     return model.classes
 
 

@@ -70,7 +70,7 @@ def read_in_memory(model: Model, X: Any) -> Table:
 def worded(texts: list[str], chosen: np.ndarray) -> pd.Categorical:
     """The chosen text for each row."""
     codes, distinct = pd.factorize(np.array(texts, dtype=object))
-    return pd.Categorical.from_codes(codes.take(chosen), distinct, validate=False)
+    return pd.Categorical.from_codes(codes.astype(np.int32).take(chosen), distinct, validate=False)
 
 
 def with_row_values(model: Model, X: Any, table: Table, columns: dict[str, Any]) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from cuboidrules.analysis.drift import compare_means, compare_rates
 from cuboidrules.analysis.segments import Segments, segments_of
 from cuboidrules.analysis.shifts import View, shift_frames
 from cuboidrules.analysis.summing import Observed, sums_by_group
+from cuboidrules.cuboids.conditions import Condition
 from cuboidrules.models.column_bands import bands_of_rows
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.sums import Sums, stacked
@@ -47,12 +48,14 @@ def monitoring_frames(
     segments, is_name = segments_of(model), pd.api.types.is_scalar(by)
     if is_dask(X) and not is_name:
         raise TypeError("With a Dask DataFrame, by must be the name of one of its columns.")
-    add_up = partial(_add_up, model, segments, X, y, by, weights)
-    batches = add_up(with_evidence=weights is not None)
-    views = [View(None, segments.texts, segments.sums.n_rows)]
-    for name, (bands, rows) in _bands_by_column(model).items():
-        texts = [condition_text(band, model._fields[name]) for band in bands]
-        views.append(View(name, texts, np.array(rows)))
+    views, columns = [View(None, segments.texts, segments.sums.n_rows)], []
+    for name in model.columns:
+        if counted := [pair for pair in model.provenance.band_rows if pair[0].column == name]:
+            bands, rows = zip(*counted, strict=True)
+            texts = [condition_text(band, model._fields[name]) for band in bands]
+            views.append(View(name, texts, np.array(rows)))
+            columns.append(bands)
+    batches = _Question(segments, by, columns, weights is not None).add_up(X, y, weights)
     by_line, by_column = shift_frames(model, views, batches.rows, batches.squares)
     by_line.index.name = "rule" if segments.starts is None else "band"
     if y is not None:
@@ -61,7 +64,8 @@ def monitoring_frames(
         found = compare(segments.sums, batches.outcomes, lines)
         # Copies can only take evidence away, so they are looked for only if they could matter.
         if weights is None and found["drifted"].any():
-            found = compare(segments.sums, add_up(with_evidence=True).outcomes, lines)
+            again = _Question(segments, by, columns=[], with_evidence=True)
+            found = compare(segments.sums, again.add_up(X, y, None).outcomes, lines)
         by_line = by_line.assign(**found)
     name = by if is_name else getattr(by, "name", None) or "group"
     taken = {*by_line, *by_column, by_line.index.name} - {"group"}
@@ -86,62 +90,58 @@ def column_totals(by_band: pd.DataFrame) -> pd.DataFrame:
     return totals.sort_values("psi", ascending=False, kind="stable")
 
 
-def _bands_by_column(model: PrintedModel) -> dict[str, tuple[Any, ...]]:
-    """Each tested column's bands, and their counted rows."""
-    found: dict[str, list[Any]] = {name: [] for name in model.columns}
-    for band, rows in model.provenance.band_rows:
-        found.get(band.column, []).append((band, rows))
-    return {name: tuple(zip(*own, strict=True)) for name, own in found.items() if own}
+class _Question(NamedTuple):
+    """What is counted of the new rows."""
 
+    segments: Segments
+    by: Any
+    columns: list[tuple[Condition, ...]]  # The bands of each.
+    with_evidence: bool
 
-def _add_up(
-    model: Any, segments: Segments, X: Any, y: Any, by: Any, weights: Any, with_evidence: bool
-) -> _Batches:
-    """Of all parts of the table, with the groups in order."""
-    parts, factor = by_parts(partial(_sum_part, model, segments, by, with_evidence), X, y, weights)
-    (first, *others), rows, squares, outcomes = zip(*parts, strict=True)
-    codes, groups = first.append(others).factorize(use_na_sentinel=False)
-    try:
-        order = groups.argsort()
-    except TypeError:  # Text among numbers.
-        order = groups.map(str).argsort()
-    places, n_lines, known = order.argsort()[codes], len(segments.texts), None
-    all_rows = np.zeros((len(groups), rows[0].shape[1]))
-    np.add.at(all_rows, places, np.vstack(rows))
-    if y is not None:
-        cells = (places[:, np.newaxis] * n_lines + np.arange(n_lines)).ravel()
-        known = stacked(outcomes).grouped(cells, len(groups) * n_lines).scaled(factor)
-        known = _over_own_classes(model, known)
-    unit = 1 if model.provenance.has_amounts else factor
-    all_squares = np.bincount(places, np.concatenate(squares))
-    return _Batches(groups[order], all_rows * unit, all_squares * unit * unit, known)
+    def add_up(self, X: Any, y: Any, weights: Any) -> _Batches:
+        """Of all parts of the table, with the groups in order."""
+        parts, factor = by_parts(self._sum_part, X, y, weights)
+        (first, *others), rows, squares, outcomes = zip(*parts, strict=True)
+        codes, groups = first.append(others).factorize(use_na_sentinel=False)
+        try:
+            order = groups.argsort()
+        except TypeError:  # Text among numbers.
+            order = groups.map(str).argsort()
+        model, n_lines = self.segments.model, len(self.segments.texts)
+        places, known = order.argsort()[codes], None
+        all_rows = np.zeros((len(groups), rows[0].shape[1]))
+        np.add.at(all_rows, places, np.vstack(rows))
+        if y is not None:
+            cells = (places[:, np.newaxis] * n_lines + np.arange(n_lines)).ravel()
+            known = stacked(outcomes).grouped(cells, len(groups) * n_lines).scaled(factor)
+            known = _over_own_classes(model, known)
+        unit = 1 if model.provenance.has_amounts else factor
+        all_squares = np.bincount(places, np.concatenate(squares))
+        return _Batches(groups[order], all_rows * unit, all_squares * unit * unit, known)
 
+    def _sum_part(self, X: Any, y: Any, weights: Any) -> _Batches:
+        model, n_lines = self.segments.model, len(self.segments.texts)
+        table = model._read(X, is_strict=False)  # Respelled symbols are a finding here.
+        lines, counted = self.segments.of_rows(table), rows_as_counted(model, weights)
+        codes, groups = np.zeros_like(lines), pd.Index([0])
+        if self.by is not None:
+            codes, groups = _groups(X, self.by, table.n_rows)
 
-def _sum_part(
-    model: Any, segments: Segments, by: Any, with_evidence: bool, X: Any, y: Any, weights: Any
-) -> _Batches:
-    table = model._read(X, is_strict=False)  # Respelled symbols are a finding here.
-    lines = segments.of_rows(table)
-    codes, groups = np.zeros_like(lines), pd.Index([0])
-    if by is not None:
-        codes, groups = _groups(X, by, table.n_rows)
-    counted, n_lines = rows_as_counted(model, weights), len(segments.texts)
+        def by_group(bands: np.ndarray, n_bands: int) -> np.ndarray:
+            cells = bands if self.by is None else codes * n_bands + bands
+            return np.bincount(cells, counted, len(groups) * n_bands).reshape(-1, n_bands)
 
-    def by_group(bands: np.ndarray, n_bands: int) -> np.ndarray:
-        cells = bands if by is None else codes * n_bands + bands
-        return np.bincount(cells, counted, len(groups) * n_bands).reshape(-1, n_bands)
-
-    rows = [by_group(lines, n_lines)]
-    for bands, _ in _bands_by_column(model).values():
-        rows.append(by_group(bands_of_rows(bands, table), len(bands)))
-    squares = np.bincount(codes, None if counted is None else counted**2, len(groups))
-    if y is None:
-        return _Batches(groups, np.hstack(rows), squares, None)
-    classes, target, known = _outcomes(model, y, weights, table.n_rows)
-    weighing = weigh_rows(model, X, target, known) if with_evidence else Weighing(known)
-    observed = Observed(classes, target, weighing)
-    outcomes = sums_by_group(codes * n_lines + lines, len(groups) * n_lines, observed)
-    return _Batches(groups, np.hstack(rows), squares, outcomes)
+        by_column = (by_group(bands_of_rows(own, table), len(own)) for own in self.columns)
+        rows, outcomes = np.hstack([by_group(lines, n_lines), *by_column]), None
+        squares = np.bincount(codes, None if counted is None else counted**2, len(groups))
+        if y is not None:
+            classes, target, known = _outcomes(model, y, weights, table.n_rows)
+            weighing = (
+                weigh_rows(model, X, target, known) if self.with_evidence else Weighing(known)
+            )
+            observed = Observed(classes, target, weighing)
+            outcomes = sums_by_group(codes * n_lines + lines, len(groups) * n_lines, observed)
+        return _Batches(groups, rows, squares, outcomes)
 
 
 def _groups(X: Any, by: Any, n_rows: int) -> tuple[np.ndarray, pd.Index]:

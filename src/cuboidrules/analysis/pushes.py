@@ -59,23 +59,24 @@ class Pushes:
             means = self.by_line * (weights[:-1] / weights[-1])[:, np.newaxis]
             self.usual = Baseline(is_own @ means + ties, means * self.is_joint[:, np.newaxis])
 
-    def of_rows(self, multiples: np.ndarray, bands: np.ndarray, outcomes: np.ndarray) -> np.ndarray:
-        """By row and column. The arguments are by row and line, by row and column, and by row."""
-        pushes = self._beyond(self.usual, multiples, bands, outcomes)
+    def of_rows(self, multiples: np.ndarray, bands: np.ndarray, outcome: int) -> np.ndarray:
+        """By column and row. The arguments are by line and row, and by column and row."""
+        pushes = self._beyond(self.usual, multiples, bands, outcome)
         # Under a strict cut-off, a row is declined though it beats the average in every column.
-        rows = np.flatnonzero(pushes.max(axis=1, initial=0) <= 0)
-        pushes[rows] = self._beyond(self.least, multiples[rows], bands[rows], outcomes[rows])
+        rows = np.flatnonzero(pushes.max(axis=0, initial=0) <= 0)
+        pushes[:, rows] = self._beyond(self.least, multiples[:, rows], bands[:, rows], outcome)
         return pushes
 
     def _beyond(
-        self, baseline: Baseline, multiples: np.ndarray, bands: np.ndarray, outcomes: np.ndarray
+        self, baseline: Baseline, multiples: np.ndarray, bands: np.ndarray, outcome: int
     ) -> np.ndarray:
-        by_line = multiples * self.by_line.T[outcomes] - baseline.joint.T[outcomes]
-        pushes = by_line @ self.shares.T - baseline.own.T[outcomes]
+        joint = self.shares * baseline.joint[:, outcome]
+        pushes = (self.shares * self.by_line[:, outcome]) @ multiples
+        pushes -= (joint.sum(axis=1) + baseline.own[:, outcome])[:, np.newaxis]
         # A column that meets its part of a rule is no reason why the row misses that rule.
-        for column, line in np.argwhere(self.shares * self.is_joint).tolist():
-            is_met = self.passes[column][bands[:, column], line] > multiples[:, line]
-            pushes[:, column] -= is_met * by_line[:, line] * self.shares[column, line]
+        for column, line in np.argwhere(joint).tolist():
+            is_met = self.passes[column][:, line].take(bands[column]) > multiples[line]
+            pushes[column] += is_met * joint[column, line]
         return pushes
 
     def _passes(self, bands: ColumnBands) -> np.ndarray:

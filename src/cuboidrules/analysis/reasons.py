@@ -55,62 +55,64 @@ def _reasons(
     card: Scorecard, table: Table, outcomes: np.ndarray, knock_outs: np.ndarray, n_reasons: int
 ) -> tuple[list[str], np.ndarray]:
     """Texts, and by rank and row the position of a reason among them. The first is empty."""
-    pushes = card._pushes
-    bands = np.empty((table.n_rows, len(card.columns)), np.intp, order="F")
-    for column, own in enumerate(pushes.bands):
-        bands[:, column] = own.of_rows(table)
-    columns, sizes = _strongest(pushes, table, bands, outcomes, knock_outs, n_reasons)
     texts = [""]
     texts += (f"{conditions_text(r.conditions, card._fields)} (knock-out)" for r in card.knock_outs)
-    chosen = np.zeros((n_reasons, table.n_rows), np.intp)
-    for column in range(len(card.columns)):
-        ranks, rows = np.nonzero((columns == column) & (sizes > 0))
-        situations = bands[rows, column] * pushes.n_outcomes + outcomes[rows]
-        codes, distinct = pd.factorize(_rounded(sizes[ranks, rows]))
-        places, keys = pd.factorize(situations * len(distinct) + codes)
-        chosen[ranks, rows] = len(texts) + places
-        fact = cache(partial(_fact, pushes, column))
-        for situation, code in (divmod(key, len(distinct)) for key in keys.tolist()):
-            band, outcome = divmod(situation, pushes.n_outcomes)
-            texts.append(f"{fact(band, outcome)} ({_size_text(card, distinct[code], outcome)})")
+    chosen = np.zeros((n_reasons, table.n_rows), np.int32)
+    for outcome in np.flatnonzero(np.bincount(outcomes)).tolist() if card.columns else ():
+        rows = np.flatnonzero(outcomes == outcome)
+        causes, sizes = _strongest(card, table.take(rows), outcome, knock_outs[rows], n_reasons)
+        places, own = _worded(card, outcome, causes.ravel(), sizes.ravel())
+        chosen[: len(sizes), rows] = len(texts) + places.reshape(sizes.shape)
+        texts += own
     decided = np.flatnonzero(knock_outs < len(card.knock_outs))
     chosen[:, decided] = np.vstack([1 + knock_outs[decided], chosen[:-1, decided]])
     return texts, chosen
 
 
 def _strongest(
-    pushes: Pushes,
-    table: Table,
-    bands: np.ndarray,
-    outcomes: np.ndarray,
-    knock_outs: np.ndarray,
-    n_reasons: int,
+    card: Scorecard, table: Table, outcome: int, knock_outs: np.ndarray, n_reasons: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """By rank and row: the columns that push hardest, and how hard."""
-    card, n_ranked = pushes.card, min(n_reasons, len(pushes.bands))
-    columns, sizes = np.empty((n_ranked, table.n_rows), np.intp), np.empty((n_ranked, table.n_rows))
+    """By rank and row: what pushes hardest, as `band * n_columns + column`, and how hard."""
+    pushes, n_columns = card._pushes, len(card.columns)
+    shape = min(n_reasons, n_columns), table.n_rows
+    causes, sizes = np.empty(shape, np.intp), np.empty(shape)
     # A knock-out that decides has named its columns already.
-    is_free = np.vstack([pushes.shares.T[: len(card.knock_outs)] == 0, np.ones(len(card.columns))])
+    is_free = np.vstack([pushes.shares.T[: len(card.knock_outs)] == 0, np.ones(n_columns)])
+    all_bands = np.array([own.of_rows(table).astype(np.int32) for own in pushes.bands])
     for rows, multiples in card._multiples(table):
-        own = (
-            pushes.of_rows(multiples[:-1].T, bands[rows], outcomes[rows])
-            * is_free[knock_outs[rows]]
-        )
+        bands, own = all_bands[:, rows], is_free.take(knock_outs[rows], axis=0)
+        own *= pushes.of_rows(multiples[:-1], bands, outcome).T
         each = np.arange(len(own))
-        for rank in range(n_ranked):
-            columns[rank, rows] = first = own.argmax(axis=1)
+        for rank in range(len(sizes)):
+            first = own.argmax(axis=1)
+            causes[rank, rows] = bands[first, each] * n_columns + first
             sizes[rank, rows], own[each, first] = own[each, first], 0
-    return columns, sizes
+    return causes, sizes
+
+
+def _worded(
+    card: Scorecard, outcome: int, causes: np.ndarray, sizes: np.ndarray
+) -> tuple[np.ndarray, list[str]]:
+    """Each push's place among the texts, which are built once however many rows share them."""
+    exact, distinct = pd.factorize(sizes)
+    codes, rounded = pd.factorize(_rounded(distinct))
+    amounts = [_size_text(card, size, outcome) if size else "" for size in rounded.tolist()]
+    places, keys = pd.factorize(causes * len(amounts) + codes.take(exact))
+    fact, texts = cache(partial(_fact, card._pushes, outcome)), []
+    for cause, code in (divmod(key, len(amounts)) for key in keys.tolist()):
+        texts.append(amounts[code] and f"{fact(cause)} ({amounts[code]})")
+    return places, texts
 
 
 def _rounded(sizes: np.ndarray) -> np.ndarray:
-    """To three digits, so that a million rows share their texts."""
-    units = 10.0 ** (np.floor(np.log10(sizes)) - 2)
-    return (sizes / units).round() * units
+    """To three digits, and to 0 where nothing pushes."""
+    units = 10.0 ** (np.floor(np.log10(np.where(sizes > 0, sizes, 1))) - 2)
+    return (sizes.clip(0) / units).round() * units
 
 
-def _fact(pushes: Pushes, column: int, band: int, outcome: int) -> str:
+def _fact(pushes: Pushes, outcome: int, cause: int) -> str:
     """The row's band. It has one bound only, if all values on the other side push as hard."""
+    band, column = divmod(cause, len(pushes.bands))
     bands, own = pushes.bands[column], pushes.by_band[column][:, outcome]
     test = bands.conditions[band]
     if isinstance(test, Interval) and band >= (first := len(bands.field.special_values)):

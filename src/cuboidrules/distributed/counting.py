@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from cuboidrules.analysis.counting import count_table
-from cuboidrules.distributed.partitions import narrowed, summarize
+from cuboidrules.distributed.partitions import summarize
 from cuboidrules.models.model import Model
 from cuboidrules.models.provenance import Provenance
 from cuboidrules.models.rule import Rule
@@ -38,8 +38,7 @@ class Partitions(NamedTuple):
 
     def schema_of(self, model: Model) -> Schema:
         """What the sample missed was still in training, and `explain` must not call it new."""
-        tested = narrowed(self.X, model.schema, model.columns)
-        parts = summarize(partial(_oddities, model), tested, self.y, None)
+        parts = summarize(partial(_oddities, model), model._read(self.X))
         with_missing, with_unlisted = (set().union(*names) for names in zip(*parts, strict=True))
         fields = tuple(
             replace(
@@ -52,7 +51,7 @@ class Partitions(NamedTuple):
         return replace(model.schema, fields=fields)
 
 
-def _oddities(model: Model, number: int, X: Any, *_: Any) -> tuple[set[str], set[str]]:
+def _oddities(model: Model, number: int, X: Any) -> tuple[set[str], set[str]]:
     table = model._read(X)
     columns = list(zip(table.fields, table.columns, strict=True))
     return (

@@ -1,7 +1,6 @@
 """Runs a function on each partition of a Dask DataFrame."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -20,9 +19,8 @@ def narrowed(X: Any, schema: Schema, names: Sequence[str], by_position: bool = T
     check_frame(X)
     positions = find_columns(open_frame(X._meta), schema, names, by_position)
     labels = [X.columns[position] for position in positions]
-    if labels == list(names):
-        return X[labels]
-    return X[labels].rename(columns=dict(zip(labels, names, strict=True)))
+    renamed = {label: name for label, name in zip(labels, names, strict=True) if label != name}
+    return X[labels].rename(columns=renamed) if renamed else X[labels]
 
 
 def check_frame(X: Any) -> None:
@@ -35,26 +33,22 @@ def check_frame(X: Any) -> None:
 
 def map_rows(X: Any, function: Callable[[Any], np.ndarray], labels: Any) -> Any:
     """A lazy Series named `labels` or, if the function gives rows, a frame with those columns."""
-    labelled = partial(_labelled, function, labels)
+
+    def labelled(part: pd.DataFrame) -> Any:
+        result = function(part)
+        if result.ndim == 2:
+            return pd.DataFrame(result, part.index, None if isinstance(labels, str) else [*labels])
+        return pd.Series(result, part.index, result.dtype, labels)
+
     return X.map_partitions(labelled, meta=labelled(X._meta.iloc[:0]))
 
 
-def _labelled(function: Callable[[Any], np.ndarray], labels: Any, part: pd.DataFrame) -> Any:
-    result = function(part)
-    if result.ndim == 2:
-        return pd.DataFrame(
-            result, index=part.index, columns=None if isinstance(labels, str) else list(labels)
-        )
-    return pd.Series(result, index=part.index, name=labels, dtype=result.dtype)
-
-
-def summarize(function: Callable[..., Any], X: Any, *beside: Any) -> list[Any]:
+def summarize(function: Callable[..., Any], X: Any, *beside: Any, most: int = 0) -> list[Any]:
     """Compute `function(number, partition, *same partition of each series)` for every partition.
 
-    A series that is None is passed on as None. Empty partitions are skipped.
+    A series that is None is passed on as None. Empty partitions are skipped. With `most`, only so
+    many are read, evenly from the first to the last.
     """
-    if beside and beside[0] is None:
-        raise ValueError("This requires y to be passed, but the target y is None.")
     for series in beside:
         if series is not None and not (is_dask(series) and isinstance(series._meta, pd.Series)):
             raise TypeError(
@@ -66,8 +60,11 @@ def summarize(function: Callable[..., Any], X: Any, *beside: Any) -> list[Any]:
         beside = tuple(series if series is None else _cut_like(X, series) for series in beside)
         lazy = X.map_partitions(_summary, function, *beside, meta=(None, object))
         # Fetched one by one: `lazy.compute()` would first pile them all up on a single worker.
-        summaries = [summary for part in dask.compute(*lazy.to_delayed()) for summary in part]
-    if not summaries:
+        parts = lazy.to_delayed()
+        if most:
+            parts = [parts[at] for at in np.linspace(0, len(parts) - 1, most, dtype=int)]
+        summaries = [summary for part in dask.compute(*parts) for summary in part]
+    if not (summaries or most):
         raise ValueError("The Dask DataFrame has no rows, but a minimum of 1 is required.")
     return summaries
 

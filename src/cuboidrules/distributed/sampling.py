@@ -1,7 +1,6 @@
 """Draws the rows that a search runs on from a Dask DataFrame."""
 
 from collections import Counter
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,21 +31,34 @@ def draw_sample(
 ) -> Drawn:
     """A table that fits is taken whole. Else rare classes are drawn more often, and weigh less."""
     check_frame(X)
+    if y is None:
+        raise ValueError("This requires y to be passed, but the target y is None.")
+
+    def sizes_of(number: int, X: pd.DataFrame, y: pd.Series, weights: Any) -> dict[Any, int]:
+        strata, codes, weights = _strata(by_class, y, weights)
+        found = np.bincount(codes[weights > 0], minlength=len(strata))
+        return dict(zip(strata, found.tolist(), strict=True))
+
     sizes: Counter = Counter()
-    for part in summarize(partial(_stratum_sizes, by_class), X[[]], y, sample_weight):
+    for part in summarize(sizes_of, X[[]], y, sample_weight):
         sizes.update(part)
     limit = max(min(MOST_ROWS, MOST_CELLS // max(len(X.columns), 1)), _FEWEST_ROWS)
-    rate = min(limit / max(sizes.total(), 1), 1.0)
-    by_stratum = sampling_rates(np.array(list(sizes.values())), limit).tolist()
-    rates = dict(zip(sizes, by_stratum, strict=True))
-    factors = {
-        stratum: min(max(rate, _LEAST_CLASS_WEIGHT / max(size, 1)), 1.0) / rates[stratum]
-        for stratum, size in sizes.items()
-    }
-    draw = partial(_draw, by_class, rates, factors, seed)
-    frames, targets, weights, owners = zip(
-        *summarize(draw, X, y, sample_weight, groups), strict=True
-    )
+    all_sizes = np.array(list(sizes.values()))
+    rates = sampling_rates(all_sizes, limit)
+    shares = np.maximum(limit / max(sizes.total(), 1), _LEAST_CLASS_WEIGHT / all_sizes.clip(1))
+    factors = shares.clip(max=1) / rates
+    place_of = {stratum: place for place, stratum in enumerate(sizes)}
+
+    def draw(number: int, X: pd.DataFrame, y: pd.Series, weights: Any, groups: Any) -> Drawn:
+        strata, codes, weights = _strata(by_class, y, weights)
+        places = np.take([place_of[stratum] for stratum in strata], codes)
+        # Seeded by the partition, so a task that is run again after a crash draws the same rows.
+        rows = np.flatnonzero(np.random.default_rng([seed, number]).random(len(y)) < rates[places])
+        groups = None if groups is None else groups.take(rows)
+        return Drawn(X.take(rows), y.take(rows), weights[rows] * factors[places[rows]], groups)
+
+    parts = summarize(draw, X, y, sample_weight, groups)
+    frames, targets, weights, owners = zip(*parts, strict=True)
     weight = np.concatenate(weights)
     # Where partitions have categories of their own, joining them gives plain values.
     categorical = dict.fromkeys(X._meta.select_dtypes("category").columns, "category")
@@ -63,31 +75,3 @@ def _strata(by_class: bool, y: pd.Series, sample_weight: Any) -> tuple[Any, np.n
         return label_tuple(classes), codes, weights
     read_values(y, len(y))
     return (None,), np.zeros(len(y), dtype=np.intp), weights
-
-
-def _stratum_sizes(
-    by_class: bool, number: int, X: pd.DataFrame, y: pd.Series, sample_weight: Any
-) -> dict[Any, int]:
-    strata, codes, weights = _strata(by_class, y, sample_weight)
-    sizes = np.bincount(codes[weights > 0], minlength=len(strata))
-    return dict(zip(strata, sizes.tolist(), strict=True))
-
-
-def _draw(
-    by_class: bool,
-    rates: dict[Any, float],
-    factors: dict[Any, float],
-    seed: int,
-    number: int,
-    X: pd.DataFrame,
-    y: pd.Series,
-    sample_weight: Any,
-    groups: Any,
-) -> Drawn:
-    strata, codes, weights = _strata(by_class, y, sample_weight)
-    # Seeded by the partition, so a task that is run again after a crash draws the same rows.
-    chances = np.random.default_rng([seed, number]).random(len(y))
-    rate, factor = (np.array([table[stratum] for stratum in strata]) for table in (rates, factors))
-    rows = np.flatnonzero(chances < rate[codes])
-    groups = None if groups is None else groups.take(rows)
-    return Drawn(X.take(rows), y.take(rows), weights[rows] * factor[codes[rows]], groups)

@@ -105,13 +105,9 @@ class SearchingEstimator(CuboidEstimator):
             is_falling=constraints.is_falling,
             grouped_by=groups.columns if (groups := job.training.evidence.groups) else (),
         )
-        event = None
-        if (
-            (self.pos_label is not None or constraints.is_falling)
-            and job.classes
-            and len(job.classes) == 2
-        ):
-            event = job.classes[constraints.event]
+        has_event = self.pos_label is not None or constraints.is_falling
+        classes = job.classes or ()
+        event = classes[constraints.event] if has_event and len(classes) == 2 else None
         return Labelling(job.classes, job.class_weights, job.target_name, event, provenance)
 
     def _described[Printed: PrintedModel](
@@ -125,6 +121,11 @@ class SearchingEstimator(CuboidEstimator):
         training = job.training
         model = with_training_facts(model, self.metric_, training)
         if job.partitions:
+            evidence = training.evidence
+            has_no_copies = not evidence.groups and round(evidence.n_cases) == job.table.n_rows
+            if has_no_copies and job.partitions.sample_weight is None:
+                # Each counted row is a case, and not only each row of the sample.
+                model = with_provenance(model, cases=())
             return profiled(model, *job.partitions)
         return profiled(model, job.table, training.target, training.weights, weighing=job.weighing)
 

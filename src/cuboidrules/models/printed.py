@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import pandas as pd
 
@@ -16,7 +16,7 @@ from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.schema import Field, Schema
 lazy from cuboidrules.analysis.carrying import is_counted, is_own_table, recounted
 lazy from cuboidrules.analysis.counting import count_table
-lazy from cuboidrules.analysis.deciding import restated
+lazy from cuboidrules.analysis.deciding import decided, restated
 lazy from cuboidrules.analysis.figures import evaluation_frame, printed_frame
 lazy from cuboidrules.analysis.monitoring import monitoring_frames
 lazy from cuboidrules.analysis.prediction_intervals import interval_frame
@@ -41,14 +41,9 @@ class PrintedModel(Model):
         The class that printed rates, reports and `output="proba"` are about.
     """
 
-    if TYPE_CHECKING:
-
-        @property
-        def class_weights(self) -> tuple[float, ...] | None: ...
-        @property
-        def event(self) -> Any: ...
-        @property
-        def recounted(self) -> bool: ...
+    class_weights: tuple[float, ...] | None
+    event: Any
+    recounted: bool
 
     def __post_init__(self) -> None:
         if self.event is not None and self.event not in (self.classes or ()):
@@ -61,9 +56,6 @@ class PrintedModel(Model):
 
     @abstractmethod
     def _with_antecedents(self, antecedents: Sequence[Any], schema: Schema) -> Self: ...
-
-    @abstractmethod
-    def _decided(self, threshold: Any, costs: Any, budget: Any) -> Any: ...
 
     @cached_property
     def columns(self) -> tuple[str, ...]:
@@ -189,7 +181,7 @@ class PrintedModel(Model):
         RuleList or Scorecard
             Its text, JSON and exports state the choice.
         """
-        return self._decided(threshold, costs, budget)
+        return decided(self, threshold, costs, budget)
 
     def predict_interval(self, X: Any, coverage: float = 0.9) -> pd.DataFrame:
         """Give a range for each row's own value, in a regression.
@@ -277,8 +269,9 @@ class PrintedModel(Model):
             With `y` also `training_rate`, `rate` (for regression `training_mean`, `mean`) and
             `drifted`. If nothing has changed, under 1 batch in 20 has a shift or a drifted line.
         """
-        by_line, by_column = monitoring_frames(self, X, y, by, sample_weight, columns)
-        return by_column if columns else by_line
+        if columns:
+            return monitoring_frames(self, X, None, by, sample_weight, needs_columns=True)[1]
+        return monitoring_frames(self, X, y, by, sample_weight)[0]
 
     def to_sql(
         self, dialect: str = "sqlite", output: str = "label", label: Any = None, quote: bool = True

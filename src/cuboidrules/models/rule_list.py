@@ -16,7 +16,6 @@ from cuboidrules.models.rule import ClassTally, Rule
 from cuboidrules.models.wording import name_text, rule_text
 from cuboidrules.tables.schema import Schema
 from cuboidrules.tables.targets import label_array
-lazy from cuboidrules.analysis.deciding import decided_list
 lazy from cuboidrules.analysis.explanation import explanation_frame
 lazy from cuboidrules.analysis.reachability import unreachable_rules
 lazy from cuboidrules.export.json_lists import list_json
@@ -137,9 +136,6 @@ class RuleList(PrintedModel):
     def _apply(self, X: Any) -> np.ndarray:
         model = self._with_levels_of(X)
         return model._matcher.match(model._read(X))
-
-    def _decided(self, threshold: Any, costs: Any, budget: Any) -> RuleList:
-        return decided_list(self, threshold, costs, budget)
 
     def _needs(self, column: str) -> str:
         index = self._lines_on(column)[0]

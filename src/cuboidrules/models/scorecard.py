@@ -28,7 +28,6 @@ from cuboidrules.tables.schema import Kind, Schema
 from cuboidrules.tables.table import Table
 from cuboidrules.tables.targets import label_array
 lazy from cuboidrules.analysis.by_column import by_column_frame
-lazy from cuboidrules.analysis.deciding import decided_scorecard
 lazy from cuboidrules.analysis.pushes import Pushes
 lazy from cuboidrules.analysis.reasons import reasons_frame
 lazy from cuboidrules.analysis.scaling import scaled_scorecard
@@ -287,9 +286,6 @@ class Scorecard(PrintedModel):
         for rows, multiples in card._multiples(table):
             applied[rows] = multiples[len(self.knock_outs) : -1].T
         return applied
-
-    def _decided(self, threshold: Any, costs: Any, budget: Any) -> Scorecard:
-        return decided_scorecard(self, threshold, costs, budget)
 
     def _needs(self, column: str) -> str:
         index = self._lines_on(column)[0]

@@ -111,6 +111,7 @@ class Sums:
         """One line for all."""
         return self.grouped(np.zeros(len(self), np.intp), 1)
 
+    @np.errstate(over="ignore", invalid="ignore")  # An edited file may hold any number.
     def _about(self, origins: np.ndarray) -> Sums:
         if self.classes is not None:
             return self
