@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,15 +16,6 @@ from cuboidrules.models.terms import LinearTerm, count_steps
 _BLOCK_CELLS = 2**18
 _HIGHEST_POWER = 20  # Higher ones would underflow, and hardly change which row is nearest.
 _PREFERENCE = 1e-10  # Each later option costs this much more, which only settles ties.
-
-
-class Block(NamedTuple):
-    """Rows that one call of a kernel searches."""
-
-    rows: np.ndarray
-    costs: list[np.ndarray]  # For each column: (n_rows, n_options).
-    own_slots: np.ndarray
-    chosen: np.ndarray  # The kernel fills it in.
 
 
 class Search(ABC):
@@ -45,7 +35,6 @@ class Search(ABC):
         self.passes = np.ascontiguousarray(np.hstack(passing))
         self.first_slot = np.cumsum([0, *(own.shape[1] for own in passing)])
         self.found = [own + first for own, first in zip(found, self.first_slot, strict=False)]
-        self.slots, self.own_slots = self._split(self.found)
 
     def run(self, rows: np.ndarray, is_wanted: np.ndarray, last_resort: bool) -> np.ndarray:
         """`is_wanted` marks classes. A row that can get none of them has -1 in every column."""
@@ -54,8 +43,7 @@ class Search(ABC):
         for start in range(0, len(rows), n_block):
             part = rows[start : start + n_block]
             costs = [self._costs(new, part, last_resort) for new in self.columns]
-            block = Block(part, costs, self.own_slots[part], chosen[start : start + n_block])
-            self.n_unsettled = self._solve(block, is_wanted)
+            self.n_unsettled = self._solve(part, costs, is_wanted, chosen[start : start + n_block])
         return np.where(chosen < 0, -1, chosen - self.first[:-1])[:, np.argsort(self.sequence)]
 
     def _costs(self, new: Options, rows: np.ndarray, last_resort: bool) -> np.ndarray:
@@ -68,44 +56,37 @@ class Search(ABC):
         costs[:, 1:][~(new.heights > new.floors[rows, np.newaxis])] = np.inf
         return costs
 
-    def _split(self, by_column: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        """Entries for `_everywhere`: those of all options, and the rows' own as a matrix.
-
-        Each column's first option keeps the row's value, and the kernel fills in its entry.
-        """
-        pairs = [(own, len(new.places)) for own, new in zip(by_column, self.columns, strict=True)]
-        of_options = np.concatenate([np.insert(own[:n_new], 0, 0) for own, n_new in pairs])
-        return of_options, np.column_stack([own[n_new:] for own, n_new in pairs])
+    def _by_option(self, by_column: Sequence[np.ndarray], rows: np.ndarray) -> np.ndarray:
+        """Entries for `_everywhere`, by row and option. A column's first is the row's own."""
+        parts = []
+        for entries, new in zip(by_column, self.columns, strict=True):
+            shared, own = np.split(entries, [len(new.places)])
+            parts += [own[rows, np.newaxis], np.broadcast_to(shared, (len(rows), len(shared)))]
+        return np.ascontiguousarray(np.hstack(parts))
 
     def _sequence(self, tests: np.ndarray, options: Sequence[Options]) -> np.ndarray:
         return np.arange(len(options))
 
     @abstractmethod
-    def _solve(self, block: Block, is_wanted: np.ndarray) -> int: ...
+    def _solve(
+        self, rows: np.ndarray, costs: list, is_wanted: np.ndarray, chosen: np.ndarray
+    ) -> int:
+        """Fill in `chosen` for one block of rows. Each column's costs are by row and option."""
 
 
 class ListSearch(Search):
     def __init__(self, model: RuleList, slots: SlotLayout, options: Sequence[Options]) -> None:
         super().__init__(model, slots, options)
         self.codes = model._output_codes
-        self.tested = _listed(np.pad(self.tests, ((0, 1), (0, 0))))  # ELSE tests nothing.
+        tested = _members(np.pad(self.tests, ((0, 1), (0, 0))))  # ELSE tests nothing.
+        self.layout = kernels.Layout(self.first, self.first_slot, self.passes, *tested)
 
-    def _solve(self, block: Block, is_wanted: np.ndarray) -> int:
-        return kernels.change_for_list(
-            np.hstack(block.costs),
-            block.own_slots,
-            self.first,
-            self.slots,
-            self.first_slot,
-            self.passes,
-            self.tested,
-            is_wanted[self.codes],
-            np.empty_like(self.passes),
-            np.empty((len(self.passes), 2), np.int64),
-            np.empty(len(self.columns), np.int64),
-            block.chosen,
-            self.n_unsettled,
-        )
+    def _solve(
+        self, rows: np.ndarray, costs: list, is_wanted: np.ndarray, chosen: np.ndarray
+    ) -> int:
+        by_option = np.hstack(costs), self._by_option(self.found, rows)
+        wanted = is_wanted[self.codes]
+        return kernels.change_for_list(*by_option, self.layout, wanted, chosen, self.n_unsettled)
 
 
 class ScorecardSearch(Search):
@@ -113,15 +94,16 @@ class ScorecardSearch(Search):
         self.card, self.points = card, _deciding_points(card)
         super().__init__(card, slots, options)
         passes, self.is_joint = self.passes[:-1], self.tests.sum(axis=1) > 1
-        self.joint_passes = passes[self.is_joint]
-        helps = self.joint_passes == (self.points[self.is_joint, np.newaxis] > 0)
+        joint = self.tests[self.is_joint]
+        tested, self.testing = _members(joint), _members(joint.T)
+        self.layout = kernels.Layout(self.first, self.first_slot, passes[self.is_joint], *tested)
+        helps = self.layout.passes == (self.points[self.is_joint, np.newaxis] > 0)
         self.is_no_lower = ~(~helps.T @ helps)  # [a, b]: no joint rule gives slot b more than a.
-        is_single = ~self.is_joint & [not isinstance(term, LinearTerm) for term in card._lines]
-        gains = []
-        for column, new in enumerate(self.columns):
-            by_slot = (self.points * (is_single & self.tests[:, column])) @ passes
-            gains.append(by_slot[self.found[column]] + sum(map(self._line_points, new.moves)))
-        self.gains, self.own_gains = self._split(gains)
+        own_points = self.points * ~self.is_joint * ~card._is_line[:-1]
+        self.gains = [
+            ((own_points * tests) @ passes)[found] + sum(map(self._line_points, new.moves))
+            for tests, found, new in zip(self.tests.T, self.found, self.columns, strict=True)
+        ]
 
     def _sequence(self, tests: np.ndarray, options: Sequence[Options]) -> np.ndarray:
         """The bound is exact once the columns that rules share are chosen, so those come first."""
@@ -136,45 +118,22 @@ class ScorecardSearch(Search):
                 points += term.points[0] * count_steps(term, values, special_values=special)
         return points
 
-    def _solve(self, block: Block, is_wanted: np.ndarray) -> int:
-        rows, costs, own_slots, chosen = block
-        card, n_options, n_columns = self.card, self.first[-1], len(costs)
+    def _solve(
+        self, rows: np.ndarray, costs: list, is_wanted: np.ndarray, chosen: np.ndarray
+    ) -> int:
+        card = self.card
         # Points are turned so that more of them lead to the wanted class.
         sign = 1 if is_wanted[(card.classes or ()).index(card.points_for)] else -1
-        needed = sign * (card._least_total - (sign < 0) - card.start[0])
-        order = [own.argsort() + start for own, start in zip(costs, self.first, strict=False)]
-        least_costs = np.full((n_columns + 1, kernels.N_LEVELS), np.inf)
-        least_costs[:, 0] = 0
-        scratch = kernels.Workspace(
-            kept=np.empty(n_options, np.int64),
-            n_kept=np.empty(n_columns, np.int64),
-            most_gain=np.empty(self.first_slot[-1]),
-            counted_from=np.empty(len(self.joint_passes), np.int64),
-            failed_at=np.empty(len(self.joint_passes), np.int64),
-            least_costs=least_costs,
-            bounds=np.empty(n_options),
-            after=np.empty(n_options),
-            spent=np.zeros(n_columns),
-            picked=np.empty(n_columns, np.int64),
+        needed = float(sign * (card._least_total - (sign < 0) - card.start[0]))
+        is_no_worse = self.is_no_lower if sign > 0 else self.is_no_lower.T.copy()
+        joint = kernels.Points(
+            sign * self.points[self.is_joint], needed, is_no_worse, *self.testing
         )
+        slots, gains = self._by_option(self.found, rows), self._by_option(self.gains, rows)
+        order = [own.argsort() + start for own, start in zip(costs, self.first, strict=False)]
+        by_option = np.hstack(costs), slots, sign * gains, np.hstack(order)
         return kernels.change_for_scorecard(
-            np.hstack(costs),
-            np.hstack(order),
-            own_slots,
-            sign * self.own_gains[rows],
-            self.first,
-            self.slots,
-            sign * self.gains,
-            self.first_slot,
-            self.is_no_lower if sign > 0 else self.is_no_lower.T.copy(),
-            self.joint_passes,
-            sign * self.points[self.is_joint],
-            _listed(self.tests[self.is_joint]),
-            _listed(self.tests[self.is_joint].T),
-            float(needed),
-            scratch,
-            chosen,
-            self.n_unsettled,
+            *by_option, self.layout, joint, chosen, self.n_unsettled
         )
 
 
@@ -211,9 +170,6 @@ def _slots(
     return joint, np.all([passes[:, slots[firsts]] for slots in members], axis=0)
 
 
-def _listed(marks: np.ndarray) -> np.ndarray:
-    """Each line's marked positions, and then -1."""
-    listed = np.full((len(marks), marks.shape[1] + 1), -1)
-    for line, own in zip(listed, marks, strict=True):
-        line[: own.sum()] = own.nonzero()[0]
-    return listed
+def _members(marks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each line's positions, with the marked ones first, and the number of those."""
+    return np.ascontiguousarray(np.argsort(~marks, kind="stable")), marks.sum(axis=1)
