@@ -6,7 +6,6 @@ import warnings
 from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from cuboidrules.models.printed import PrintedModel, with_provenance
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import COST_TOLERANCE, Scorecard, cheapest
 from cuboidrules.models.wording import class_text, percent_text
+from cuboidrules.tables.cells import is_number
 from cuboidrules.tables.naming import suggestion
 from cuboidrules.tables.targets import label_tuple
 
@@ -207,7 +207,7 @@ def _read_cutoff(
         raise ValueError(
             f"{name} is for two classes, but there are {len(classes)}. Give costs instead."
         )
-    if not (_is_amount(value) and value <= 1):
+    if not (is_number(value) and 0 <= float(value) <= 1):
         raise ValueError(f"{name} must be a number from 0 to 1, such as 0.2, not {value!r}.")
     value, label = float(value), class_text(classes[event])
     if budget is not None:
@@ -234,7 +234,7 @@ def _cost_cutoff(costs: Any, classes: tuple[Any, ...], weights: np.ndarray, even
     matrix = np.full((len(classes), len(classes)), np.nan)
     parts = []
     for key, cost in costs.items():
-        if not _is_amount(cost):
+        if not (is_number(cost) and 0 <= float(cost) < math.inf):
             raise ValueError(f"costs must be finite and not negative, but {key!r} has {cost!r}.")
         labels = key if isinstance(key, tuple) and len(key) == 2 else (key,)
         true, *predicted = (class_position(label, classes, "costs") for label in labels)
@@ -278,7 +278,3 @@ def class_position(label: Any, classes: tuple[Any, ...], parameter: str) -> int:
         f"{parameter} names {label!r}, which is none of the classes "
         f"{', '.join(map(repr, classes[:20]))}.{suggestion(str(label), spelled)}"
     )
-
-
-def _is_amount(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) < math.inf

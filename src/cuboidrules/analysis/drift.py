@@ -15,12 +15,6 @@ from cuboidrules.tables.targets import label_array
 FALSE_ALARMS = 0.05  # The chance that any line of a frame is flagged, if nothing has changed.
 
 
-def psi_parts(
-    before: np.ndarray, after: np.ndarray, n_before: float, n_after: np.ndarray
-) -> np.ndarray:
-    return (after - before) * log_ratios(before, after, n_before, n_after)
-
-
 def log_ratios(before: np.ndarray, after: np.ndarray, n_before: Any, n_after: Any) -> np.ndarray:
     """Of two shares by line. An empty line counts as half a row, to keep the logarithm finite."""
     larger = np.maximum(before, after)
@@ -39,11 +33,9 @@ def chance_of_shift(before: np.ndarray, after: np.ndarray) -> float:
     expected = np.outer(cases.sum(axis=1), cases.sum(axis=0)) / (cases.sum() or 1)
     if cases.shape[1] < 2 or not expected.all():
         return 1.0
-    statistics = (
-        2 * xlogy(cases, cases / expected).sum(),
-        ((cases - expected) ** 2 / expected).sum(),
-    )
-    return float(chdtrc(cases.shape[1] - 1, abs(min(statistics))))
+    g_statistic = 2 * xlogy(cases, cases / expected).sum()
+    pearson = ((cases - expected) ** 2 / expected).sum()
+    return float(chdtrc(cases.shape[1] - 1, abs(min(g_statistic, pearson))))
 
 
 def compare_rates(shown: np.ndarray, own: Sums, new: Sums, lines: np.ndarray) -> dict[str, Any]:
@@ -61,11 +53,8 @@ def compare_rates(shown: np.ndarray, own: Sums, new: Sums, lines: np.ndarray) ->
 def compare_means(own: Sums, new: Sums, lines: np.ndarray) -> dict[str, Any]:
     # A sample of a skewed target that lacks its large values has too small a deviation as well.
     before, stds = own.means[lines], np.maximum(new.stds, own.stds[lines])
-    cases = (
-        effective_rows(own.weights, own.squares)[lines],
-        effective_rows(new.weights, new.squares),
-    )
-    reach = sum(mean_reach(stds, each, _tail(new)) for each in cases)
+    old_cases, new_cases = (effective_rows(each.weights, each.squares) for each in (own, new))
+    reach = sum(mean_reach(stds, each, _tail(new)) for each in (old_cases[lines], new_cases))
     return {
         "training_mean": before,
         "mean": new.means,

@@ -29,12 +29,6 @@ def effective_sizes(weights: np.ndarray, squares: np.ndarray) -> tuple[float, ..
     return tuple(float(f"{size:.7g}") for size in sizes)
 
 
-def _one_against_rest(sums: np.ndarray, shown: Any) -> np.ndarray:
-    """From sums by line and class to two columns: the other classes, and each line's shown one."""
-    own = sums[np.arange(len(sums)), shown]
-    return np.column_stack([sums.sum(axis=1) - own, own])
-
-
 def effective_rows(weights: np.ndarray, squares: np.ndarray) -> np.ndarray:
     """The cases behind each line's mean (one column), or behind its rate (two columns)."""
     totals, all_squares = np.nansum(weights, axis=0), np.nansum(squares, axis=0)
@@ -48,9 +42,9 @@ def effective_rows(weights: np.ndarray, squares: np.ndarray) -> np.ndarray:
 
 def rate_cases(sums: Sums, shown: Any) -> np.ndarray:
     """The cases behind each line's rate of its shown class."""
-    return effective_rows(
-        *(_one_against_rest(each, shown) for each in (sums.weights, sums.squares))
-    )
+    both = np.array([sums.weights, sums.squares])
+    own = both[:, np.arange(len(sums)), shown]
+    return effective_rows(*np.stack([both.sum(axis=2) - own, own], axis=2))
 
 
 def rate_interval(sums: Sums, shown: Any) -> tuple[np.ndarray, np.ndarray]:

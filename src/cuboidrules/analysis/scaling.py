@@ -3,7 +3,6 @@
 import math
 from dataclasses import replace
 from decimal import Decimal
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from cuboidrules.models.printed import with_provenance
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.sums import Bands, Unscaled, rescaled
 from cuboidrules.models.terms import LinearTerm, Term, most_multiples
+from cuboidrules.tables.cells import is_number
 
 _LARGEST = 1e9
 # So many of a line's steps may be joined into one.
@@ -33,11 +33,7 @@ def scaled_scorecard(card: Scorecard, points: Any, odds: Any, double: Any) -> Sc
     if card.classes is None or card.points_for is None:
         found = "predicts a number" if card.classes is None else f"has {len(card.classes)}"
         raise ValueError(f"scaled is for two classes, but this scorecard {found}.")
-    scale = (
-        _number("points", points, -_LARGEST),
-        _number("odds", odds, 0),
-        _number("double", double, 0),
-    )
+    scale = _number("points", points, -_LARGEST), _number("odds", odds), _number("double", double)
     event = reported_class(card)
     new = replace(card, _scale=scale, event=card.classes[event], cutoff=None)
     new = replace(new, points_for=card.classes[1 - event])
@@ -56,15 +52,10 @@ def scaled_scorecard(card: Scorecard, points: Any, odds: Any, double: Any) -> Sc
     return _with_moved_counts(card, new, rounded, shift, slope)
 
 
-def _number(name: str, value: Any, above: float) -> float:
-    if (
-        isinstance(value, bool)
-        or not isinstance(value, Real)
-        or not above < float(value) < _LARGEST
-    ):
-        raise ValueError(
-            f"{name} must be a number between {above:g} and {_LARGEST:g}, not {value!r}."
-        )
+def _number(name: str, value: Any, above: float = 0) -> float:
+    if not (is_number(value) and above < float(value) < _LARGEST):
+        limits = f"between {above:g} and {_LARGEST:g}"
+        raise ValueError(f"{name} must be a number {limits}, not {value!r}.")
     return float(value)
 
 

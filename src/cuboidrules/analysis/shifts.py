@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cuboidrules.analysis.carrying import carried
-from cuboidrules.analysis.drift import chance_of_shift, psi_parts
+from cuboidrules.analysis.drift import chance_of_shift, log_ratios
 from cuboidrules.analysis.figures import whole_if_possible
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.sums import ratio
@@ -35,7 +35,7 @@ def shift_frames(
     owners, trained = np.repeat(range(len(views)), sizes), np.concatenate([v.rows for v in views])
     n_trained, n_rows = views[0].rows.sum(), rows[:, : sizes[0]].sum(axis=1, keepdims=True)
     before, after = trained / n_trained, ratio(rows, n_rows)
-    psi = psi_parts(before, after, n_trained, n_rows)
+    psi = (after - before) * log_ratios(before, after, n_trained, n_rows)
 
     # Copies, and the rows of one customer, are as common in a batch as they were in training.
     unit = _cases_per_row(model)

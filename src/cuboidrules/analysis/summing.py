@@ -24,7 +24,7 @@ def sums_by_group(
     groups: np.ndarray, n_groups: int, observed: Observed, origin: float | None = None
 ) -> Sums:
     """Weights and means come out the same in any row order. The default origin is the mean."""
-    classes, target, weighing, predicted = observed
+    classes, target, weighing, _ = observed
     width, row_weights = len(classes or [0]), weighing.weights
     cells = groups if classes is None else groups * width + target
 
@@ -45,11 +45,9 @@ def sums_by_group(
     if classes is None:
         if origin is None:
             origins = np.nan_to_num(ratio(by_cell(weighted(target)), weights)[:, 0])
-        offsets, moments = target - origins.take(groups), np.full((n_groups, len(Moment)), np.nan)
-        moments[:, : Moment.ERROR] = np.hstack([by_cell(weighted(offsets**n)) for n in (1, 2)])
-        if predicted is not None:
-            errors = [np.bincount(groups, weighted(e), n_groups) for e in _errors(observed)]
-            moments[:, Moment.ERROR :] = np.transpose(errors)
+        moments = np.full((n_groups, len(Moment)), np.nan)
+        for moment, values in enumerate(_moments(observed, origins.take(groups))):
+            moments[:, [moment]] = by_cell(weighted(values), is_exact=moment < Moment.ERROR)
     sizes = rows.sum(axis=1), cases.sum(axis=1)
     return Sums(classes, weights, squares, *sizes, moments, origins, weighing.are_amounts)
 
@@ -63,7 +61,7 @@ def sums_by_cover(
     weights = ones if weighing.weights is None else weighing.weights
     others = weighing.squares, weighing.rows, weighing.cases
     squares, *sizes = (weights if amounts is None else amounts for amounts in others)
-    moments = [] if classes else [target - origin, (target - origin) ** 2, *_errors(observed)]
+    moments = [] if classes else _moments(observed, origin)
     totals: Any = 0.0
     with one_blas_thread(), np.errstate(invalid="ignore", over="ignore"):
         for rows, multiples in blocks:
@@ -76,8 +74,11 @@ def sums_by_cover(
     return Sums(classes, by_class, by_square, n_rows, cases, by_moment, origins, has_amounts)
 
 
-def _errors(observed: Observed) -> list[np.ndarray]:
-    """In the order of `Moment`."""
+def _moments(observed: Observed, origins: Any) -> list[np.ndarray]:
+    """In the order of `Moment`. Without predictions there are no errors."""
+    offsets = observed.target - origins
+    if observed.predicted is None:
+        return [offsets, offsets**2]
     errors = observed.predicted - observed.target
     with np.errstate(over="ignore"):
-        return [errors, np.abs(errors), errors * errors, errors * errors * errors]
+        return [offsets, offsets**2, errors, np.abs(errors), errors**2, errors**2 * errors]

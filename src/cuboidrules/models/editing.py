@@ -24,20 +24,13 @@ def position_of(index: int, n_places: int) -> int:
 
 def with_rules(model: RuleList, rules: Sequence[Rule]) -> RuleList:
     """One change can send rows to any later rule, so no count or constraint survives it."""
-    uncounted = tuple(replace(rule, tally=None) for rule in rules)
-    edited = replace(
-        model,
-        rules=uncounted,
-        default=replace(model.default, tally=None),
-        provenance=model.provenance.after_edit(),
-    )
+    *uncounted, default = (replace(rule, tally=None) for rule in (*rules, model.default))
+    provenance = model.provenance.after_edit()
+    edited = replace(model, rules=tuple(uncounted), default=default, provenance=provenance)
     if model._knows_column_order:
         return edited
     # A typed list's schema stays what its text would give.
-    tested = set(edited.columns)
-    return replace(
-        edited, schema=Schema(tuple(f for f in edited.schema.fields if f.name in tested))
-    )
+    return replace(edited, schema=Schema(tuple(edited._fields[name] for name in edited.columns)))
 
 
 def with_rule_first(model: RuleList, rule: Rule | str) -> RuleList:

@@ -73,16 +73,14 @@ class Sums:
             return self
         own = {label: code for code, label in enumerate(self.classes or ())}
         columns = [own.get(label, -1) for label in classes]
-        weights, squares = (np.pad(each, ((0, 0), (0, 1))) for each in (self.weights, self.squares))
-        return replace(
-            self, classes=classes, weights=weights[:, columns], squares=squares[:, columns]
-        )
+        padded = np.pad([self.weights, self.squares], ((0, 0), (0, 0), (0, 1)))
+        weights, squares = padded[:, :, columns]
+        return replace(self, classes=classes, weights=weights, squares=squares)
 
     def scaled(self, factor: float) -> Sums:
         weights, moments = self.weights * factor, self.moments * factor
-        return replace(
-            self, weights=weights, squares=self.squares * factor * factor, moments=moments
-        )
+        squares = self.squares * factor * factor
+        return replace(self, weights=weights, squares=squares, moments=moments)
 
     def divided(self, divisors: np.ndarray) -> Sums:
         """Each line by its own number."""
@@ -131,10 +129,11 @@ def stacked(parts: Sequence[Sums]) -> Sums:
     classes = parts[0].classes
     if any(part.classes != classes for part in parts):
         classes = tuple(in_order({label for part in parts for label in part.classes or ()}))
-    parts = [replace(part, rows=part.n_rows).over(classes) for part in parts]
-    arrays = (np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS)
-    weights, squares, rows, cases, moments = arrays
-    origins = np.concatenate([part.origins for part in parts])
+    parts = [part.over(classes) for part in parts]
+    weights, squares, rows, cases, moments, origins = (
+        np.concatenate([getattr(part, name) for part in parts])
+        for name in ("weights", "squares", "n_rows", "cases", "moments", "origins")
+    )
     has_amounts = any(part.has_amounts for part in parts)
     return Sums(classes, weights, squares, rows, cases, moments, origins, has_amounts)
 

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cuboidrules.analysis.carrying import is_counted
 from cuboidrules.analysis.deciding import class_position
 from cuboidrules.analysis.what_if.asked import Asked
 from cuboidrules.analysis.what_if.groups import group_options
 from cuboidrules.analysis.what_if.guessing import guessed_groups, guessed_scale, with_guessed_codes
 from cuboidrules.analysis.what_if.limits import Limit, read_limits
-from cuboidrules.analysis.what_if.options import Options, all_cuts, column_options
+from cuboidrules.analysis.what_if.options import Options, column_options, step_cuts
 from cuboidrules.analysis.what_if.searching import ListSearch, ScorecardSearch
 from cuboidrules.cuboids.conditions import Missing
 from cuboidrules.models.rule_list import RuleList
@@ -28,9 +29,7 @@ def what_if_frame(
 ) -> pd.DataFrame:
     classes = model.classes
     if classes is None or (isinstance(model, Scorecard) and len(classes) != 2):
-        found = (
-            "predicts a number" if classes is None else f"is a scorecard of {len(classes)} classes"
-        )
+        found = f"is a scorecard of {len(classes)} classes" if classes else "predicts a number"
         raise ValueError(
             f"what_if is for lists of classes and scorecards of two, but this model {found}."
         )
@@ -58,9 +57,8 @@ def what_if_frame(
         rows = np.flatnonzero((chosen[:, column] > 0) & is_done)
         picks = chosen[rows, column] - 1
         gaps[rows, column] = each.gaps(each.values[rows].astype(np.float64), each.places[picks])
-        for row, pick, phrase in zip(
-            rows.tolist(), picks.tolist(), each.phrases(rows, picks), strict=True
-        ):
+        words = each.phrases(rows, picks)
+        for row, pick, phrase in zip(rows.tolist(), picks.tolist(), words, strict=True):
             for name, cell in each.changes(row, pick).items():
                 changes[row][asked.key_of(name)] = cell
             phrases[row].append(phrase)
@@ -70,6 +68,9 @@ def what_if_frame(
     labels = label_array(classes).take(reached)
     if goal is None and len(classes) != 2 and not is_done.all():
         labels = np.where(is_done, labels.astype(object), np.array(None))
+    shares = np.full(table.n_rows, np.nan)
+    if isinstance(model, Scorecard) or is_counted(model):
+        shares = model.predict_proba(changed)[np.arange(table.n_rows), reached]
     columns = {
         "to": labels,
         "changes": np.fromiter(changes, dtype=object, count=len(changes)),
@@ -78,7 +79,7 @@ def what_if_frame(
             for words, done in zip(phrases, is_done.tolist(), strict=True)
         ],
         "distance": np.where(is_done, _distances(gaps, options, model.provenance.p or 1), np.nan),
-        "probability": np.where(is_done, _probabilities(model, changed, reached), np.nan),
+        "probability": np.where(is_done, shares, np.nan),
     }
     return pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
 
@@ -96,7 +97,7 @@ def _options(asked: Asked, slots: SlotLayout, limits: Mapping[str, Limit]) -> li
     for column in slots.columns:
         name, values = column.field.name, asked.values[column.field.name]
         lines = [term for term in terms if isinstance(term, LinearTerm) and term.column == name]
-        cuts[name] = all_cuts(column, lines)
+        cuts[name] = [*(column.cuts or ()), *(cut for line in lines for cut in step_cuts(line))]
         scales[name] = saved.get(name) or guessed_scale(column, values, lines, weight)
         if name in unknown:
             scales[name] = with_guessed_codes(scales[name], column.field, values, cuts[name])
@@ -118,13 +119,6 @@ def _options(asked: Asked, slots: SlotLayout, limits: Mapping[str, Limit]) -> li
         )
     tested = [group for group in groups if scales.keys() & group.columns]
     return [*found, *(group_options(group, asked, scales, limits) for group in tested)]
-
-
-def _probabilities(model: RuleList | Scorecard, table: Table, codes: np.ndarray) -> np.ndarray:
-    try:
-        return model.predict_proba(table)[np.arange(len(codes)), codes]
-    except ValueError:  # A typed list has no shares until it is counted.
-        return np.full(len(codes), np.nan)
 
 
 def _codes(model: RuleList | Scorecard, table: Table) -> np.ndarray:

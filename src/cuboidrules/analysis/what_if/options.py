@@ -15,8 +15,7 @@ import pandas as pd
 from cuboidrules.analysis.what_if.limits import Limit, read_cells, read_ranks
 from cuboidrules.models.literals import number_text, time_text, value_text
 from cuboidrules.models.provenance import ColumnScale
-from cuboidrules.models.slots import ColumnSlots
-from cuboidrules.models.terms import LinearTerm
+from cuboidrules.models.terms import LinearTerm, most_multiples
 from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.table import MISSING, UNLISTED
 from cuboidrules.tables.units import is_measure
@@ -158,11 +157,6 @@ def column_options(
     )
 
 
-def all_cuts(slots: ColumnSlots, lines: Sequence[LinearTerm]) -> list[float]:
-    """The last value before each change in a number's outcome or points."""
-    return [*(slots.cuts or ()), *(cut for term in lines for cut in _step_cuts(term))]
-
-
 def _ranks(field: Field, values: np.ndarray, cells: Any, limit: Limit) -> np.ndarray:
     """The values in the limit's order. Missing, special and unknown ones are NaN."""
     if field.kind is Kind.NOMINAL and limit.order:
@@ -208,9 +202,7 @@ def _symbols(field: Field, values: np.ndarray, shown: Any) -> tuple[list[float],
 def _further_symbols(field: Field, shown: Any) -> list[Any]:
     """Guesses at a symbol that is not listed, of the column's own type."""
     symbols: Any = field.symbols
-    guesses: list[Any] = [each for each in getattr(shown, "categories", ()) if each not in symbols][
-        :3
-    ]
+    guesses = [each for each in getattr(shown, "categories", ()) if each not in symbols][:3]
     if symbols and all(isinstance(symbol, bool) for symbol in symbols):
         return [*guesses, False, True]
     if shown.dtype.kind in "fiu" or (symbols and not any(isinstance(s, str) for s in symbols)):
@@ -223,9 +215,9 @@ def plain(cell: Any) -> Any:
     return cell.item() if isinstance(cell, np.generic) and cell.dtype.kind not in "Mm" else cell
 
 
-def _step_cuts(term: LinearTerm) -> Iterator[float]:
+def step_cuts(term: LinearTerm) -> Iterator[float]:
     """The last value before each further step."""
-    n_steps = term.steps(term.upper)
+    n_steps = most_multiples(term)
     for step in {*range(1, n_steps, n_steps // _MOST_STEPS + 1), n_steps}:
         start = Fraction(repr(float(term.lower))) + step * Fraction(repr(float(term.step)))
         yield math.nextafter(float(start), -math.inf)
