@@ -107,12 +107,33 @@ def test_the_report_leads_with_held_out_scores_under_the_cut_off(run, loans):
     out = run(
         "fit loans.csv -t loan --pos-label bad --threshold 0 --report r.html --importances"
     ).out
-    assert accuracy(out) == round(100 * (loans[1] == "bad").mean(), 1)
+    assert re.search(r"flagged +caught +AUC.*\n# rules +100.0% +100.0%", out)
     area, ks = re.search(r"# rules +\S+ +\S+ +(\S+) +(\S+)", out).groups()
     page = Path("r.html").read_text(encoding="utf-8")
     assert f"AUC</dt><dd>{area}" in page and f"KS</dt><dd>{ks}" in page
     assert "Held-out scores: 5-fold" in page and "Threshold 0" in page
     assert re.search(r"# income +\d+\.\d%", out)
+
+
+@pytest.mark.parametrize("kind", ["list", "scorecard"])
+def test_printed_scores_lead_with_the_cost_that_was_asked_for(run, loans, kind):
+    fitted = run(f"fit loans.csv -t loan --cv 2 -o m.json --costs bad=5 --model {kind}").out
+    evaluated = run("evaluate m.json loans.csv").out
+    for out in (fitted, evaluated):
+        assert re.search("cost per row +flagged +caught +AUC", out) and "accuracy" not in out
+    is_flagged, is_bad = saved().predict(loans[0]) == "bad", loans[1] == "bad"
+    cost = np.mean((is_flagged != is_bad) * np.where(is_bad, 5, 1))
+    own, baseline = (line.split()[-4:] for line in evaluated.splitlines()[1:3])
+    assert float(own[0]) == pytest.approx(cost, rel=1e-3)
+    assert own[1:3] == [f"{is_flagged.mean():.1%}", f"{is_flagged[is_bad].mean():.1%}"]
+    assert float(baseline[0]) == pytest.approx(min(5 * is_bad.mean(), 1 - is_bad.mean()), rel=1e-3)
+
+
+def test_a_class_of_no_weight_does_not_stop_the_scores_of_a_cut_off(run):
+    table = applicants(0, 300).assign(n=1)
+    table.loc[:9, ["loan", "n"]] = "apart", 0
+    table.to_csv("t.csv", index=False)
+    assert "cost per row" in run("fit t.csv -t loan --weight n --cv 2 --costs bad=5").out
 
 
 @pytest.mark.parametrize("flag", ["", "--group customer"])

@@ -20,7 +20,9 @@ def test_fit_leads_the_workbook_with_held_out_scores(run, customers):
     out = run("fit customers.csv -t churn --cv 2 --costs yes=5 --stability --report r.xlsx").out
     book = sheets("r.xlsx")
     summary = book["Summary"].set_index("Item")
-    assert f"{summary['Held out']['AUC']:.3f}" == re.search(r"# rules +\S+ +\S+ +(\S+)", out)[1]
+    cost, _, _, area = re.search(r"# rules +(.*)", out)[1].split()
+    assert f"{summary['Held out']['AUC']:.3f}" == area
+    assert summary["Held out"]["Cost per row"] == pytest.approx(float(cost), rel=1e-3)
     assert "Recurs" in book["Rules"] and "Cost" in book["Cut-offs"]
 
 

@@ -8,22 +8,19 @@ lazy import numpy as np
 lazy import pyarrow as pa
 
 from cuboidrules.cli import flags
-from cuboidrules.cli.flags import option, table_flags, with_flags
-from cuboidrules.files.options import ReadOptions
+from cuboidrules.cli.display import note, note_list, progress
+from cuboidrules.cli.flags import option
+from cuboidrules.cli.outputs import Batch, check_outputs, destination, write_table
 lazy from cuboidrules.classical import Clustering, cluster_table
-lazy from cuboidrules.cli.display import note, note_list, progress
-lazy from cuboidrules.cli.inputs import note_reading, opened, require_rows, usable_inputs
+lazy from cuboidrules.cli.inputs import InputFile
 lazy from cuboidrules.cli.learners import clusterer
-lazy from cuboidrules.cli.outputs import Added, check_table_output, note_written, save_table
-lazy from cuboidrules.files.source import Cells
 lazy from cuboidrules.tables.words import counted, listed
 
 _MOST_LISTED = 30
 
 
-@with_flags(options=table_flags)
 def cluster(
-    data: flags.Data,
+    table: flags.Table,
     method: Annotated[
         str,
         option("NAME", "kmeans, kmedoids, dbscan, agglomerative, divisive, zahn, cure or tvtree."),
@@ -35,32 +32,25 @@ def cluster(
         list[str] | None, option("NAME=VALUE", "A setting of the method: eps=0.4.", "--set")
     ] = None,
     out: flags.TableOut = None,
-    *,
-    options: ReadOptions,
 ) -> None:
     """Group a table's rows by a classical method, and add each row's cluster."""
-    check_table_output(out, data)
+    check_outputs({"a table": out}, table.data)
     estimator = clusterer(method, clusters, **dict(map(_setting, settings or ())))
     if clusters and "n_clusters" not in estimator.get_params():
         raise ValueError(f"{method} finds the number of clusters itself. Try --set eps=VALUE.")
-    with opened(data, options) as file:
-        with progress("Reading"):
-            frame = file.read()
-        require_rows(frame)
-        note_reading(file, data, len(frame))
-        frame = usable_inputs(frame, file)
+    with InputFile(table) as file, destination(out) as stream:
+        frame = file.usable_inputs(file.read_all())
         with progress("Clustering"):
             found = cluster_table(frame, estimator)
 
-        def labelled() -> Iterator[tuple[Cells, Added]]:
+        def labelled() -> Iterator[Batch]:
             start = 0
             for cells, _ in file.stream([]):
-                yield cells, {"cluster": pa.array(found.labels[start : start + len(cells)])}
+                yield cells.columns, {"cluster": pa.array(found.labels[start : start + len(cells)])}
                 start += len(cells)
 
         _summarize(found)
-        save_table(file, labelled(), out)
-    note_written(out)
+        write_table(stream, out, labelled(), file)
 
 
 def _setting(entry: str) -> tuple[str, Any]:
@@ -81,6 +71,5 @@ def _summarize(found: Clustering) -> None:
     n_noise, *sizes = np.bincount(found.labels + 1).tolist()
     noise = f", and {counted(n_noise, 'row')} of noise (-1)" if n_noise else ""
     note(f"Found {counted(len(sizes), 'cluster')}{noise}.")
-    shown = [f"{size:,} in {number}" for number, size in enumerate(sizes[:_MOST_LISTED])]
-    if shown:
-        note_list("rows", shown + ["..."] * (len(sizes) > _MOST_LISTED))
+    if sizes:
+        note_list("rows", [f"{n:,} in {number}" for number, n in enumerate(sizes)], _MOST_LISTED)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 lazy import numpy as np
@@ -11,12 +10,11 @@ lazy from sklearn import ensemble, linear_model, tree
 lazy from threadpoolctl import threadpool_limits
 
 from cuboidrules.cli import flags
-from cuboidrules.cli.flags import Learning, table_flags, with_flags
-from cuboidrules.files.options import ReadOptions
+from cuboidrules.cli.display import note, progress, table_text
+from cuboidrules.cli.flags import Learning
 lazy from cuboidrules.classical import METHODS, ClusterClassifier
 lazy from cuboidrules.cli import scoring
-lazy from cuboidrules.cli.display import fixed, note, progress, table_text
-lazy from cuboidrules.cli.inputs import LabelledRows, read_examples
+lazy from cuboidrules.cli.inputs import Rows, read_examples
 lazy from cuboidrules.cli.learners import CUBOID_MODELS, clusterer, cuboid_learner
 lazy from cuboidrules.estimators.folds import Fold, Part, fit_on, quietly
 
@@ -24,17 +22,14 @@ _MOST_SYMBOLS = 100  # In the trees' one-hot columns. Ids would give one for eac
 _WARM_UP_ROWS = 200
 _SMALL_TREE = 16  # Leaves.
 
-type _Entrant = tuple[str, Any, LabelledRows]  # A name, an estimator, and its rows.
+type _Entrant = tuple[str, Any, Rows]  # A name, an estimator, and its rows.
 
 
-@with_flags(learning=Learning, options=table_flags)
-def compare(
-    data: flags.Data, *, learning: Learning, cv: flags.Folds = None, options: ReadOptions
-) -> None:
+def compare(learning: Learning, table: flags.Table, cv: flags.Folds = None) -> None:
     """Table the cuboid learners and their rivals by score, size and time."""
     if cv == 0:
         raise ValueError("compare scores on unseen rows, so --cv must be 2 or more.")
-    examples, _ = read_examples(data, options, learning)
+    examples, _ = read_examples(table, learning)
     if len(examples.y) < 2:
         raise ValueError("compare needs at least two rows.")
     folds, method = scoring.choose_folds(examples, cv, learning.seed)
@@ -46,22 +41,21 @@ def compare(
     outcomes = {name: own for name, (own, _) in results.items()}
     if not any(outcomes.values()):
         raise ValueError("No learner could be fitted.")
-    headings, rows = scoring.score_rows(outcomes, examples, learning.pos_label is not None)
-    for row in rows:
-        row += results[row[0]][1] if row[0] in results else [""] * 3
-    below = {name for name, *_ in classical}
-    rows.sort(key=lambda row: row[0] in below)
-    header = [method, *headings, "conditions", "clusters", "seconds to fit"]
-    lines = table_text(header, rows).splitlines()
+    scores = scoring.score_frame(outcomes, examples, learning.pos_label is not None)
+    costs = [own for _, own in results.values()]
+    scores[["size", "clusters", "seconds to fit"]] = [*costs, [""] * 3]
+    below = [name for name, *_ in classical]
+    scores = scores.sort_values("name", key=lambda names: names.isin(below), kind="stable")
+    lines = table_text(scores, name=method, size="conditions").splitlines()
     if below:
         lines.insert(-len(below), "\nClassical baselines, which give each cluster its majority:")
     print(*lines, sep="\n")
 
 
-def _classical_baselines(examples: LabelledRows, learning: Learning) -> Iterator[_Entrant]:
-    if examples.classifying and examples.weights is None:
+def _classical_baselines(examples: Rows, learning: Learning) -> Iterator[_Entrant]:
+    if examples.classes and examples.weights is None:
         # Room for two clusters a class, within what the smallest training set can hold.
-        n_clusters = max(1, min(max(8, 2 * examples.y.nunique()), len(examples.y) // 2))
+        n_clusters = max(1, min(max(8, 2 * len(examples.classes)), len(examples.y) // 2))
         for method in METHODS:
             baseline = ClusterClassifier(clusterer(method, n_clusters), random_state=learning.seed)
             yield f"{method} clusters", baseline, examples
@@ -69,21 +63,21 @@ def _classical_baselines(examples: LabelledRows, learning: Learning) -> Iterator
         note("The classical baselines are left out: they label clusters by unweighted classes.")
 
 
-def _models(examples: LabelledRows, learning: Learning) -> Iterator[_Entrant]:
+def _models(examples: Rows, learning: Learning) -> Iterator[_Entrant]:
     for model in CUBOID_MODELS:
         yield f"cuboid {model}", cuboid_learner(model, examples, learning)[0], examples
     settings: dict[str, Any] = {"random_state": learning.seed}
-    if examples.classifying:
+    if examples.classes:
         settings["class_weight"] = "balanced" if learning.balanced else None
         linear = linear_model.LogisticRegression(max_iter=200, **settings)
     else:
         linear = linear_model.Ridge()
-    task = "Classifier" if examples.classifying else "Regressor"
+    task = "Classifier" if examples.classes else "Regressor"
     single = getattr(tree, f"DecisionTree{task}")
     forest = getattr(ensemble, f"RandomForest{task}")(n_jobs=learning.jobs, **settings)
     boosting = getattr(ensemble, f"HistGradientBoosting{task}")(**settings)
-    encoded = replace(examples, X=_one_hot(examples.X))
-    yield "scikit-learn linear", linear, replace(encoded, X=_standardized(encoded.X))
+    encoded = examples._replace(X=_one_hot(examples.X))
+    yield "scikit-learn linear", linear, encoded._replace(X=_standardized(encoded.X))
     yield "scikit-learn small tree", single(max_leaf_nodes=_SMALL_TREE, **settings), encoded
     yield "scikit-learn tree", single(**settings), encoded
     yield "scikit-learn forest", forest, encoded
@@ -91,11 +85,7 @@ def _models(examples: LabelledRows, learning: Learning) -> Iterator[_Entrant]:
 
 
 def _results(
-    name: str,
-    estimator: Any,
-    examples: LabelledRows,
-    folds: list[Fold],
-    advance: Callable[[int], None],
+    name: str, estimator: Any, examples: Rows, folds: list[Fold], advance: Callable[[int], None]
 ) -> tuple[list[Any], list[str]]:
     """The outcome of each fold, and cells for the mean sizes and time."""
     # The first fit in a process also loads compiled code, which is no part of the method.
@@ -113,8 +103,8 @@ def _results(
         note(f"No result for {name}: {error}")
         return [], ["-"] * 3
     conditions, clusters, seconds = np.mean(figures, axis=0)
-    sizes = ["" if np.isnan(size) else fixed(size, 0) for size in (conditions, clusters)]
-    return outcomes, [*sizes, fixed(seconds)]
+    sizes = ["" if np.isnan(size) else f"{size:,.0f}" for size in (conditions, clusters)]
+    return outcomes, [*sizes, f"{seconds:,.3f}"]
 
 
 def _size(model: Any) -> tuple[float, float]:

@@ -1,6 +1,5 @@
 """Results go to standard output. Notes and progress go to standard error."""
 
-import math
 import re
 import sys
 import textwrap
@@ -9,19 +8,33 @@ from contextlib import contextmanager
 from itertools import zip_longest
 from typing import Any
 
-from rich.cells import cell_len
-from rich.console import Console
+lazy import pandas as pd
+lazy from rich.cells import cell_len
+lazy from rich.console import Console
 lazy from rich.progress import Progress, TimeElapsedColumn
 
+lazy from cuboidrules.models.wording import figure_text
+
 _NOTE_WIDTH = 100
+# The columns of results, by name. Any others hold figures, which get four digits.
+_TEXTS = ("name", "conditions", "then", "rate_of", "column", "band", "verdict")
+_SHARES = (
+    *("accuracy", "balanced accuracy", "flagged", "caught", "precision", "recall", "importance"),
+    *("rate", "rate_alone", "training_rate", "share", "training_share", "stability", "std"),
+)
+_SCORES = ("AUC", "KS", "skill", "R²", "std of R²", "psi", "woe", "iv")
+_FORMATS = dict.fromkeys(_SHARES, ".1%") | dict.fromkeys(_SCORES, "z,.3f")
+_FORMATS |= {"lift": ".2f", "rules": ",.1f", "size": ",.1f"}
 
 
 def note(text: str) -> None:
     print(text, file=sys.stderr)
 
 
-def note_list(label: str, items: Sequence[str]) -> None:
+def note_list(label: str, items: Sequence[str], most: int) -> None:
     """One indented paragraph, broken only between items."""
+    if len(items) > most:
+        items = [*items[:most], f"and {len(items) - most:,} more"]
     glued = " ".join(f"{printable(item)},".replace(" ", "\0") for item in items)[:-1]
     lines = textwrap.wrap(glued, _NOTE_WIDTH - 12, break_long_words=False, break_on_hyphens=False)
     for heading, line in zip_longest([label], lines, fillvalue=""):
@@ -33,44 +46,26 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
 
 
-def table_text(header: Sequence[str], rows: Sequence[Sequence[str]], align: str = "<") -> str:
-    """Plain columns that are never cut or wrapped. Those that `align` leaves out go right."""
-    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-
-    def padded(cell: str, width: int, side: str) -> str:
-        padding = " " * (width - cell_len(cell))
-        return cell + padding if side == "<" else padding + cell
-
-    sides = align.ljust(len(header), ">")
-    return "\n".join(
-        "  ".join(map(padded, line, widths, sides, strict=True)).rstrip() for line in lines
-    )
+def table_text(frame: pd.DataFrame, **headings: str) -> str:
+    """Plain columns that are never cut or wrapped. A heading is by default the column's name."""
+    columns = []
+    for name, values in frame.items():
+        heading = headings.get(name, name.replace("_", " "))
+        cells = [printable(_cell_text(name, value)) for value in (heading, *values)]
+        width = max(map(cell_len, cells))
+        padded = [(cell, " " * (width - cell_len(cell))) for cell in cells]
+        columns.append([cell + gap if name in _TEXTS else gap + cell for cell, gap in padded])
+    return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
 
 
-def frame_text(frame: Any, columns: Sequence[tuple[str, str, Callable[[Any], str]]]) -> str:
-    """A table of those columns that the frame has. Each is a heading, a name and a spelling."""
-    kept = [column for column in columns if column[1] in frame]
-    cells = [map(spell, frame[name]) for _, name, spell in kept]
-    align = "".join("<" if spell is str else ">" for *_, spell in kept)
-    return table_text([heading for heading, *_ in kept], list(zip(*cells, strict=True)), align)
-
-
-def percent(share: float) -> str:
-    return "-" if math.isnan(share) else f"{share:.1%}"
-
-
-def fixed(value: float, decimals: int = 3) -> str:
-    return "-" if math.isnan(value) else f"{value:z,.{decimals}f}"
-
-
-def whole(count: float) -> str:
-    return fixed(count, 0)
-
-
-def figure(value: float) -> str:
-    """Four significant digits, and all of a large number's."""
-    return fixed(value, 0) if math.isnan(value) or abs(value) >= 1000 else f"{value:z.4g}"
+def _cell_text(name: str, value: Any) -> str:
+    if name in _TEXTS or isinstance(value, str):
+        return "" if pd.isna(value) else str(value)
+    if pd.isna(value):
+        return "-"
+    if isinstance(value, bool):
+        return "yes" if value else ""
+    return format(value, _FORMATS[name]) if name in _FORMATS else figure_text(value + 0.0)
 
 
 @contextmanager

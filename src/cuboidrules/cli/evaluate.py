@@ -1,138 +1,96 @@
 """`cuboidrules evaluate` and `by-column`, which judge a saved model on later rows."""
 
-from typing import Annotated, Any
+from dataclasses import dataclass
+from typing import Annotated
 
 import typer
-lazy import pandas as pd
 
 from cuboidrules.cli import flags
-from cuboidrules.cli.flags import file_flags, option, with_flags
-from cuboidrules.files.options import ReadOptions
+from cuboidrules.cli.display import note, table_text
+from cuboidrules.cli.models import SavedModel, load_model
+from cuboidrules.cli.outputs import check_outputs, save_frame, save_report, save_text
 lazy from cuboidrules.analysis.by_column import by_column_frame
-lazy from cuboidrules.cli.display import (
-    figure,
-    fixed,
-    frame_text,
-    note,
-    percent,
-    table_text,
-    whole,
-)
-lazy from cuboidrules.cli.inputs import LabelledRows, with_targets
-lazy from cuboidrules.cli.models import load_model, model_json, require_printed, require_scorecard
+lazy from cuboidrules.cli.inputs import Rows
 lazy from cuboidrules.cli.new_rows import read_new_rows
-lazy from cuboidrules.cli.outputs import (
-    check_outputs,
-    check_table_output,
-    save_frame,
-    save_report,
-    save_text,
-)
-lazy from cuboidrules.cli.scoring import score_rows
+lazy from cuboidrules.cli.scoring import score_frame
 lazy from cuboidrules.models.printed import PrintedModel
-lazy from cuboidrules.models.scorecard import Scorecard
 lazy from cuboidrules.tables.words import counted, listed
+lazy from cuboidrules.views.review import Review
 lazy from cuboidrules.views.rule_figures import points_headings
 lazy from cuboidrules.views.scores import outcome_of
 lazy from cuboidrules.views.summary import Summary, summarize
 
 
-@with_flags(options=file_flags)
 def evaluate(
     model: flags.Model,
-    data: flags.Data,
+    table: flags.File,
     target: flags.Target = None,
     weight: flags.Weight = None,
     report: flags.Report = None,
     recount: Annotated[
-        str | None, option("FILE", "Save the rules as JSON, with this table's counts.")
+        str | None, flags.option("FILE", "Save the rules as JSON, with this table's counts.")
     ] = None,
-    *,
-    options: ReadOptions,
 ) -> None:
     """Score a model, and each of its rules, on a table with known answers."""
-    check_outputs([report, recount], [model, data], ["a report", "JSON"])
-    rules, options = load_model(model, options)
+    check_outputs({"a report": report, "JSON": recount}, model, table.data)
+    saved = load_model(model)
     if report or recount:
-        require_printed(rules, "--report" if report else "--recount")
-    examples = _labelled(rules, data, options, target, weight)
-    X, y, weights = examples.X, examples.y, examples.weights
-
-    if isinstance(rules, PrintedModel):
-        summary = summarize(rules, X, y, weights)
-        assert summary.shown
-        _print_scores("rules", summary.shown.outcome, examples, rules.event is not None)
-        print(f"\n{_rule_table(summary, summary.shown.figures)}")
-    else:
-        labels = [*(rules.classes or ()), *(examples.classes or ())]
-        classes = tuple(dict.fromkeys(labels)) or None
-        _print_scores("model", outcome_of(rules, X, y, weights, classes), examples, False)
+        saved.require_printed("--report" if report else "--recount")
+    X, y, weights, _, classes = rows = _labelled(saved, table, target, weight)
+    rules, heading = saved.rules, counted(len(y), "row")
+    if not isinstance(rules, PrintedModel):
+        outcome = outcome_of(rules, X, y, weights, classes)
+        print(table_text(score_frame({"model": [outcome]}, rows, False), name=heading))
+        return
+    summary = summarize(rules, X, y, weights)
+    assert summary.shown
+    scores = score_frame(
+        {"rules": [summary.shown.outcome]}, rows, rules.event is not None, summary.policy
+    )
+    print(table_text(scores, name=heading), _rule_table(summary), sep="\n\n")
     if recount:
-        save_text(model_json(rules.recount(X, y, weights), options.habits), recount)
+        save_text(SavedModel(rules.recount(X, y, weights), saved.habits).to_json(), recount)
     if report:
-        save_report(rules, report, X, y, sample_weight=weights)
+        save_report(Review(summary), report)
 
 
-def _labelled(
-    rules: Any, data: str, options: ReadOptions, target: str | None, weight: str | None
-) -> LabelledRows:
-    """The rows that have a target."""
-    if not (target or rules.target):
+def _labelled(saved: SavedModel, table: flags.File, target: str | None, weight: str | None) -> Rows:
+    """The rows that have a target, with the model's classes and any others that they have."""
+    if not (target := target or saved.rules.target):
         raise ValueError("These rules do not name their target. Pass --target COLUMN.")
-    rows = read_new_rows(rules, data, options, target or rules.target, weight)
-    assert rows.y is not None
-    examples = with_targets(LabelledRows(rows.X, rows.y, rows.weights, rules.classes is not None))
-    if examples.classifying:
-        new = examples.y[examples.y.cat.codes >= len(rules.classes)]
-        if len(new) == len(examples.y):
-            raise ValueError(
-                f"The target {new.name!r} holds {listed(new.unique(), 3)}, but the rules predict "
-                f"{listed(rules.classes)}. Is it the right column?"
-            )
-        if len(new):
-            note(f"The rules never predict {listed(new.unique())}: {counted(len(new), 'row')}.")
-    return examples
+    rows = read_new_rows(saved, table, target, weight).with_targets()
+    if (classes := saved.rules.classes) is None:
+        return rows
+    new = rows.y[rows.y.cat.codes >= len(classes)]
+    if len(new) == len(rows.y):
+        raise ValueError(
+            f"The target {new.name!r} holds {listed(new.unique(), 3)}, but the rules predict "
+            f"{listed(classes)}. Is it the right column?"
+        )
+    if len(new):
+        note(f"The rules never predict {listed(new.unique())}: {counted(len(new), 'row')}.")
+    return rows._replace(classes=(*classes, *new.unique()))
 
 
-def _print_scores(name: str, outcome: Any, examples: LabelledRows, has_event: bool) -> None:
-    headings, rows = score_rows({name: [outcome]}, examples, has_event)
-    print(table_text([counted(len(examples.y), "row"), *headings], rows))
-
-
-def _rule_table(summary: Summary, frame: pd.DataFrame) -> str:
-    frame, earlier = frame.reset_index(), summary.earlier_name
-    rate, is_list = "rate", not isinstance(summary.model, Scorecard)
-    if "then" in frame:  # A scorecard has one only for its knock-outs.
-        frame["then"] = frame["then"].astype(object).fillna("")
+def _rule_table(summary: Summary) -> str:
+    assert summary.shown
+    frame, model = summary.shown.figures.reset_index(), summary.model
+    is_list, points = not summary.is_card, points_headings(model)
+    headings = points | {"rate_of": "class", "mean": "actual mean", "mae": "mean absolute error"}
+    headings |= {f"training_{name}": f"{summary.earlier_name} {name}" for name in ("rate", "mean")}
     if summary.event is not None:
-        rate, frame = f"rate of {summary.event_name}", frame.drop(columns="rate_of")
+        headings["rate"], frame = f"rate of {summary.event_name}", frame.drop(columns="rate_of")
         # Beside a named event, or one THEN for all, precision would be about the wrong class.
-        if summary.model.event is not None or (is_list and frame["then"].nunique() == 1):
-            frame = frame.drop(columns=["precision", "recall"], errors="ignore")
-    for name in {"precision", "rate"} & set(frame):
-        ends = zip(frame[f"{name}_low"], frame[f"{name}_high"], strict=True)
-        frame[f"{name}_ends"] = [_interval(low, high) for low, high in ends]
-    alone = [("rows alone", "rows_alone", whole), ("rate alone", "rate_alone", percent)]
-    columns: Any = [
-        ("rule", "rule", "{}".format),
-        ("then", "then", str),
-        *((heading, name, figure) for name, heading in points_headings(summary.model).items()),
-        ("rows", "rows", whole),
-        ("precision", "precision", percent),
-        ("95% interval", "precision_ends", "{}".format),
-        ("recall", "recall", percent),
-        ("class", "rate_of", str),
-        (rate, "rate", percent),
-        *([] if "precision" in frame else [("95% interval", "rate_ends", "{}".format)]),
-        ("lift", "lift", lambda lift: fixed(lift, 2)),
-        ("actual mean", "mean", figure),
-        ("mean absolute error", "mae", figure),
-        (f"{earlier} rate", "training_rate", percent),
-        (f"{earlier} mean", "training_mean", figure),
-        *(alone if is_list else []),
-        ("conditions", "conditions", str),
-    ]
-    return frame_text(frame, columns)
+        if is_list and (model.event is not None or frame["then"].nunique() == 1):
+            frame = frame.drop(columns=["precision", "recall"])
+    names = ["rule", "then", *points, "rows", "precision", "recall", "rate_of", "rate", "lift"]
+    names += ["mean", "mae", "training_rate", "training_mean"]
+    table = frame.filter([*names, *(["rows_alone", "rate_alone"] if is_list else []), "conditions"])
+    if model.classes:
+        name = "precision" if "precision" in table else "rate"
+        ends = map(_interval, frame[f"{name}_low"], frame[f"{name}_high"], strict=True)
+        table.insert(table.columns.get_loc(name) + 1, "95% interval", list(ends))
+    return table_text(table, **headings)
 
 
 def _interval(low: float, high: float) -> str:
@@ -140,33 +98,33 @@ def _interval(low: float, high: float) -> str:
     return f"{low:.{decimals}%} to {high:.{decimals}%}" if high >= 0 else "-"
 
 
-@with_flags(options=file_flags)
+@dataclass(frozen=True)
+class _OptionalFile(flags.File):
+    data: Annotated[
+        str,
+        typer.Argument(metavar="[DATA]", help="A table with known answers; by default, training."),
+    ] = ""
+
+
 def by_column(
     model: flags.Model,
-    data: Annotated[
-        str | None,
-        typer.Argument(metavar="[DATA]", help="A table with known answers; by default, training."),
-    ] = None,
+    table: _OptionalFile,
     target: flags.Target = None,
     weight: flags.Weight = None,
     out: flags.TableOut = None,
-    *,
-    options: ReadOptions,
 ) -> None:
     """Show each column's bands in a scorecard, with their points, rows and evidence."""
-    if data is None and (target or weight):
+    if not table.data and (target or weight):
         raise ValueError("--target and --weight name columns of a table. Give it after the model.")
-    check_table_output(out, data or model, model)
-    card, options = load_model(model, options)
-    require_scorecard(card, "by-column")
-    if data is None:
-        frame = card.by_column()
+    check_outputs({"a table": out}, table.data, model)
+    saved = load_model(model)
+    saved.require_scorecard("by-column")
+    if table.data:
+        rows = _labelled(saved, table, target, weight)
+        frame = by_column_frame(saved.rules, rows.X, rows.y, rows.weights)
     else:
-        examples = _labelled(card, data, options, target, weight)
-        frame = by_column_frame(card, examples.X, examples.y, examples.weights)
+        frame = saved.rules.by_column()
     if out:
         save_frame(frame, out)
     if out != "-":
-        spellings: Any = {"column": str, "band": str, "points": figure, "rows": whole}
-        spellings |= {"rate": percent, "woe": fixed, "iv": fixed, "mean": figure}
-        print(frame_text(frame, [(name, name, spell) for name, spell in spellings.items()]))
+        print(table_text(frame))

@@ -11,18 +11,21 @@ lazy import pandas as pd
 
 import cuboidrules
 from cuboidrules.cli import flags
-from cuboidrules.cli.flags import Decision, Learning, option, table_flags, with_flags
-from cuboidrules.files.options import ReadOptions
+from cuboidrules.cli.display import note, progress, table_text
+from cuboidrules.cli.flags import Decision, Learning, option
+from cuboidrules.cli.models import SavedModel, decided
+from cuboidrules.cli.outputs import check_outputs, save_report, save_text
 lazy from cuboidrules.cli import scoring
-lazy from cuboidrules.cli.display import fixed, frame_text, note, percent, progress, table_text
-lazy from cuboidrules.cli.inputs import LabelledRows, read_examples
+lazy from cuboidrules.cli.inputs import Rows, read_examples
 lazy from cuboidrules.cli.learners import cuboid_learner, fixed_rules_file
-lazy from cuboidrules.cli.models import decided, model_json, model_text
-lazy from cuboidrules.cli.outputs import check_outputs, save_report, save_text
 lazy from cuboidrules.estimators.folds import Fold, fit_on, quietly
 lazy from cuboidrules.tables.words import counted
 lazy from cuboidrules.views.plots import named_importances
+lazy from cuboidrules.views.review import Review
 lazy from cuboidrules.views.scores import Outcome, Validation
+lazy from cuboidrules.views.summary import summarize
+
+_PRINTED = ("list", "scorecard")
 
 
 @dataclass(frozen=True)
@@ -49,9 +52,9 @@ class Request:
     include_rows: flags.IncludeRows = False
 
     def check(self, decision: Decision) -> None:
-        of_printed = {"report": self.report, "stability": self.stability, **decision.given}
+        of_printed = {"report": self.report, "stability": self.stability, **vars(decision)}
         for flag, value in of_printed.items():
-            if value is not None and value is not False and self.model not in ("list", "scorecard"):
+            if value is not None and value is not False and self.model not in _PRINTED:
                 raise ValueError(f"--{flag} needs --model list or scorecard.")
         for flag, value in {"size-path": self.size_path, "importances": self.importances}.items():
             if value and self.model == "nearest":
@@ -62,21 +65,13 @@ class Request:
             raise ValueError("fit prints its rules, so --out and --report need a file name.")
 
 
-@with_flags(learning=Learning, request=Request, decision=Decision, options=table_flags)
-def fit(
-    data: flags.Data,
-    *,
-    learning: Learning,
-    request: Request,
-    decision: Decision,
-    options: ReadOptions,
-) -> None:
+def fit(learning: Learning, request: Request, decision: Decision, table: flags.Table) -> None:
     """Learn rules, and print them with their scores on unseen rows."""
     request.check(decision)
-    inputs = [data, *filter(None, [fixed_rules_file(learning)])]
-    check_outputs([request.out, request.report], inputs, ["JSON", "a report"])
-    examples, habits = read_examples(data, options, learning)
-    estimator, unused = cuboid_learner(request.model, examples, learning, request.lists)
+    outputs = {"JSON": request.out, "a report": request.report}
+    check_outputs(outputs, table.data, fixed_rules_file(learning))
+    rows, habits = read_examples(table, learning)
+    estimator, unused = cuboid_learner(request.model, rows, learning, request.lists)
     if unused:
         raise ValueError(f"{unused[0]} does not apply to {type(estimator).__name__}.")
     if request.model == "list" and decision.budget not in (None, 0, 1):
@@ -85,52 +80,54 @@ def fit(
 
     start = time.perf_counter()
     with progress("Fitting"):
-        fitted = fit_on(estimator, examples.X, examples.y, examples.weights, examples.groups)
+        fitted = fit_on(estimator, rows.X, rows.y, rows.weights, rows.groups)
     rules = decided(fitted.rules_, decision)
     seconds = time.perf_counter() - start
     note(f"Fitted {counted(rules.n_conditions, 'condition')} in {seconds:.1f} s.")
-    saved = request.out and model_json(rules, habits, request.include_rows)
-    print(model_text(rules, request.include_rows), flush=True)
-    if saved:
-        save_text(saved, request.out)
+    saved = SavedModel(rules, habits, request.include_rows)
+    document = request.out and saved.to_json()  # It may be refused, and then nothing is printed.
+    print(saved.to_text(), flush=True)
+    if document:
+        save_text(document, request.out)
 
-    found: dict[str, Any] = {}
-    if request.cv != 0 and len(examples.y) > 1:
-        folds, method = scoring.choose_folds(examples, request.cv, learning.seed)
-        if outcomes := _fold_outcomes(estimator, examples, folds, decision):
+    rows = rows._replace(classes=rules.classes)  # Not those that only rows of no weight have.
+    validation = path = None
+    if request.cv != 0 and len(rows.y) > 1:
+        folds, method = scoring.choose_folds(rows, request.cv, learning.seed)
+        if outcomes := _fold_outcomes(estimator, rows, folds, decision):
             name = "rules" if request.model == "list" else request.model
-            has_event = bool(learning.pos_label)
-            headings, rows = scoring.score_rows({name: outcomes}, examples, has_event)
-            _print_comment(table_text([method, *headings], rows))
-            found["validation"] = Validation(method, outcomes)
+            policy = summarize(rules).policy if request.model in _PRINTED else None
+            scores = scoring.score_frame({name: outcomes}, rows, bool(learning.pos_label), policy)
+            _print_comment(scores, name=method)
+            validation = Validation(method, outcomes)
         if request.size_path:
-            found["size_path"] = _size_path(estimator, examples, folds)
-            if decision.given:
+            path = _size_path(estimator, rows, folds)
+            if decision != Decision():
                 print("# These accuracies are without the cut-off.")
     if request.importances:
         shares = named_importances(fitted).sort_values(ascending=False, kind="stable")
-        rows = [[str(name), percent(share)] for name, share in shares.items()]
-        _print_comment(table_text(["column", "importance"], rows))
-    if request.stability:
-        found["stability"] = _stability(fitted, examples, learning.seed)
+        _print_comment(pd.DataFrame({"column": shares.index, "importance": shares.array}))
+    stability = _stability(fitted, rows, learning.seed) if request.stability else None
     if request.report:
-        found |= {"sample_weight": examples.weights, "settings": list(_settings(learning))}
-        save_report(rules, request.report, examples.X, examples.y, held_out=False, **found)
+        summary = summarize(rules, rows.X, rows.y, rows.weights, held_out=False)
+        review = Review(summary, stability, validation, _settings(learning))
+        save_report(review, request.report, path)
 
 
-def _print_comment(text: str) -> None:
+def _print_comment(frame: pd.DataFrame, **headings: str) -> None:
     """As comments, so that the whole output reads back as rules."""
-    print("", *(f"# {line}" for line in text.splitlines()), sep="\n", flush=True)
+    lines = table_text(frame, **headings).splitlines()
+    print("", *(f"# {line}" for line in lines), sep="\n", flush=True)
 
 
 def _fold_outcomes(
-    estimator: Any, examples: LabelledRows, folds: list[Fold], decision: Decision
+    estimator: Any, rows: Rows, folds: list[Fold], decision: Decision
 ) -> list[Outcome]:
     """Each fold chooses its cut-off afresh, from its own training rows."""
     try:
         with progress("Scoring", len(folds)) as advance:
             trials = scoring.trials(
-                estimator, examples, folds, advance, lambda f: decided(f.rules_, decision)
+                estimator, rows, folds, advance, lambda fitted: decided(fitted.rules_, decision)
             )
             return [trial.outcome for trial in trials]
     except ValueError as error:  # Settings that suit the table may not suit a part of it.
@@ -138,35 +135,26 @@ def _fold_outcomes(
         return []
 
 
-def _size_path(estimator: Any, examples: LabelledRows, folds: list[Fold]) -> pd.DataFrame:
+def _size_path(estimator: Any, rows: Rows, folds: list[Fold]) -> pd.DataFrame:
     with progress("Scoring other sizes"):
-        path = cuboidrules.size_path(estimator, examples.X, examples.y, cv=folds)
-    heading, form = ("accuracy", percent) if examples.classifying else ("R²", fixed)
-    columns: Any = [
-        ("--penalty", "penalty", "{:<9g}".format),
-        ("rules", "n_rules", "{:,.1f}".format),
-        ("conditions", "n_conditions", "{:,.1f}".format),
-        (heading, "score", form),
-        ("std", "score_std", form),
-        ("AUC", "auc", fixed),
-    ]
-    _print_comment(frame_text(path, columns))
+        path = cuboidrules.size_path(estimator, rows.X, rows.y, cv=folds)
+    score = "accuracy" if rows.classes else "R²"
+    names = {"penalty": "name", "n_rules": "rules", "n_conditions": "size", "score": score}
+    names |= {"score_std": "std" if rows.classes else "std of R²", "auc": "AUC"}
+    shown = path.assign(penalty=path["penalty"].map("{:g}".format)).filter(names)
+    _print_comment(shown.rename(columns=names), name="--penalty", size="conditions")
     return path
 
 
-def _stability(fitted: Any, examples: LabelledRows, seed: int) -> pd.DataFrame:
-    X, y, weights, groups = examples.X, examples.y, examples.weights, examples.groups
+def _stability(fitted: Any, rows: Rows, seed: int) -> pd.DataFrame:
+    X, y, weights, groups, _ = rows
     refit = partial(
         cuboidrules.rule_stability, sample_weight=weights, groups=groups, random_state=seed
     )
     with progress("Refitting on resamples"):
         frame = quietly(refit, fitted, X, y)
-    columns: Any = [
-        ("rule", "rule", str),
-        ("recurs", "stability", percent),
-        ("conditions", "conditions", str),
-    ]
-    _print_comment(frame_text(frame.reset_index(), columns))
+    shown = frame[["stability", "conditions"]].reset_index(names="name")
+    _print_comment(shown, name="rule", stability="recurs")
     return frame
 
 
@@ -174,10 +162,6 @@ def _settings(learning: Learning) -> Iterator[str]:
     """What the command knows, and the model does not."""
     if learning.weight:
         yield f"The sample weights are the column {learning.weight}."
-    limits = {
-        "max-rules": learning.max_rules,
-        "max-conditions": learning.max_conditions,
-        "penalty": learning.penalty,
-    }
-    if given := [f"--{flag} {value:g}" for flag, value in limits.items() if value is not None]:
-        yield f"The size was set by {' '.join(given)}."
+    limits = {name: getattr(learning, name) for name in ("max_rules", "max_conditions", "penalty")}
+    if given := [f"--{name} {value:g}" for name, value in flags.given(limits).items()]:
+        yield f"The size was set by {' '.join(given).replace('_', '-')}."

@@ -1,15 +1,12 @@
 """The arguments and groups of flags that several commands share."""
 
-import inspect
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import partial, wraps
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, Literal
 
 import typer
-
-from cuboidrules.files.options import ReadOptions
 
 
 def option(metavar: str | None, text: str, *names: str, **settings: Any) -> Any:
@@ -29,13 +26,7 @@ def _check_folds(cv: int | None) -> int | None:
     return cv
 
 
-Data = Annotated[
-    str,
-    typer.Argument(
-        metavar="DATA",
-        help="A CSV, TSV, Excel, Parquet, ARFF, SAS or Stata file, or - for standard input.",
-    ),
-]
+_DATA = "A CSV, TSV, Excel, Parquet, ARFF, SAS or Stata file, or - for standard input."
 Model = Annotated[
     str, typer.Argument(metavar="MODEL", help="A model that fit saved, or a text file of rules.")
 ]
@@ -65,85 +56,48 @@ Report = Annotated[
 ]
 
 
-def pairs(entries: Iterable[str], flag: str, example: str) -> Iterator[tuple[str, str]]:
+def pairs(entries: Iterable[str] | None, flag: str, example: str) -> Iterator[tuple[str, str]]:
     """The names and values in entries such as a=1,b=2. A name may hold commas and signs."""
-    for entry in entries:
-        for part in re.findall(r"(.+?=[-+.\w\s]+?|.+)(?:,|$)", entry, re.DOTALL):
+    for entry in entries or ():
+        for part in re.findall(r"(.+?=[^=,]*|.+)(?:,|$)", entry, re.DOTALL):
             name, equals, value = part.rpartition("=")
             if not equals:
                 raise ValueError(f"{flag} takes a form like {example}, not {entry!r}.")
             yield name.strip(), value.strip()
 
 
-def with_flags(**groups: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Replace each named parameter by a group's flags, and pass what the group makes of them."""
-    flags = {name: inspect.signature(group).parameters for name, group in groups.items()}
-
-    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
-        @wraps(command)
-        def expanded(**given: Any) -> Any:
-            made = {
-                name: group(**{flag: given.pop(flag) for flag in flags[name]})
-                for name, group in groups.items()
-            }
-            return command(**given, **made)
-
-        parameters = [
-            flag.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-            for name, own in inspect.signature(command).parameters.items()
-            for flag in (flags[name].values() if name in flags else [own])
-        ]
-        expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        expanded.__annotations__ = {flag.name: flag.annotation for flag in parameters}
-        return expanded
-
-    return decorate
+def given(flags: dict[str, Any]) -> dict[str, Any]:
+    """Without those that were left out."""
+    return {name: value for name, value in flags.items() if value is not None}
 
 
-def file_flags(
-    sheet: Annotated[str | None, _reading("NAME", "The sheet, by name or position.")] = None,
-    header_row: Annotated[int | None, _reading("N", "The row of names; 0 if none.")] = None,
-    delimiter: Annotated[str | None, _reading("CHAR", "What parts cells, or 'tab'.")] = None,
-    encoding: Annotated[str | None, _reading("NAME", "Such as cp1250 or shift_jis.")] = None,
-    decimal: Annotated[str | None, _reading(".|,", "The decimal mark.")] = None,
-    date_order: Annotated[str | None, _reading("dmy|mdy", "How to read 01/02/2024.")] = None,
-    missing: Annotated[
-        list[str] | None, _reading("TEXT", "Marks a missing value. Repeatable.")
-    ] = None,
-) -> ReadOptions:
-    return ReadOptions(
-        sheet=sheet,
-        header_row=header_row,
-        delimiter="\t" if delimiter in ("tab", r"\t") else delimiter,
-        encoding=encoding,
-        decimal=decimal,
-        date_order=date_order,
-        missing=missing or (),
+@dataclass(frozen=True)
+class File:
+    """A table, and how to read it. The flags are named as in `ReadOptions`."""
+
+    data: Annotated[str, typer.Argument(metavar="DATA", help=_DATA)]
+    sheet: Annotated[str | None, _reading("NAME", "The sheet, by name or position.")] = None
+    header_row: Annotated[int | None, _reading("N", "The row of names; 0 if none.")] = None
+    delimiter: Annotated[str | None, _reading("CHAR", "What parts cells, or 'tab'.")] = None
+    encoding: Annotated[str | None, _reading("NAME", "Such as cp1250 or shift_jis.")] = None
+    decimal: Annotated[str | None, _reading(".|,", "The decimal mark.")] = None
+    date_order: Annotated[str | None, _reading("dmy|mdy", "How to read 01/02/2024.")] = None
+    missing: Annotated[list[str] | None, _reading("TEXT", "Marks a missing value. Repeatable.")] = (
+        None
     )
 
 
-@with_flags(options=file_flags)
-def table_flags(
-    ignore: Annotated[list[str] | None, _columns("COLUMNS", "Leave these out.")] = None,
-    text: Annotated[list[str] | None, _columns("COLUMNS", "Read these as symbols.")] = None,
-    number: Annotated[list[str] | None, _columns("COLUMNS", "Read these as numbers.")] = None,
-    date: Annotated[list[str] | None, _columns("COLUMNS", "Read these as dates.")] = None,
+@dataclass(frozen=True)
+class Table(File):
+    """A table whose columns no model has described yet."""
+
+    ignore: Annotated[list[str] | None, _columns("COLUMNS", "Leave these out.")] = None
+    text: Annotated[list[str] | None, _columns("COLUMNS", "Read these as symbols.")] = None
+    number: Annotated[list[str] | None, _columns("COLUMNS", "Read these as numbers.")] = None
+    date: Annotated[list[str] | None, _columns("COLUMNS", "Read these as dates.")] = None
     ordered: Annotated[
         list[str] | None, _columns("COLUMN=LEVELS", "Give levels, lowest first: size=S,M,L.")
-    ] = None,
-    *,
-    options: ReadOptions,
-) -> ReadOptions:
-    """The flags of a file, and those for columns that no model has described yet."""
-    levels = {}
-    for entry in ordered or ():
-        name, equals, listed = entry.partition("=")
-        if not equals:
-            raise typer.BadParameter(f"--ordered takes a form like size=S,M,L, not {entry!r}.")
-        levels[name] = [level.strip() for level in listed.split(",")]
-    kinds = {"ignore": ignore, "text": text, "number": number, "date": date}
-    given: dict[str, Any] = {kind: names for kind, names in kinds.items() if names}
-    return replace(options, ordered=levels, **given)
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -182,13 +136,7 @@ class Learning:
         _learning("LOSS", "A scorecard's amounts add (squared_error) or multiply (poisson)."),
     ] = None
     linear_terms: Annotated[
-        bool | None,
-        _learning(
-            None,
-            "Whether a scorecard may have FOR EACH terms.",
-            "--linear-terms/--no-linear-terms",
-            show_default=False,
-        ),
+        bool | None, _learning(None, "Whether a scorecard may have FOR EACH terms.")
     ] = None
     max_rules: Annotated[int | None, _learning("N", "Most IF rules.", min=1)] = None
     max_conditions: Annotated[int | None, _learning("N", "Most conditions in one rule.", min=1)] = (
@@ -232,9 +180,5 @@ class Decision:
     ] = None
 
     def __post_init__(self) -> None:
-        if len(self.given) > 1:
+        if len(given(vars(self))) > 1:
             raise typer.BadParameter("give only one of --threshold, --costs and --budget.")
-
-    @property
-    def given(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value not in (None, [])}

@@ -1,15 +1,16 @@
 """Opens a table, says how it was read, and splits it into inputs and a target."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Container, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import typer
 
+from cuboidrules.cli import flags
 from cuboidrules.cli.display import note, note_list, progress
-from cuboidrules.cli.flags import Learning
 from cuboidrules.files.data_file import DataFile
 from cuboidrules.files.options import Habits, ReadOptions
 from cuboidrules.tables.naming import suggestion
@@ -21,9 +22,53 @@ _MOST_LISTED = 200
 _MOST_NUMBERED_CLASSES = 10
 
 
-def opened(data: str, options: ReadOptions) -> DataFile:
-    require_file(data)
-    return DataFile(data, options)
+class InputFile(DataFile):
+    """The table that a command was given. `habits` are those of a model that is to score it."""
+
+    def __init__(self, table: flags.File, habits: Habits | None = None) -> None:
+        options = flags.given(vars(table))
+        require_file(options.pop("data"))
+        if table.delimiter in ("tab", r"\t"):
+            options["delimiter"] = "\t"
+        options["ordered"] = dict(map(_levels, options.get("ordered", ())))
+        if habits:
+            options |= {"habits": habits, "scored": True}
+        super().__init__(table.data, ReadOptions(**options))
+        self._title = "standard input" if table.data == "-" else table.data
+
+    def read_all(
+        self, like: Sequence[Any] | None = None, known: Container[str] = ()
+    ) -> pd.DataFrame:
+        """As `read`, with a note on how."""
+        with progress("Reading"):
+            frame = self.read(like, known)
+        if not len(frame):
+            raise ValueError("The table has a header but no rows.")
+        self.note_reading(len(frame))
+        return frame
+
+    def note_reading(self, n_rows: int) -> None:
+        note(f"Read {counted(n_rows, 'row')} from {self._title} ({self.source.description}).")
+        by_kind = defaultdict(list)
+        for name, reading in self.readings.items():
+            by_kind[reading.kind].append(f"{name} ({reading.detail})" if reading.detail else name)
+        for kind, names in by_kind.items():
+            note_list(kind, names, _MOST_LISTED)
+        for text in self.notes:
+            note(text)
+
+    def usable_inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Leave out stored indexes and row ids here, where the remedy is a flag and folds agree."""
+        for name, column in frame.items():
+            why = self.source.aside.get(name)
+            if column.dtype.kind in "iuf" and is_row_id(name, column.to_numpy(), self.names):
+                why = why or "a row number or id (--number keeps it)"
+            if why and name not in self.given_kinds:
+                note(f"Left out {name!r}, {why}.")
+                frame = frame.drop(columns=name)
+        if not frame.shape[1]:
+            raise ValueError("No column is left to learn from.")
+        return frame
 
 
 def require_file(path: str) -> None:
@@ -33,91 +78,54 @@ def require_file(path: str) -> None:
         raise ValueError(f"There is no file {path!r}.{suggestion(Path(path).name, names)}")
 
 
-def note_reading(file: DataFile, data: str, n_rows: int) -> None:
-    name = "standard input" if data == "-" else data
-    note(f"Read {counted(n_rows, 'row')} from {name} ({file.source.description}).")
-    by_kind = defaultdict(list)
-    for column, reading in file.readings.items():
-        by_kind[reading.kind].append(f"{column} ({reading.detail})" if reading.detail else column)
-    for kind, columns in by_kind.items():
-        rest = [f"and {len(columns) - _MOST_LISTED:,} more"] if len(columns) > _MOST_LISTED else []
-        note_list(kind, columns[:_MOST_LISTED] + rest)
-    for text in file.notes:
-        note(text)
+def _levels(entry: str) -> tuple[str, list[str]]:
+    name, equals, levels = entry.partition("=")
+    if not equals:
+        raise typer.BadParameter(f"--ordered takes a form like size=S,M,L, not {entry!r}.")
+    return name, [level.strip() for level in levels.split(",")]
 
 
-def usable_inputs(frame: pd.DataFrame, file: DataFile) -> pd.DataFrame:
-    """Leave out stored indexes and row ids here, where the remedy is a flag and folds agree."""
-    aside = {name: file.source.aside[name] for name in frame if name in file.source.aside}
-    for name, column in frame.items():
-        if column.dtype.kind in "iuf" and is_row_id(name, column.to_numpy(), file.names):
-            aside.setdefault(name, "a row number or id (--number keeps it)")
-    aside = {name: why for name, why in aside.items() if name not in file.given_kinds}
-    for name, why in aside.items():
-        note(f"Left out {name!r}, {why}.")
-    frame = frame.drop(columns=list(aside))
-    if not frame.shape[1]:
-        raise ValueError("No column is left to learn from.")
-    return frame
+class Rows(NamedTuple):
+    """A table's inputs, and the columns that flags name."""
 
-
-def require_rows(frame: pd.DataFrame) -> None:
-    if not len(frame):
-        raise ValueError("The table has a header but no rows.")
-
-
-@dataclass(frozen=True)
-class LabelledRows:
     X: pd.DataFrame
     y: pd.Series
     weights: np.ndarray | None
-    classifying: bool
-    groups: pd.Series | None = None  # Rows with the same value are one case.
+    groups: pd.Series | None  # By --group or --by.
+    classes: tuple[Any, ...] | None = None
 
-    @property
-    def classes(self) -> tuple[Any, ...] | None:
-        return label_tuple(read_labels(self.y, len(self.y))[0]) if self.classifying else None
+    def with_targets(self) -> Rows:
+        """Skip the rows that have no target, and say how many."""
+        known = self.y.notna().to_numpy()
+        if not known.any():
+            raise ValueError(f"The target {self.y.name!r} is empty in every row.")
+        if known.all():
+            return self
+        note(f"Skipped {counted(int((~known).sum()), 'row')} with no {self.y.name!r}.")
+        weights, groups = (
+            own if own is None else own[known] for own in (self.weights, self.groups)
+        )
+        return Rows(self.X[known], self.y[known], weights, groups, self.classes)
 
-    def take(self, rows: np.ndarray) -> LabelledRows:
-        weights = None if self.weights is None else self.weights[rows]
-        groups = None if self.groups is None else self.groups.iloc[rows]
-        return LabelledRows(self.X.iloc[rows], self.y.iloc[rows], weights, self.classifying, groups)
 
-
-def read_examples(
-    data: str, options: ReadOptions, learning: Learning
-) -> tuple[LabelledRows, Habits]:
+def read_examples(table: flags.Table, learning: flags.Learning) -> tuple[Rows, Habits]:
     roles = {"--target": learning.target, "--weight": learning.weight, "--group": learning.group}
-    with opened(data, options) as file, progress("Reading"):
-        roles = {flag: file.find(name) for flag, name in roles.items() if name is not None}
-        frame = file.read()
-    require_rows(frame)
+    with InputFile(table) as file:
+        roles = {flag: file.find(name) for flag, name in flags.given(roles).items()}
+        frame = file.read_all()
     taken: dict[Any, str] = {}
     for flag, name in roles.items():
         if name in taken or name not in frame:
-            raise ValueError(
-                f"Column {name!r} cannot be both {taken.get(name, 'ignored')} and the {flag}."
-            )
+            other = taken.get(name, "ignored")
+            raise ValueError(f"Column {name!r} cannot be both {other} and the {flag}.")
         taken[name] = f"the {flag}"
-    note_reading(file, data, len(frame))
-    X = usable_inputs(frame.drop(columns=list(taken)), file)
+    X, y = file.usable_inputs(frame.drop(columns=list(taken))), frame[roles["--target"]]
     weights = checked_weights(frame[roles["--weight"]]) if "--weight" in roles else None
-    groups = frame[roles["--group"]] if "--group" in roles else None
-    examples = with_targets(LabelledRows(X, frame[roles["--target"]], weights, False, groups))
-    classifying = _choose_task(examples.y, learning.task)
-    y = _labels(examples.y) if classifying else examples.y.astype(float)
-    return replace(examples, y=y, classifying=classifying), file.habits
-
-
-def with_targets(examples: LabelledRows) -> LabelledRows:
-    """Skip the rows that have no target, and say how many."""
-    known = examples.y.notna().to_numpy()
-    if not known.any():
-        raise ValueError(f"The target {examples.y.name!r} is empty in every row.")
-    if known.all():
-        return examples
-    note(f"Skipped {counted(int((~known).sum()), 'row')} with no {examples.y.name!r}.")
-    return examples.take(np.flatnonzero(known))
+    rows = Rows(X, y, weights, frame.get(roles.get("--group"))).with_targets()
+    if not _choose_task(rows.y, learning.task):
+        return rows._replace(y=rows.y.astype(float)), file.habits
+    y = _labels(rows.y)
+    return rows._replace(y=y, classes=label_tuple(read_labels(y, len(y))[0])), file.habits
 
 
 def checked_weights(column: pd.Series) -> np.ndarray:

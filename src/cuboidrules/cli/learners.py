@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import cuboidrules
-from cuboidrules.cli.flags import Learning, pairs
-from cuboidrules.cli.inputs import LabelledRows, require_file
+from cuboidrules.cli.flags import Learning, given, pairs
+from cuboidrules.cli.inputs import Rows, require_file
 from cuboidrules.cli.models import find_label
 from cuboidrules.files.decoding import read_text
 from cuboidrules.models.literals import read_number
@@ -24,45 +24,39 @@ _RULE = re.compile(
     r"\s*(if\s.*(\s(then|is|in)\s|[<=>])|for each\s.*\sof\s)", re.IGNORECASE | re.DOTALL
 )
 _DIRECTIONS = {"1": 1, "+1": 1, "+": 1, "up": 1, "-1": -1, "-": -1, "down": -1, "0": 0}
+# The flags that are not named as their parameters are.
+_FLAGS = {
+    "monotonic_cst": "monotone",
+    "class_weight": "balanced",
+    "n_jobs": "jobs",
+    "n_estimators": "lists",
+}
 
 
 def cuboid_learner(
-    model: str, examples: LabelledRows, learning: Learning, lists: int | None = None
+    model: str, rows: Rows, learning: Learning, lists: int | None = None
 ) -> tuple[Any, list[str]]:
     """The estimator, and the flags that were given but do not apply to it."""
-    name = CUBOID_MODELS[model] + ("Classifier" if examples.classifying else "Regressor")
+    name = CUBOID_MODELS[model] + ("Classifier" if rows.classes else "Regressor")
     estimator = getattr(cuboidrules, name)(random_state=learning.seed)
     event, rule_file = learning.pos_label, fixed_rules_file(learning)
-    settings = [
-        ("--pos-label", "pos_label", event and find_label(event, examples.classes, "--pos-label")),
-        ("--min-rows", "min_rows", _number_or_word(learning.min_rows)),
-        ("--monotone", "monotonic_cst", read_directions(learning.monotone, list(examples.X))),
-        (
-            "--fixed-rules",
-            "fixed_rules",
-            read_text(Path(rule_file)) if rule_file else learning.fixed_rules,
-        ),
-        ("--special-values", "special_values", _codes(learning.special_values, list(examples.X))),
-        ("--loss", "loss", learning.loss),
-        ("--linear-terms", "linear_terms", learning.linear_terms),
-        ("--max-rules", "max_rules", learning.max_rules),
-        ("--max-conditions", "max_conditions", learning.max_conditions),
-        ("--penalty", "penalty", learning.penalty),
-        ("--purity", "purity", _number_or_word(learning.purity)),
-        ("--balanced", "class_weight", "balanced" if learning.balanced else None),
-        ("--pregrouping", "pregrouping", learning.pregrouping and clusterer(learning.pregrouping)),
-        ("--jobs", "n_jobs", learning.jobs),
-        ("--lists", "n_estimators", lists),
-    ]
-    unused = []
-    for flag, parameter, value in settings:
-        if value is None:
-            continue
-        if parameter in estimator.get_params():
-            estimator.set_params(**{parameter: value})
-        else:
-            unused.append(flag)
-    return estimator, unused
+    settings = {
+        "pos_label": event and find_label(event, rows.classes, "--pos-label"),
+        "min_rows": _number_or_word(learning.min_rows),
+        "monotonic_cst": read_directions(learning.monotone, list(rows.X)),
+        "fixed_rules": read_text(Path(rule_file)) if rule_file else learning.fixed_rules,
+        "special_values": _codes(learning.special_values, list(rows.X)),
+        "purity": _number_or_word(learning.purity),
+        "class_weight": "balanced" if learning.balanced else None,
+        "pregrouping": learning.pregrouping and clusterer(learning.pregrouping),
+        "n_jobs": learning.jobs,
+        "n_estimators": lists,
+    }
+    as_given = ("loss", "linear_terms", "max_rules", "max_conditions", "penalty")
+    settings = given(settings | {name: getattr(learning, name) for name in as_given})
+    unused = [name for name in settings if name not in estimator.get_params()]
+    estimator.set_params(**{name: settings[name] for name in settings if name not in unused})
+    return estimator, [f"--{_FLAGS.get(name, name).replace('_', '-')}" for name in unused]
 
 
 def fixed_rules_file(learning: Learning) -> str | None:
@@ -78,7 +72,7 @@ def read_directions(
     entries: Sequence[str] | None, names: list[str], flag: str = "--monotone"
 ) -> dict[str, int] | None:
     found = {}
-    for name, way in pairs(entries or (), flag, "income=-1,debt=1"):
+    for name, way in pairs(entries, flag, "income=-1,debt=1"):
         if way.lower() not in _DIRECTIONS:
             raise ValueError(f"{flag} takes 1 (or up) and -1 (or down), not {way!r}.")
         found[find_name(name, names, "input column")] = _DIRECTIONS[way.lower()]

@@ -3,55 +3,62 @@
 A saved model is the rules, and the habits of the file that they were learned from.
 """
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 lazy import json
 
 import typer
 
 from cuboidrules.cli import flags
 from cuboidrules.cli.advice import in_flags
-from cuboidrules.cli.flags import Decision, option, pairs, with_flags
+from cuboidrules.cli.display import note
+from cuboidrules.cli.flags import option
+from cuboidrules.cli.outputs import check_outputs, save_text
 from cuboidrules.export.dialects import DIALECTS
-from cuboidrules.files.options import Habits, ReadOptions
+from cuboidrules.files.options import Habits
+lazy from cuboidrules import ClusterRules, RuleList, Scorecard, from_json
 lazy from cuboidrules.cli.inputs import require_file
-lazy from cuboidrules.cli.outputs import check_outputs, note_written, save_text
 lazy from cuboidrules.export.grammar import is_scorecard
-lazy from cuboidrules.export.loading import from_json
 lazy from cuboidrules.export.outputs import needs_label
 lazy from cuboidrules.files.decoding import read_text
 lazy from cuboidrules.models.literals import read_number
-lazy from cuboidrules.models.nearest import ClusterRules
 lazy from cuboidrules.models.printed import PrintedModel
-lazy from cuboidrules.models.rule_list import RuleList
-lazy from cuboidrules.models.scorecard import Scorecard
-lazy from cuboidrules.tables.schema import Field
 lazy from cuboidrules.tables.words import find_name, listed
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".parquet", ".arff", ".dta", ".sas7bdat", ".xpt")
 _SETTINGS = {"sql": ("dialect", "output", "label", "quote"), "python": ("output", "label")}
 
 
-def model_json(rules: Any, habits: Habits, include_rows: bool = False) -> str:
-    document = json.loads(rules.to_json(**_row_setting(rules, include_rows)))
-    if noted := {name: value for name, value in asdict(habits).items() if value}:
-        document["file"] = noted
-    return json.dumps(document, indent=1 if isinstance(rules, PrintedModel) else None)
+class SavedModel(NamedTuple):
+    rules: Any
+    habits: Habits = Habits()
+    include_rows: bool = False  # Whether a nearest-cuboid model may give away training rows.
+
+    def to_json(self) -> str:
+        document = json.loads(self.rules.to_json(**self._settings()))
+        if noted := {name: value for name, value in asdict(self.habits).items() if value}:
+            document["file"] = noted
+        return json.dumps(document, indent=1 if isinstance(self.rules, PrintedModel) else None)
+
+    def to_text(self) -> str:
+        lines = self.rules.to_text(**self._settings()).split("\n")
+        return "\n".join(in_flags(line) if line.startswith("#") else line for line in lines)
+
+    def require_printed(self, feature: str) -> None:
+        if not isinstance(self.rules, PrintedModel):
+            raise ValueError(f"{feature} needs a list or a scorecard, not a forest or clusters.")
+
+    def require_scorecard(self, feature: str) -> None:
+        if not isinstance(self.rules, Scorecard):
+            raise ValueError(f"{feature} needs a scorecard. Fit one with --model scorecard.")
+
+    def _settings(self) -> dict[str, bool]:
+        return {"include_rows": self.include_rows} if isinstance(self.rules, ClusterRules) else {}
 
 
-def model_text(rules: Any, include_rows: bool = False) -> str:
-    lines = rules.to_text(**_row_setting(rules, include_rows)).split("\n")
-    return "\n".join(in_flags(line) if line.startswith("#") else line for line in lines)
-
-
-def _row_setting(rules: Any, include_rows: bool) -> dict[str, bool]:
-    return {"include_rows": include_rows} if isinstance(rules, ClusterRules) else {}
-
-
-def load_model(path: str, options: ReadOptions | None = None) -> tuple[Any, ReadOptions]:
-    """The rules from JSON or text, and the options for reading a file as they knew it."""
-    options = replace(options or ReadOptions(), scored=True)
+def load_model(path: str) -> SavedModel:
+    """From JSON or text."""
     require_file(path)
     if path == "-":
         raise ValueError("The model must be a file. Only the table can come from standard input.")
@@ -59,30 +66,13 @@ def load_model(path: str, options: ReadOptions | None = None) -> tuple[Any, Read
         raise ValueError(f"{path} is a table. Name the model first, then the table.")
     try:
         text = read_text(Path(path))
+        if text.lstrip().startswith("{") or path.lower().endswith(".json"):
+            return SavedModel(from_json(text), Habits(**json.loads(text).get("file", {})))
+        return SavedModel((Scorecard if is_scorecard(text) else RuleList).from_text(text))
     except UnicodeError:
         raise ValueError(f"{path} is no model: that is JSON or rules, as Unicode text.") from None
-    try:
-        if not (text.lstrip().startswith("{") or path.lower().endswith(".json")):
-            return (Scorecard if is_scorecard(text) else RuleList).from_text(text), options
-        rules = from_json(text)
     except ValueError as error:
         raise ValueError(f"{path}: {str(error).splitlines()[0]}") from error
-    return rules, replace(options, habits=Habits(**json.loads(text).get("file", {})))
-
-
-def require_printed(rules: Any, feature: str) -> None:
-    if not isinstance(rules, PrintedModel):
-        raise ValueError(f"{feature} needs a single list or a scorecard, not a forest or clusters.")
-
-
-def require_scorecard(rules: Any, feature: str) -> None:
-    if not isinstance(rules, Scorecard):
-        raise ValueError(f"{feature} needs a scorecard. Fit one with --model scorecard.")
-
-
-def used_fields(rules: Any) -> list[Field]:
-    used = set(rules.columns)
-    return [field for field in rules.schema.fields if field.name in used]
 
 
 def find_label(text: str, classes: tuple[Any, ...] | None, flag: str) -> Any:
@@ -96,15 +86,14 @@ def find_label(text: str, classes: tuple[Any, ...] | None, flag: str) -> Any:
         raise ValueError(f"{flag}: {error}") from None
 
 
-@with_flags(decision=Decision)
-def decide(model: flags.Model, out: flags.ModelOut = None, *, decision: Decision) -> None:
+def decide(model: flags.Model, decision: flags.Decision, out: flags.ModelOut = None) -> None:
     """Choose a model's cut-off, by a threshold, by costs or by a budget."""
-    if not decision.given:
+    if decision == flags.Decision():
         raise ValueError("Pass one of --threshold, --costs and --budget.")
-    check_outputs([out], [model], ["JSON"])
-    rules, options = load_model(model)
-    require_printed(rules, "decide")
-    _show_and_save(decided(rules, decision), options.habits, out)
+    check_outputs({"JSON": out}, model)
+    saved = load_model(model)
+    saved.require_printed("decide")
+    _show_and_save(SavedModel(decided(saved.rules, decision), saved.habits), out)
 
 
 def scale(
@@ -115,24 +104,24 @@ def scale(
     out: flags.ModelOut = None,
 ) -> None:
     """Put a scorecard of two classes on a lender's scale, where higher is safer."""
-    check_outputs([out], [model], ["JSON"])
-    card, options = load_model(model)
-    require_scorecard(card, "scale")
-    _show_and_save(card.scaled(points, odds, double), options.habits, out)
+    check_outputs({"JSON": out}, model)
+    saved = load_model(model)
+    saved.require_scorecard("scale")
+    _show_and_save(SavedModel(saved.rules.scaled(points, odds, double), saved.habits), out)
 
 
-def _show_and_save(rules: Any, habits: Habits, out: str | None) -> None:
+def _show_and_save(saved: SavedModel, out: str | None) -> None:
     if out != "-":
-        print(model_text(rules))
+        print(saved.to_text())
     if out:
-        save_text(model_json(rules, habits), out)
+        save_text(saved.to_json(), out)
 
 
-def decided(rules: Any, decision: Decision) -> Any:
+def decided(rules: Any, decision: flags.Decision) -> Any:
     """The model with the cut-off that the flags choose, if they choose one."""
-    given = decision.given
-    if "costs" in given:
-        entries = pairs(given["costs"], "--costs", "bad=5,good=1")
+    given = flags.given(vars(decision))
+    if decision.costs:
+        entries = flags.pairs(decision.costs, "--costs", "bad=5,good=1")
         given["costs"] = {_mistake(key, rules.classes): _cost(cost) for key, cost in entries}
     return rules.decide(**given) if given else rules
 
@@ -161,44 +150,36 @@ def export(
     ] = None,
     output: Annotated[
         Literal["label", "proba", "rule", "points", "where"] | None,
-        typer.Option(
-            help="For SQL and Python: what to compute; label by default. where is for SQL."
-        ),
+        option(None, "For SQL and Python: what to compute; label by default. where is for SQL."),
     ] = None,
     label: Annotated[str | None, option("CLASS", "The class whose share proba gives.")] = None,
     quote: Annotated[
         bool | None,
-        typer.Option(
-            "--quote/--no-quote",
-            help="For SQL: quote all names (the default), or only those that need it.",
-            show_default=False,
-        ),
+        option(None, "For SQL: quote all names (the default), or only those that need it."),
     ] = None,
     out: Annotated[str | None, option("FILE", "Write to a file.", "--out", "-o")] = None,
     include_rows: flags.IncludeRows = False,
 ) -> None:
     """Print a model as text, SQL, Python or PMML, or save its tables as a workbook."""
-    given = {"dialect": dialect, "output": output, "label": label, "quote": quote}
-    settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    settings = flags.given({"dialect": dialect, "output": output, "label": label, "quote": quote})
     for name in settings:
         if name not in _SETTINGS.get(to, ()):
             raise ValueError(f"--{name} does not apply to --to {to}.")
     if to == "excel" and out in (None, "-"):
         raise ValueError("--to excel writes a workbook, so it needs --out FILE.xlsx.")
-    check_outputs([out], [model], ["a workbook" if to == "excel" else "text"])
-    rules, _ = load_model(model)
+    check_outputs({"a workbook" if to == "excel" else "text": out}, model)
+    saved = load_model(model)._replace(include_rows=include_rows)
     if to == "text":
-        save_text(model_text(rules, include_rows), out)
+        save_text(saved.to_text(), out)
         return
-    require_printed(rules, f"--to {to}")
+    saved.require_printed(f"--to {to}")
+    rules, classes = saved.rules, saved.rules.classes or ()
     if to == "excel":
         rules.to_excel(out)
-        note_written(out)
+        note(f"Wrote {out}.")
         return
-    classes = rules.classes or ()
     if label is not None and classes:
-        settings["label"] = find_label(label, classes, "--label")
-        settings.setdefault("output", "proba")
+        settings = {"output": "proba", **settings, "label": find_label(label, classes, "--label")}
     elif needs_label(rules) and (output == "proba" or (output == "points" and len(classes) > 2)):
         raise ValueError(f"--output {output} needs --label CLASS, one of {listed(classes)}.")
     save_text(getattr(rules, f"to_{to}")(**settings), out)

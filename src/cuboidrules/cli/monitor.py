@@ -2,37 +2,29 @@
 
 import textwrap
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 lazy import pandas as pd
 
 from cuboidrules.cli import flags
-from cuboidrules.cli.flags import file_flags, option, with_flags
-from cuboidrules.files.options import ReadOptions
+from cuboidrules.cli.display import note, printable, table_text
+from cuboidrules.cli.flags import option
+from cuboidrules.cli.models import load_model
+from cuboidrules.cli.outputs import check_outputs, save_frame
 lazy from cuboidrules.analysis.monitoring import column_totals, monitoring_frames, verdict_text
 lazy from cuboidrules.analysis.shifts import SHIFTS
-lazy from cuboidrules.cli.display import (
-    figure,
-    fixed,
-    frame_text,
-    note,
-    percent,
-    printable,
-    whole,
-)
-lazy from cuboidrules.cli.models import load_model, require_printed
 lazy from cuboidrules.cli.new_rows import read_new_rows
-lazy from cuboidrules.cli.outputs import check_table_output, save_frame
 lazy from cuboidrules.tables.schema import Field, Kind
 
 _TELLING_BANDS = 3
+_SHARES = ["rows", "training_share", "share", "psi"]
+_OUTCOMES = ["training_rate", "rate", "training_mean", "mean", "drifted"]
 
 
-@with_flags(options=file_flags)
 def monitor(
     model: flags.Model,
-    data: flags.Data,
+    table: flags.File,
     target: flags.Target = None,
     weight: flags.Weight = None,
     by: Annotated[str | None, option("COLUMN", "Take each value of it apart.")] = None,
@@ -44,29 +36,26 @@ def monitor(
         bool, typer.Option("--columns", help="Print every column's bands, and write them to --out.")
     ] = False,
     out: flags.TableOut = None,
-    *,
-    options: ReadOptions,
 ) -> None:
     """Compare new rows with training: who comes and, if known, how they turn out."""
     if period and not by:
         raise ValueError("--period groups the dates of a column. Name it with --by.")
-    check_table_output(out, data, model)
-    rules, options = load_model(model, options)
-    require_printed(rules, "monitor")
+    check_outputs({"a table": out}, table.data, model)
+    saved = load_model(model)
+    saved.require_printed("monitor")
     field = Field(by, Kind.TIME if period else Kind.NOMINAL) if by else None
-    rows = read_new_rows(rules, data, options, target, weight, field, is_strict=False)
-    if period and rows.by is not None:
-        if rows.by.dtype.kind != "M":
+    X, y, weights, groups, _ = read_new_rows(saved, table, target, weight, field, is_strict=False)
+    if period and groups is not None:
+        if groups.dtype.kind != "M":
             raise ValueError(f"--period needs dates, but the rules do not read {by!r} as such.")
-        periods = rows.by.dt.tz_localize(None).dt.to_period(period[0].upper()).astype("category")
-        rows = rows._replace(by=periods.cat.rename_categories(str))
-    y = rows.y if rows.y is not None and rows.y.count() else None
-    by_line, by_column = monitoring_frames(rules, rows.X, y, rows.by, rows.weights, columns)
-    by_line = by_line.reset_index()
-    if rules.columns and by_column.empty:
+        periods = groups.dt.tz_localize(None).dt.to_period(period[0].upper())
+        groups = periods.astype("category").cat.rename_categories(str)
+    y = y if y is not None and y.count() else None
+    by_line, by_column = monitoring_frames(saved.rules, X, y, groups, weights, columns)
+    if saved.rules.columns and by_column.empty:
         note("These rules carry no counts by column. Count them first, with evaluate --recount.")
     if out:
-        save_frame(by_column if columns else by_line, out)
+        save_frame(by_column if columns else by_line.reset_index(), out)
     if out != "-":
         print(*_batch_texts(by_line, by_column, bool(by), columns), sep="\n\n")
 
@@ -75,45 +64,28 @@ def _batch_texts(
     by_line: pd.DataFrame, by_column: pd.DataFrame, has_groups: bool, in_full: bool
 ) -> Iterator[str]:
     """For each batch its verdict and lines, and then its columns."""
-    line, group = by_line.columns[:2]
 
-    def headings(frame: pd.DataFrame) -> pd.Series:
+    def batches(frame: pd.DataFrame) -> dict[str, pd.DataFrame]:
         if not has_groups:
-            return pd.Series("", frame.index)
-        values = ("missing" if pd.isna(value) else printable(str(value)) for value in frame[group])
-        return pd.Series([f"{group} {value}. " for value in values], frame.index)
+            return {"": frame}
+        parts = frame.groupby(group := frame.columns[0], sort=False, dropna=False)
+        return {f"{group} {'missing' if pd.isna(key) else key}. ": part for key, part in parts}
 
-    of_columns = headings(by_column)
-    for heading, part in by_line.groupby(headings(by_line), sort=False):
-        texts = [f"{heading}{printable(verdict_text(part))}", _lines_text(part, line)]
-        if len(bands := by_column[of_columns == heading]):
-            texts += (textwrap.indent(text, "  ") for text in _column_texts(bands, in_full))
+    of_columns = batches(by_column) if len(by_column) else {}
+    for heading, part in batches(by_line).items():
+        lines = part.filter([*_SHARES, *_OUTCOMES, "conditions"]).reset_index(names="line")
+        texts = [printable(heading + verdict_text(part))]
+        texts.append(table_text(lines, line=by_line.index.name, psi="PSI"))
+        if of_columns:
+            tables = _column_texts(of_columns[heading], in_full)
+            texts += (textwrap.indent(text, "  ") for text in tables)
         yield "\n".join(texts)
 
 
 def _column_texts(bands: pd.DataFrame, in_full: bool) -> Iterator[str]:
     """A line for each column, and the bands that carry most of each shift."""
-    totals = column_totals(bands).reset_index()
-    spellings: Any = [("column", "column", str), ("PSI", "psi", fixed), ("verdict", "verdict", str)]
-    yield frame_text(totals, spellings)
+    yield table_text(column_totals(bands).reset_index(), psi="PSI")
     ranks = bands.groupby("column")["psi"].rank(method="first", ascending=False)
     is_telling = bands["verdict"].isin(SHIFTS) & (ranks <= _TELLING_BANDS)
     if len(shown := bands[is_telling | in_full]):
-        yield _lines_text(shown)
-
-
-def _lines_text(frame: pd.DataFrame, line: str | None = None) -> str:
-    spellings: Any = [
-        (line, line, "{}".format),
-        ("rows", "rows", whole),
-        ("training share", "training_share", percent),
-        ("share", "share", percent),
-        ("PSI", "psi", fixed),
-        ("training rate", "training_rate", percent),
-        ("rate", "rate", percent),
-        ("training mean", "training_mean", figure),
-        ("mean", "mean", figure),
-        ("drifted", "drifted", lambda drifted: "yes" if drifted else ""),
-        ("conditions", "conditions", str),
-    ]
-    return frame_text(frame, spellings)
+        yield table_text(shown[[*_SHARES, "conditions"]], psi="PSI")

@@ -1,17 +1,19 @@
-"""A later table, read as a model knew its columns, and what is new in it."""
+"""A later table, read as a saved model knew its columns."""
 
+import sys
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from cuboidrules.analysis.explanation import can_tell_unseen
+from cuboidrules.cli import flags
 from cuboidrules.cli.display import note, progress
-from cuboidrules.cli.inputs import checked_weights, note_reading, opened, require_rows
-from cuboidrules.cli.models import used_fields
-from cuboidrules.files.options import ReadOptions
+from cuboidrules.cli.inputs import InputFile, Rows, checked_weights
+from cuboidrules.cli.models import SavedModel
+from cuboidrules.cli.outputs import Added, Batch, destination, write_table
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.tables.schema import Field, Kind
 from cuboidrules.tables.symbols import refuse_all_new
@@ -20,73 +22,96 @@ from cuboidrules.tables.words import counted, listed
 _EXAMPLES = 3
 
 
-class NewRows(NamedTuple):
-    X: pd.DataFrame
-    y: pd.Series | None
-    weights: np.ndarray | None
-    by: pd.Series | None
-
-
 def read_new_rows(
-    rules: Any,
-    data: str,
-    options: ReadOptions,
+    saved: SavedModel,
+    table: flags.File,
     target: str | None,
     weight: str | None,
     by: Field | None = None,
     is_strict: bool = True,
-) -> NewRows:
-    """Without a `target`, the model's own is read if the file has it.
+) -> Rows:
+    """Without a `target`, the model's own is read if the file has it, or else y is None.
 
     Unless `is_strict`, a column whose symbols are all new is only noted.
     """
-    known = {field.name for field in rules.schema.fields}
-    with opened(data, options) as file, progress("Reading"):
+    rules, novelties = saved.rules, Novelties(saved.rules)
+    inputs = {field.name: field for field in rules.schema.fields}
+    fields = {field.name: field for field in novelties.fields}
+    with InputFile(table, saved.habits) as file:
+
+        def also_read(name: str, kind: Kind, symbols: tuple[Any, ...] = ()) -> str:
+            name = file.find(name)
+            fields.setdefault(name, Field(name, kind, symbols))
+            return name
+
         with suppress(ValueError):
             target = target or (rules.target and file.find(rules.target))
-        fields = {field.name: field for field in used_fields(rules)}
         if target:
-            target = file.find(target)
-            if target in fields:
+            kind = Kind.NOMINAL if rules.classes else Kind.NUMBER
+            if (target := also_read(target, kind, rules.classes or ())) in rules.columns:
                 raise ValueError(f"The rules test {target!r}, so it cannot be their target.")
-            kind = Kind.NUMBER if rules.classes is None else Kind.NOMINAL
-            fields[target] = Field(target, kind, rules.classes or ())
-        if weight:
-            weight = file.find(weight)
-            fields.setdefault(weight, Field(weight, Kind.NUMBER))
-        name = by and file.find(by.name)
-        if by and name:
-            fields.setdefault(name, Field(name, by.kind))
+        weight, group = (
+            weight and also_read(weight, Kind.NUMBER),
+            by and also_read(by.name, by.kind),
+        )
         frame = None
         if target and isinstance(rules, PrintedModel):
             # Untested inputs tell copies from separate cases. They are no reason to refuse a file.
-            others = [f for f in rules.schema.fields if f.name in set(file.names) - set(fields)]
-            beside = set(rules.provenance.grouped_by).intersection(file.names) - known - set(fields)
-            others += [Field(name, Kind.NOMINAL, has_unlisted=True) for name in sorted(beside)]
-            known |= beside
+            spare = set(file.names) - set(fields)
+            for name in sorted(spare.intersection(rules.provenance.grouped_by)):
+                inputs.setdefault(name, Field(name, Kind.NOMINAL, has_unlisted=True))
+            untested = [field for name, field in inputs.items() if name in spare]
             with suppress(ValueError):
-                frame = file.read([*fields.values(), *others], known)
-        frame = file.read(list(fields.values()), known) if frame is None else frame
-    require_rows(frame)
-    note_reading(file, data, len(frame))
-    novelties = Novelties(rules)
+                frame = file.read_all([*fields.values(), *untested], inputs)
+        if frame is None:
+            frame = file.read_all(list(fields.values()), inputs)
     novelties.count(frame)
     if is_strict:
         novelties.check()
     novelties.report()
-    return NewRows(
-        frame[[column for column in frame if column in known and column != target]],
-        frame[target] if target else None,
-        checked_weights(frame[weight]) if weight else None,
-        frame[name] if name else None,
-    )
+    X = frame[[name for name in frame if name in inputs and name != target]]
+    weights = checked_weights(frame[weight]) if weight else None
+    return Rows(X, frame.get(target), weights, frame.get(group))
+
+
+def add_columns(
+    saved: SavedModel,
+    table: flags.File,
+    out: str | None,
+    results: Callable[[pd.DataFrame], Added],
+    helpful: Sequence[Field] = (),
+) -> None:
+    """Write the table, with what `results` makes of the model's columns in each batch.
+
+    Untested columns that are `helpful` are read too, if the file has them.
+    """
+    novelties = Novelties(saved.rules)
+    known = {field.name for field in saved.rules.schema.fields}
+    with InputFile(table, saved.habits) as file, destination(out) as stream:
+        untested = set(file.names).difference(saved.rules.columns)
+        others = [field for field in helpful if field.name in untested]
+
+        def scored() -> Iterator[Batch]:
+            shown = bool(out) or not sys.stdout.isatty()  # Rows on the screen would tear the bar.
+            with progress("Predicting", file.source.estimated_rows, shown) as advance:
+                for cells, frame in file.stream([*novelties.fields, *others], known):
+                    novelties.count(frame)
+                    yield cells.columns, results(frame)
+                    advance(len(cells))
+            novelties.check()
+
+        write_table(stream, out, scored(), file)
+        stream.flush()
+        file.note_reading(novelties.n_rows)
+        novelties.report()
 
 
 class Novelties:
     """Counts the missing values and the symbols that training never had, in tested columns."""
 
     def __init__(self, rules: Any) -> None:
-        self.fields = used_fields(rules)
+        used = set(rules.columns)
+        self.fields = [field for field in rules.schema.fields if field.name in used]
         self.knows_training = rules.provenance.learned
         self.n_rows = 0
         self.missing, self.unseen = Counter[str](), Counter[str]()

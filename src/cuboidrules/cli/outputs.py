@@ -2,21 +2,22 @@
 
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-import pyarrow as pa
-import pyarrow.compute as pc
+lazy import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from cuboidrules.cli.display import note, progress
-from cuboidrules.files import writing
-from cuboidrules.files.data_file import DataFile
-from cuboidrules.files.source import Cells
 from cuboidrules.saving.whole import whole_file
-lazy from cuboidrules.views.report import report_html
-lazy from cuboidrules.views.workbook import save_workbook
+lazy from cuboidrules.files import writing
+lazy from cuboidrules.files.data_file import DataFile
+lazy from cuboidrules.views.report import page_html
+lazy from cuboidrules.views.review import Review
+lazy from cuboidrules.views.workbook import write_review
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet", ".pq")
 _TEXTS = (".json", ".html", ".htm", ".sql", ".py", ".pmml", ".xml", ".md", ".yaml", ".yml")
@@ -36,52 +37,55 @@ _SUFFIXES = {
 }
 _STANDARD_INPUT, _STANDARD_OUTPUT = 0, 1  # File descriptors.
 
-Added = Mapping[str, pa.Array]
+type Added = Mapping[str, pa.Array]
+type Batch = tuple[Sequence[pa.Array], Added]  # Some rows' own cells, and their results.
 
 
-def check_outputs(
-    outputs: Sequence[str | None], inputs: Sequence[str], forms: Sequence[str] = ("text",)
-) -> None:
-    """Refuse before the work starts, not after it. `forms` says what each output will hold."""
-    paths = [Path(output) for output in outputs if output not in (None, "-") and output]
-    if len({path.resolve() for path in paths}) < len(paths):
+def check_outputs(outputs: Mapping[str, str | None], *inputs: str | None) -> None:
+    """Refuse before the work starts, not after it. The keys say what each output will hold."""
+    paths = {form: Path(out) for form, out in outputs.items() if out and out != "-"}
+    if len({path.resolve() for path in paths.values()}) < len(paths):
         raise ValueError("Two outputs have the same path. Give each its own.")
-    sources = [_STANDARD_INPUT if given == "-" else given for given in inputs]
-    for path in paths:
+    sources = [_STANDARD_INPUT if given == "-" else given for given in inputs if given]
+    for form, path in paths.items():
         if path.is_dir():
             raise ValueError(f"{path} is a folder. Name a file to write.")
         if not path.resolve().parent.is_dir():
             raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
         if not os.access(path if path.exists() else path.resolve().parent, os.W_OK):
             raise ValueError(f"Cannot write {path}: permission is denied.")
-        if path.is_file() and any(_is_same(path, source) for source in sources):
+        if any(_is_same_file(path, source) for source in sources):
             raise ValueError(f"{path} is an input, and is never overwritten. Choose another name.")
-    for output, form in zip(outputs, forms, strict=True):
-        suffix, fitting = Path(output or "").suffix.lower(), _SUFFIXES[form]
+        suffix, fitting = path.suffix.lower(), _SUFFIXES[form]
         if suffix in (*_TABLES, *_TEXTS, *_OTHERS) and suffix not in fitting:
             remedy = "another ending" if form == "text" else ", ".join(fitting[:4])
             raise ValueError(
                 f"Cannot write {suffix} files: this output is {form}. Choose {remedy}."
             )
-
-
-def check_table_output(out: str | None, data: str, *others: str) -> None:
-    check_outputs([out], [data, *others], ["a table"])
     # With `>> data.csv`, a command that streams would read its own output without end.
-    if Path(data).is_file() and _is_same(_STANDARD_OUTPUT, data):
-        raise ValueError(f"Standard output goes to the input, {data}. Send it elsewhere.")
+    for given in filter(None, inputs):
+        if _is_same_file(given, _STANDARD_OUTPUT):
+            raise ValueError(f"Standard output goes to the input, {given}. Send it elsewhere.")
 
 
-def _is_same(output: Path | int, source: str | int) -> bool:
+def _is_same_file(path: Path | str, other: str | int) -> bool:
     try:
-        return os.path.samefile(output, source)
+        return os.path.isfile(path) and os.path.samefile(path, other)
     except OSError:
         return False
 
 
-def note_written(out: str | None) -> None:
-    if out not in (None, "-"):
-        note(f"Wrote {out}.")
+@contextmanager
+def destination(out: str | None) -> Iterator[BinaryIO]:
+    """A file, which is written whole or not at all, or else standard output."""
+    if out is None or out == "-":
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+        return
+    with whole_file(Path(out)) as stream:
+        yield stream
+    note(f"Wrote {out}.")
 
 
 def save_text(text: str, out: str | None) -> None:
@@ -89,72 +93,58 @@ def save_text(text: str, out: str | None) -> None:
     if out in (None, "-"):
         print(text)
         return
-    with whole_file(Path(str(out))) as file:
-        file.write(f"{text}\n".encode())
-    note_written(out)
+    with destination(out) as stream:
+        stream.write(f"{text}\n".encode())
 
 
-def save_report(rules: Any, out: str, X: Any, y: Any, size_path: Any = None, **asked: Any) -> None:
-    """A workbook if the name ends so, and otherwise the page. `asked` goes to `review_of`."""
+def save_report(review: Review, out: str, size_path: Any = None) -> None:
+    """A workbook if the name ends so, and otherwise the page."""
     if Path(out).suffix.lower() == ".xlsx":
-        save_workbook(rules, out, X, y, **asked)
-        note_written(out)
+        with destination(out) as stream:
+            write_review(stream, review)
         return
     with progress("Drawing the report"):
-        page = report_html(rules, X, y, size_path=size_path, **asked)
+        page = page_html(review, size_path=size_path)
     save_text(page, out)
-
-
-def save_table(file: DataFile, batches: Iterable[tuple[Cells, Added]], out: str | None) -> None:
-    """Write the input's own cells, with further columns on their right."""
-    batches = iter(batches)
-    # Asking for a second lets a table of one batch pass all its checks before a row is printed.
-    first, *second = islice(batches, 2)
-    suffix = Path(out or "").suffix.lower()
-    names = _beside(file.names, first[1])
-    header = [*file.source.header, *names]
-    batches = chain([first, *second], batches)
-    is_delimited = suffix not in (".parquet", ".pq", ".xlsx")
-    if not is_delimited:
-        batches = ((cells, _spelled_out(added)) for cells, added in batches)
-    columns = ([*cells.columns, *added.values()] for cells, added in batches)
-    own = file.source.delimiter or ","
-    delimiter = {".tsv": "\t", ".csv": own.replace("\t", ",")}.get(suffix, own)
-    if is_delimited and file.habits.decimal == "," and file.source.delimiter and delimiter != ",":
-        columns = ([_with_decimal_comma(column) for column in batch] for batch in columns)
-    header = [*file.names, *names] if suffix in (".parquet", ".pq") else header
-    _write(out, header, columns, delimiter, file.source.encoding, len(header) - len(names))
 
 
 def save_frame(frame: Any, out: str) -> None:
     """Write a small table of results."""
-    plain = frame.astype(dict.fromkeys(frame.select_dtypes("category"), object))
-    columns = [pa.array(column, from_pandas=True) for _, column in plain.items()]
-    _write(out, list(frame), [columns], "\t" if out.lower().endswith(".tsv") else ",", "utf-8")
-    note_written(out)
+    with destination(out) as stream:
+        write_table(stream, out, [([], arrays(frame))])
 
 
-def _write(
-    out: str | None,
-    header: list[str],
-    batches: Any,
-    delimiter: str,
-    encoding: str,
-    n_given: int = 0,
+def arrays(frame: Any) -> dict[str, pa.Array]:
+    return {name: pa.array(column, from_pandas=True) for name, column in frame.items()}
+
+
+def write_table(
+    stream: BinaryIO, out: str | None, batches: Iterable[Batch], file: DataFile | None = None
 ) -> None:
-    if out in (None, "-"):
-        sys.stdout.flush()
-        writing.write_delimited(sys.stdout.buffer, header, batches, delimiter)
-        sys.stdout.buffer.flush()
-        return
-    path = Path(str(out))
-    with whole_file(path) as stream:
-        if path.suffix.lower() in (".parquet", ".pq"):
-            writing.write_parquet(stream, header, batches)
-        elif path.suffix.lower() == ".xlsx":
-            writing.write_workbook(stream, header, batches, n_given)
-        else:
-            writing.write_delimited(stream, header, batches, delimiter, encoding)
+    """Write the cells of `file` as they were, with further columns on their right."""
+    batches = iter(batches)
+    # Asking for a second lets a table of one batch pass all its checks before a row is printed.
+    first, *second = islice(batches, 2)
+    names, header = (file.names, file.source.header) if file else ([], [])
+    added, suffix = _beside(names, first[1]), Path(out or "").suffix.lower()
+
+    def columns(spell: Callable[[pa.Array], pa.Array]) -> Iterator[list[pa.Array]]:
+        for cells, results in chain([first, *second], batches):
+            yield [*cells, *map(spell, results.values())]
+
+    if suffix in (".parquet", ".pq"):
+        writing.write_parquet(stream, [*names, *added], columns(_spelled_out))
+    elif suffix == ".xlsx":
+        writing.write_workbook(stream, [*header, *added], columns(_spelled_out), len(names))
+    else:
+        own = (file and file.source.delimiter) or ","
+        delimiter = {".tsv": "\t", ".csv": own.replace("\t", ",")}.get(suffix, own)
+        has_commas = (
+            file and file.source.delimiter and file.habits.decimal == "," and delimiter != ","
+        )
+        rows = columns(_with_decimal_comma if has_commas else lambda column: column)
+        encoding = file.source.encoding if file and out not in (None, "-") else "utf-8"
+        writing.write_delimited(stream, [*header, *added], rows, delimiter, encoding)
 
 
 def _beside(taken: Sequence[str], names: Iterable[str]) -> list[str]:
@@ -167,11 +157,8 @@ def _beside(taken: Sequence[str], names: Iterable[str]) -> list[str]:
     return renamed
 
 
-def _spelled_out(added: Added) -> Added:
-    return {
-        name: column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
-        for name, column in added.items()
-    }
+def _spelled_out(column: pa.Array) -> pa.Array:
+    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
 
 
 def _with_decimal_comma(column: Any) -> pa.Array:

@@ -1,34 +1,33 @@
-"""`cuboidrules predict`."""
+"""`cuboidrules predict` and `what-if`, which add a model's answers to a table."""
 
+import re
 from typing import Annotated, Any
 
 import typer
 lazy import numpy as np
 lazy import pandas as pd
 lazy import pyarrow as pa
-lazy import pyarrow.compute as pc
 
 from cuboidrules.cli import flags
-from cuboidrules.cli.flags import file_flags, option, with_flags
-from cuboidrules.files.options import ReadOptions
+from cuboidrules.cli.flags import option
+from cuboidrules.cli.models import find_label, load_model
+from cuboidrules.cli.outputs import Added, arrays, check_outputs
+lazy from cuboidrules import ClusterRules, RuleList, Scorecard
 lazy from cuboidrules.analysis.carrying import reported_class
-lazy from cuboidrules.analysis.explanation import N_REASONS
-lazy from cuboidrules.cli.adding import add_columns
-lazy from cuboidrules.cli.models import load_model, require_printed, require_scorecard
-lazy from cuboidrules.cli.outputs import Added, check_table_output
-lazy from cuboidrules.models.nearest import ClusterRules
+lazy from cuboidrules.analysis.what_if.limits import flag_field
+lazy from cuboidrules.cli.learners import read_directions
+lazy from cuboidrules.cli.new_rows import add_columns
+lazy from cuboidrules.models.literals import read_bare, read_time
 lazy from cuboidrules.models.ordering import rarer_class
-lazy from cuboidrules.models.rule_list import RuleList
-lazy from cuboidrules.models.scorecard import Scorecard
+lazy from cuboidrules.tables.words import find_name
 
 # Each row's place among the values, if not its own; the values by name; and class shares.
 type _Results = tuple[pa.Array | None, dict[str, np.ndarray], np.ndarray | None]
 
 
-@with_flags(options=file_flags)
 def predict(
     model: flags.Model,
-    data: flags.Data,
+    table: flags.File,
     out: flags.TableOut = None,
     explain: Annotated[
         bool, typer.Option("--explain", "--reasons", help="Add each row's reasons, in words.")
@@ -39,22 +38,20 @@ def predict(
     interval: Annotated[
         float | None, option("COVERAGE", "Add a regression's range for each row, such as 0.9.")
     ] = None,
-    *,
-    options: ReadOptions,
 ) -> None:
     """Add each row's prediction, probability, and rule or points to a table."""
-    check_table_output(out, data, model)
-    rules, options = load_model(model, options)
+    check_outputs({"a table": out}, table.data, model)
+    saved = load_model(model)
     if explain or interval is not None:
-        require_printed(rules, "--explain" if explain else "--interval")
+        saved.require_printed("--explain" if explain else "--interval")
     if n_reasons:
-        require_scorecard(rules, "--n-reasons")
+        saved.require_scorecard("--n-reasons")
 
     def results(frame: pd.DataFrame) -> Added:
-        added = _results(rules, frame, interval)
-        return added | _reasons(rules, frame, n_reasons) if explain or n_reasons else added
+        added = _results(saved.rules, frame, interval)
+        return added | _reasons(saved.rules, frame, n_reasons) if explain or n_reasons else added
 
-    add_columns(rules, data, options, out, results)
+    add_columns(saved, table, out, results)
 
 
 def _results(rules: Any, frame: pd.DataFrame, coverage: float | None) -> dict[str, pa.Array]:
@@ -68,9 +65,7 @@ def _results(rules: Any, frame: pd.DataFrame, coverage: float | None) -> dict[st
     predictions = results.pop("prediction")
     added = {"prediction": cells(predictions)}
     if coverage is not None:
-        added |= {
-            name: pa.array(end) for name, end in rules.predict_interval(frame, coverage).items()
-        }
+        added |= arrays(rules.predict_interval(frame, coverage))
     if shares is not None and (event := _event_position(rules)) is not None:
         added[f"probability_{rules.classes[event]}"] = cells(shares[:, event])
     elif shares is not None:
@@ -81,10 +76,9 @@ def _results(rules: Any, frame: pd.DataFrame, coverage: float | None) -> dict[st
 
 def _reasons(rules: Any, frame: pd.DataFrame, n_reasons: int | None) -> dict[str, pa.Array]:
     explained = rules.explain(frame, n_reasons) if n_reasons else rules.explain(frame)
-    names = ["reason"]
-    if isinstance(rules, Scorecard):
-        names = [f"reason_{rank + 1}" for rank in range(n_reasons or N_REASONS)]
-    return {name: pc.cast(pa.array(explained[name]), pa.string()) for name in (*names, "flags")}
+    # The rows' own values follow these, and may have any names.
+    words = explained.loc[:, :"flags"].filter(regex=r"^reason(_\d+)?$|^flags$")
+    return arrays(words)
 
 
 def _by_rule(rules: Any, frame: pd.DataFrame) -> _Results:
@@ -120,3 +114,54 @@ def _event_position(rules: Any) -> int | None:
         shares = np.eye(2)[rules.targets] if rules.shares is None else rules.shares
         return rarer_class(rules.n_rows @ shares)
     return reported_class(rules if isinstance(rules, RuleList | Scorecard) else rules[0])
+
+
+def what_if(
+    model: flags.Model,
+    table: flags.File,
+    to: Annotated[str | None, option("CLASS", "The class to get; by default any other.")] = None,
+    fixed: Annotated[
+        list[str] | None, option("COLUMNS", "Columns that cannot change: a,b.")
+    ] = None,
+    directions: Annotated[
+        list[str] | None, option("COLUMN=1|-1", "Columns that only rise or fall: age=1,debt=down.")
+    ] = None,
+    bounds: Annotated[
+        list[str] | None, option("COLUMN=LOW:HIGH", "Limits of new values: income=0:9000,age=:70.")
+    ] = None,
+    out: flags.TableOut = None,
+) -> None:
+    """Add the least change that would give each row another class."""
+    check_outputs({"a table": out}, table.data, model)
+    saved = load_model(model)
+    saved.require_printed("what-if")
+    rules, known = saved.rules, list(saved.rules._fields)
+    label = None if to is None else find_label(to, rules.classes, "--to")
+    entries = ([entry] if entry in known else entry.split(",") for entry in fixed or ())
+    kept = [find_name(name, known) for names in entries for name in names]
+    ways = read_directions(directions, known, "--directions")
+    spans = flags.pairs(bounds, "--bounds", "income=0:9000")
+    limits = {find_name(name, known, "input column"): _ends(span) for name, span in spans}
+
+    def results(frame: pd.DataFrame) -> Added:
+        found = rules.what_if(frame, label, kept, ways, limits)
+        predictions = pa.array(rules.predict(frame))
+        return {
+            "prediction": predictions,
+            "to": pa.array(found["to"], predictions.type, from_pandas=True),
+            "changes": pa.array(found["description"].astype(object), pa.string(), from_pandas=True),
+            **arrays(found[["distance", "probability"]]),
+        }
+
+    members = [flag_field(name) for group in rules.provenance.one_hot for name in group.columns]
+    add_columns(saved, table, out, results, helpful=members)
+
+
+def _ends(span: str) -> list[Any]:
+    """Of `LOW:HIGH`. An open end is None."""
+    splits = [(span[: at.start()], span[at.end() :]) for at in re.finditer(":", span)]
+    if len(splits) > 1:  # A clock has colons of its own.
+        splits = [ends for ends in splits if all(map(read_time, filter(None, ends)))]
+    if len(splits) != 1:
+        raise ValueError(f"--bounds takes a form like income=0:9000, not {span!r}.")
+    return [read_bare(end) if end else None for end in map(str.strip, splits[0])]

@@ -1,30 +1,19 @@
-"""Tries a learner on folds, and words its scores beside those of always guessing the same."""
+"""Tries a learner on folds, and sets its scores beside those of always guessing the same."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from cuboidrules.cli.display import figure, fixed, note, percent
-from cuboidrules.cli.inputs import LabelledRows
-from cuboidrules.views.scores import (
-    ClassOutcome,
-    Outcome,
-    outcome_of,
-    pooled,
-    scores,
-    value_outcome,
-)
+from cuboidrules.cli.display import note
+from cuboidrules.cli.inputs import Rows
+from cuboidrules.views.scores import Outcome, Policy, outcome_of, pooled, scores, value_outcome
 lazy from cuboidrules.estimators.folds import Fold, fit_on, make_folds, quietly
 
 _LARGE_ROWS = 50_000
 _FOLDS = 5
-_FORMS: dict[str, Callable[[float], str]] = {
-    "accuracy": percent,
-    "balanced accuracy": percent,
-    "MAE": figure,
-}
 
 
 class Trial(NamedTuple):
@@ -35,12 +24,10 @@ class Trial(NamedTuple):
     seconds: float
 
 
-def choose_folds(examples: LabelledRows, cv: int | None, seed: int) -> tuple[list[Fold], str]:
+def choose_folds(rows: Rows, cv: int | None, seed: int) -> tuple[list[Fold], str]:
     """The folds, and a phrase that describes them."""
-    X, y, groups = examples.X, examples.y, examples.groups
-    folds, kept = make_folds(
-        X, y, examples.weights, groups, examples.classifying, cv or _FOLDS, seed
-    )
+    X, y, weights, groups, classes = rows
+    folds, kept = make_folds(X, y, weights, groups, bool(classes), cv or _FOLDS, seed)
     if kept == "copies":
         note("Rows with equal inputs look like copies, so they stay in one fold.")
     by = " by case" * (kept == "groups") if groups is None else f" by {groups.name}"
@@ -51,39 +38,36 @@ def choose_folds(examples: LabelledRows, cv: int | None, seed: int) -> tuple[lis
 
 def trials(
     estimator: Any,
-    examples: LabelledRows,
+    rows: Rows,
     folds: Sequence[Fold],
     advance: Callable[[int], None],
     finish: Callable[[Any], Any] = lambda fitted: fitted,
 ) -> Iterator[Trial]:
     """`finish` makes the model to be scored of a fitted estimator."""
-    classes = examples.classes
     for train, test in folds:
-        training = train.of(examples.X, examples.y)
+        training = train.of(rows.X, rows.y)
         start = time.perf_counter()
         fitted = quietly(fit_on, estimator, *training, train.groups)
         seconds = time.perf_counter() - start
-        outcome = outcome_of(finish(fitted), *test.of(examples.X, examples.y), classes)
+        outcome = outcome_of(finish(fitted), *test.of(rows.X, rows.y), rows.classes)
         yield Trial(fitted, outcome, seconds)
         advance(1)
 
 
-def score_rows(
-    outcomes: Mapping[str, Sequence[Outcome]], examples: LabelledRows, has_event: bool
-) -> tuple[list[str], list[list[str]]]:
-    """Headings, and a row for each model and last for the baseline. No outcomes give dashes."""
-    names = ["accuracy", "balanced accuracy", "AUC"] if examples.classifying else ["R²", "MAE"]
-    names += ["KS", "skill"] if has_event else []
-    whole: Any = pooled(max(outcomes.values(), key=len))
-    baseline: dict[str, Sequence[Outcome]]
-    if isinstance(whole, ClassOutcome):
-        baseline = {"majority baseline": [whole.baseline()]}
+def score_frame(
+    outcomes: Mapping[str, Sequence[Any]], rows: Rows, has_event: bool, policy: Policy | None = None
+) -> pd.DataFrame:
+    """A row for each model by its `name`, and last for the baseline. No outcomes give NaN."""
+    policy, whole = policy or Policy(), pooled(max(outcomes.values(), key=len))
+    if rows.classes:
+        names = [*policy.leading_scores, "AUC", *(["KS", "skill"] if has_event else [])]
+        name = "majority baseline" if policy.costs is None else "cheapest baseline"
+        baseline = whole.baseline(policy.costs)
     else:
-        values = examples.y.to_numpy(float)
-        mean = np.average(values, weights=examples.weights)
-        baseline = {"mean baseline": [value_outcome(values, mean, examples.weights)]}
-    rows = []
-    for label, own in {**outcomes, **baseline}.items():
-        found = scores(own) if own else dict.fromkeys(names, np.nan)
-        rows.append([label, *(_FORMS.get(name, fixed)(found[name]) for name in names)])
-    return [name.replace("MAE", "mean absolute error") for name in names], rows
+        values, names, name = rows.y.to_numpy(float), ["R²", "MAE"], "mean baseline"
+        baseline = value_outcome(values, np.average(values, weights=rows.weights), rows.weights)
+    outcomes = {**outcomes, name: [baseline]}
+    frame = pd.DataFrame([scores(own, policy) if own else {} for own in outcomes.values()])
+    frame = frame[names].rename(columns={"MAE": "mean absolute error"})
+    frame.insert(0, "name", list(outcomes))
+    return frame

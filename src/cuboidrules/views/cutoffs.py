@@ -106,7 +106,7 @@ def _cutoff_panel(summary: Summary, cutoffs: _Cutoffs, event: int) -> Panel:
         "Rate among flagged": Column(ratio(caught, caught + alarms), FINE_PERCENT),
         "Rate among the rest": Column(ratio(missed, missed + passed), FINE_PERCENT),
     }
-    if (costs := summary.costs_over(sums.classes)) is not None:
+    if (costs := summary.policy.costs) is not None:
         total = flagged @ costs[:, event] + rest @ costs[:, 1 - event]
         columns["Cost"] = Column(total)
         columns["Cost per row"] = Column(total / sums.weights.sum())

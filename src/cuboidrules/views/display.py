@@ -1,9 +1,8 @@
 """The rules as an HTML table, for notebooks and the report. Templates escape every value."""
 
 import math
-from collections.abc import Iterator, Sequence
-from functools import cache
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -13,62 +12,42 @@ from cuboidrules.export.text import SPECIAL_VALUES
 from cuboidrules.models.literals import number_text, value_text
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.terms import LinearTerm
-from cuboidrules.models.wording import (
-    condition_texts,
-    count_text,
-    figure_text,
-    name_text,
-    term_text,
-)
+from cuboidrules.models.wording import condition_texts, count_text, name_text, term_text
 from cuboidrules.tables.schema import Kind
-from cuboidrules.views.panels import DASH
-from cuboidrules.views.rule_figures import Figures, line_evidence, printed_lines, rule_figures
+from cuboidrules.views.panels import FIGURE, TEXT, Column
+from cuboidrules.views.rule_figures import line_evidence, printed_lines, rule_figures
 from cuboidrules.views.summary import SOURCES, Summary, summarize, term_reaches
 
-Line = tuple[str, str]  # A keyword, and what follows it.
+type Line = tuple[str, str]  # A keyword, and what follows it.
 
-
-class Cell(NamedTuple):
-    text: str
-    aside: str = ""
-    bar: tuple[float, float] | None = None  # Where it starts and ends, from 0 to 1.
-    kind: str = ""  # A class of the bar, in the style sheet.
+TEMPLATES = Environment(
+    loader=PackageLoader("cuboidrules.views"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
 def notebook_html(model: Any) -> str:
     """A fragment that takes its colours from the page, so it suits light and dark themes."""
     summary = summarize(model)
     remarks = [*model.notes(), SOURCES[summary.source][1]]
-    table = rule_table(summary, rule_figures(summary, None))
-    return render("rules.html", table=table, remarks=remarks)
+    table = rule_table(summary, rule_figures(summary))
+    return TEMPLATES.get_template("rules.html").render(table=table, remarks=remarks)
 
 
-def render(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(values)
-
-
-def rule_table(summary: Summary, figures: Sequence[Figures]) -> dict[str, Any]:
-    """What `rules.html` shows."""
-    model, is_card = summary.model, isinstance(summary.model, Scorecard)
-    wordings = list(_scorecard_lines(summary) if is_card else _list_lines(summary))
-    points = _points_column(model) if is_card else {}
-    columns = {own.heading: _cells(own) for own in figures}
-    evidence = line_evidence(summary)
-    rows = [
-        {
-            "number": number,
-            "is_knock_out": is_card and place < len(model.knock_outs),
-            "lines": wordings[place],
-            "doubt": summary.doubts[place] if summary.doubts else "",
-            "cells": {heading: cells[place] for heading, cells in (points | columns).items()},
-            "evidence": evidence.get(place),
-        }
-        for place, number in printed_lines(model).items()
-    ]
+def rule_table(summary: Summary, figures: Mapping[str, Column]) -> dict[str, Any]:
+    """What `rules.html` shows. Lines go by their places among the figures."""
+    model = summary.model
     return {
-        "rows": rows,
-        # A straight line's evidence stands in the place of these.
-        "counted": [heading for heading in columns if heading != "Recurs"],
+        "numbers": printed_lines(model),
+        "n_knock_outs": len(getattr(model, "knock_outs", ())),
+        "wordings": list(_wordings(summary)),
+        "doubts": summary.doubts,
+        "points": _points_column(model) if summary.is_card else {},
+        "figures": figures,
+        "evidence": line_evidence(summary),
         "size": size_text(model),
         "reading": reading_text(summary),
     }
@@ -88,7 +67,7 @@ def reading_text(summary: Summary) -> str:
 def _reading(summary: Summary) -> Iterator[str]:
     model = summary.model
     missing = "A missing value fails a condition unless the condition names it."
-    if isinstance(model, Scorecard):
+    if summary.is_card:
         verb = "Multiply" if model._multiplies else "Add up"
         yield f"{verb} START and every line that holds. {missing}"
         yield from how_to_read(model)
@@ -116,61 +95,34 @@ def _if_lines(model: Any, conditions: Sequence[Condition], then: str) -> list[Li
     return [*lines, ("THEN" if lines else "ELSE", then)]
 
 
-def _list_lines(summary: Summary) -> Iterator[list[Line]]:
+def _wordings(summary: Summary) -> Iterator[list[Line]]:
     model = summary.model
     spell = summary.class_name if model.classes else value_text
-    return (_if_lines(model, rule.conditions, spell(rule.output)) for rule in model._all_rules)
-
-
-def _scorecard_lines(summary: Summary) -> Iterator[list[Line]]:
-    card = summary.model
-    for rule in card.knock_outs:
-        yield _if_lines(card, rule.conditions, summary.class_name(rule.output))
-    for term in card:
+    for rule in model.knock_outs if summary.is_card else model._all_rules:
+        yield _if_lines(model, rule.conditions, spell(rule.output))
+    if not summary.is_card:
+        return
+    for term in model:
         if isinstance(term, LinearTerm):
-            text = term_text(term, card._fields).removeprefix("FOR ")
-            yield [("FOR", text), ("" if card._multiplies else "ADD", per_step_text(card, term))]
+            text = term_text(term, model._fields).removeprefix("FOR ")
+            yield [("FOR", text), ("" if model._multiplies else "ADD", per_step_text(model, term))]
         else:
-            yield _if_lines(card, term.conditions, points_text(card, term.points))
-    label = card.points_for
-    subject = "" if label is None else f" points for {summary.class_name(label)}"
-    yield [("START", points_text(card, card.start).lstrip(f"+{TIMES} ") + subject)]
+            yield _if_lines(model, term.conditions, points_text(model, term.points))
+    subject = "" if model.points_for is None else f" points for {spell(model.points_for)}"
+    yield [("START", points_text(model, model.start).lstrip(f"+{TIMES} ") + subject)]
 
 
-def _points_column(card: Scorecard) -> dict[str, list[Cell]]:
+def _points_column(card: Scorecard) -> dict[str, Column]:
+    """Its bars start in the middle."""
     if len(card.start) > 1 or not len(card):
         return {}
     reaches = term_reaches(card)[:, 0]
-    widest, cells = 2 * abs(reaches).max() or 1, [Cell("")] * len(card.knock_outs)
+    widest = 2 * abs(reaches).max() or 1
+    texts, bars = [""] * len(card.knock_outs), {}
     for term, reach in zip(card, reaches, strict=True):
-        first, text = "0", f"{'+' * int(reach > 0)}{figure_text(reach)}"
+        first, text = "0", f"{'+' * int(reach > 0)}{FIGURE.text(reach)}"
         if card._multiplies:
-            first, text = f"{TIMES} 1", f"{TIMES} {figure_text(math.exp(reach))}"
-        bar = (0.5 + min(reach, 0) / widest, 0.5 + max(reach, 0) / widest)
-        text = f"{first} to {text}" if isinstance(term, LinearTerm) else text
-        cells.append(Cell(text, "", bar, "up" if reach > 0 else "down"))
-    return {"Factor" if card._multiplies else "Points": [*cells, Cell("")]}
-
-
-def _cells(figures: Figures) -> list[Cell]:
-    cells, beside = [], [column.texts for column in figures.beside.values()]
-    for place, text in enumerate(figures.column.texts):
-        cell = Cell(text)
-        if beside and text != DASH:
-            aside = figures.aside.format(*(texts[place] for texts in beside))
-            aside = aside.replace(f"%{DASH}", DASH)  # An interval needs one percent sign.
-            bar = None if figures.bars is None else tuple(figures.bars[place])
-            cell = Cell(text, aside, bar)
-        cells.append(cell)
-    return cells
-
-
-@cache
-def _environment() -> Environment:
-    return Environment(
-        loader=PackageLoader("cuboidrules.views"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+            first, text = f"{TIMES} 1", f"{TIMES} {FIGURE.text(math.exp(reach))}"
+        bars[len(texts)] = sorted([0.5, 0.5 + reach / widest])
+        texts.append(f"{first} to {text}" if isinstance(term, LinearTerm) else text)
+    return {"Factor" if card._multiplies else "Points": Column([*texts, ""], TEXT, bars=bars)}

@@ -1,7 +1,6 @@
 """How a new table differs from the one that the model counted, as `monitor` finds it."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,22 +8,23 @@ import pandas as pd
 from cuboidrules.analysis.carrying import is_counted
 from cuboidrules.analysis.monitoring import column_totals, monitoring_frames, verdict_text
 from cuboidrules.analysis.shifts import SHIFTS
-from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.wording import count_text
 from cuboidrules.views.panels import FIGURE, FINE_PERCENT, NAME, TEXT, THREE_PLACES, Column, Panel
 from cuboidrules.views.summary import Summary, score_bands, without_small_lines
 
 
-def drift_panels(summary: Summary, X: Any, y: Any, sample_weight: Any) -> Iterator[Panel]:
+def drift_panels(summary: Summary) -> Iterator[Panel]:
+    X, y, sample_weight = summary.table
     if X is None or summary.earlier is None or not is_counted(summary.model):
         return
     by_line, by_band = monitoring_frames(summary.model, X, y, None, sample_weight)
     if summary.model.classes is None:
         by_line = without_small_lines(by_line, _cases(summary, len(by_line)))
     yield _by_line(summary, by_line)
-    if len(by_band):
-        yield _by_column(summary, by_band)
-    if len(by_band) and len(shifted := by_band[by_band["verdict"].isin(SHIFTS)]):
+    if by_band.empty:
+        return
+    yield _by_column(summary, by_band)
+    if len(shifted := by_band[by_band["verdict"].isin(SHIFTS)]):
         columns = {"Column": Column(shifted["column"], NAME)}
         columns |= {"Band": Column(shifted["conditions"], TEXT), **_shares(summary, shifted)}
         yield Panel("Shifted columns", "Every band of the columns that have shifted.", columns)
@@ -32,8 +32,7 @@ def drift_panels(summary: Summary, X: Any, y: Any, sample_weight: Any) -> Iterat
 
 def _cases(summary: Summary, n_lines: int) -> np.ndarray:
     """Those of a regression's new table, by rule or score band."""
-    assert summary.shown
-    counts = summary.shown.counts
+    counts = summary.counts
     if counts.bands is None:
         return counts.by_line.cases
     return np.bincount(score_bands(summary.model, counts)[1], counts.bands.sums.cases, n_lines)
@@ -42,7 +41,7 @@ def _cases(summary: Summary, n_lines: int) -> np.ndarray:
 def _by_line(summary: Summary, frame: pd.DataFrame) -> Panel:
     model = summary.model
     name, form = ("mean", FIGURE) if "mean" in frame else ("rate", FINE_PERCENT)
-    if isinstance(model, Scorecard):
+    if summary.is_card:
         columns = {"Band": Column(frame["conditions"], TEXT)}
     else:
         columns = {"Rule": Column([*(f"rule {n}" for n in frame.index[:-1]), "ELSE"], TEXT)}

@@ -15,7 +15,7 @@ from cuboidrules.views.summary import Summary
 def bands_caption(summary: Summary) -> str:
     """How to read the bands, or why a scorecard has none."""
     card = summary.model
-    if not (isinstance(card, Scorecard) and summary.shown):
+    if not (summary.is_card and summary.shown):
         return ""
     if summary.bands is None:
         lacks_counts = len(card.classes or ()) in (0, 2) and summary.shown.counts.by_column is None
@@ -40,10 +40,10 @@ def bands_panel(summary: Summary, bands: pd.DataFrame) -> Panel:
     return Panel("Bands", bands_caption(summary), columns)
 
 
-def column_panels(summary: Summary, bands: pd.DataFrame) -> Iterator[tuple[Panel, Shape]]:
+def column_panels(summary: Summary) -> Iterator[tuple[Panel, Shape]]:
     """A table and a chart for each column."""
     card = summary.model
-    for name, own in bands.groupby("column", sort=False):
+    for name, own in () if summary.bands is None else summary.bands.groupby("column", sort=False):
         caption = ""
         if "iv" in own:
             caption = f"Information value {THREE_PLACES.text(own['iv'].sum(skipna=False))}."

@@ -1,6 +1,7 @@
 """The report's tables as data. The page spells their numbers, and the workbook formats them."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -37,17 +38,29 @@ PERCENT, FINE_PERCENT = Form(percent_text, PERCENT_FORMAT), Form(_fine_percent, 
 TWO_PLACES, THREE_PLACES = Form("{:z.2f}".format, "0.00"), Form("{:z.3f}".format, "0.000")
 
 
+@dataclass
 class Column:
-    def __init__(self, values: Iterable[Any], form: Form = FIGURE) -> None:
-        self.values, self.form = list(values), form
+    """A workbook gives those `beside` it columns of their own. The page sets them small in it."""
+
+    values: Any
+    form: Form = FIGURE
+    beside: Mapping[str, Column] = field(default_factory=dict)
+    aside: str = "{}"  # How the page words them.
+    bars: Any = None  # Where each row's starts and ends, from 0 to 1.
+
+    def __post_init__(self) -> None:
+        self.values = list(self.values)
 
     @property
     def is_text(self) -> bool:
         return self.form in (TEXT, NAME)
 
-    @property
-    def texts(self) -> list[str]:
-        return list(map(self.form.text, self.values))
+    def text(self, row: int) -> str:
+        return self.form.text(self.values[row])
+
+    def aside_text(self, row: int) -> str:
+        text = self.aside.format(*(column.text(row) for column in self.beside.values()))
+        return text.replace(f"%{DASH}", DASH)  # An interval needs one percent sign.
 
 
 class Panel(NamedTuple):
@@ -57,8 +70,8 @@ class Panel(NamedTuple):
     marked: Collection[int] = ()  # The rows that deserve a look.
 
     @property
-    def rows(self) -> list[tuple[str, ...]]:
-        return list(zip(*(column.texts for column in self.columns.values()), strict=True))
+    def n_rows(self) -> int:
+        return len(next(iter(self.columns.values())).values)
 
 
 def clipped(text: str, width: int) -> str:

@@ -11,8 +11,8 @@ from matplotlib import style
 from matplotlib.figure import Figure
 
 from cuboidrules.constants import FEWEST_CASES
-from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.wording import percent_text
+from cuboidrules.tables.frames import is_dask
 from cuboidrules.tables.targets import read_values, read_weights
 from cuboidrules.views import charts, scores
 from cuboidrules.views.plots import named_importances, named_weights
@@ -31,18 +31,13 @@ class Picture(NamedTuple):
 
 
 def report_pictures(
-    summary: Summary,
-    outcomes: Mapping[str, Sequence[Any]],
-    rows: tuple[Any, Any, Any] | None,
-    feature_weights: Any,
-    size_path: Any,
+    summary: Summary, outcomes: Mapping[str, Sequence[Any]], feature_weights: Any, size_path: Any
 ) -> list[Picture]:
-    """`outcomes` has the leading ones first, by their source's name. `rows` is X, y and weights."""
+    """`outcomes` has the leading ones first, by their source's name."""
     with style.context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         pictures = [*_of_event(summary, outcomes), *_of_model(summary, feature_weights)]
-        if rows is not None and summary.model.classes is None:
-            pictures += _residuals(summary.model, *rows)
+        pictures += _residuals(summary.model, *summary.table)
         if size_path is not None:
             has_auc = "auc" in getattr(size_path, "columns", ()) and size_path["auc"].notna().all()
             svg = _svg(3.2, charts.draw_size_path, size_path, "auc" if has_auc else "score")
@@ -79,7 +74,7 @@ def _of_event(summary: Summary, outcomes: Mapping[str, Sequence[Any]]) -> Iterat
 
 def _of_model(summary: Summary, feature_weights: Any) -> Iterator[Picture]:
     model = summary.model
-    if summary.shown and isinstance(model, RuleList):
+    if summary.shown and not summary.is_card:
         height = 1.2 + 0.24 * min(len(model) + 1, charts.MOST_RULES)
         quality = next(
             name for name in ("rate", "precision", "rmse") if name in summary.shown.figures
@@ -105,6 +100,8 @@ def _of_model(summary: Summary, feature_weights: Any) -> Iterator[Picture]:
 
 
 def _residuals(model: Any, X: Any, y: Any, sample_weight: Any) -> Iterator[Picture]:
+    if model.classes or X is None or is_dask(X):
+        return
     predicted = model.predict(X)
     if (n_rows := len(predicted)) >= FEWEST_CASES:
         residuals, weights = read_values(y, n_rows) - predicted, read_weights(sample_weight, n_rows)

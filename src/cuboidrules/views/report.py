@@ -7,13 +7,12 @@ import numpy as np
 
 from cuboidrules import __version__
 from cuboidrules.models.wording import figure_text, name_text, percent_text
-from cuboidrules.tables.frames import is_dask
-from cuboidrules.views.display import render, rule_table
+from cuboidrules.views.display import TEMPLATES, rule_table
 from cuboidrules.views.evidence import bands_caption, column_panels
 from cuboidrules.views.panels import TEXT, Column, Panel
-from cuboidrules.views.review import review_of
+from cuboidrules.views.review import Review
 from cuboidrules.views.scores import ClassOutcome, pooled
-from cuboidrules.views.summary import Summary
+from cuboidrules.views.summary import Summary, summarize
 lazy from cuboidrules.views.pictures import report_pictures
 
 _WIDEST_MATRIX = 12
@@ -22,28 +21,31 @@ _MOST_MISTAKES = 15
 
 def report_html(
     model: Any,
-    X: Any = None,
-    y: Any = None,
+    X: Any,
+    y: Any,
     *,
-    title: str | None = None,
-    feature_weights: Any = None,
-    size_path: Any = None,
-    **asked: Any,
+    sample_weight: Any,
+    held_out: bool | None,
+    stability: Any,
+    **extras: Any,
 ) -> str:
-    """The page, as `to_html` describes it. `asked` goes to `review_of`."""
-    review = review_of(model, X, y, **asked)
+    """The page, as `to_html` describes it."""
+    return page_html(Review(summarize(model, X, y, sample_weight, held_out), stability), **extras)
+
+
+def page_html(
+    review: Review, title: str | None = None, feature_weights: Any = None, size_path: Any = None
+) -> str:
     summary, outcomes = review.summary, review.outcomes
     leading = pooled(next(iter(outcomes.values()))) if outcomes else None
     confusion = mistakes = pictures = None
     if isinstance(leading, ClassOutcome) and len(leading.classes) <= _WIDEST_MATRIX:
         confusion = _confusion(leading, summary, next(iter(outcomes)))
     elif isinstance(leading, ClassOutcome):
-        mistakes = _mistakes(leading, "Weight" if summary.has_amounts else "Rows")
+        mistakes = _mistakes(leading, summary.unit.capitalize())
     if find_spec("matplotlib"):  # The rest of the page works in the plain install.
-        rows = None if X is None or is_dask(X) else (X, y, asked.get("sample_weight"))
-        pictures = report_pictures(summary, outcomes, rows, feature_weights, size_path)
-    return render(
-        "report.html",
+        pictures = report_pictures(summary, outcomes, feature_weights, size_path)
+    return TEMPLATES.get_template("report.html").render(
         review=review,
         title=title or review.title,
         task="Regression" if summary.model.classes is None else "Classification",
@@ -52,7 +54,7 @@ def report_html(
         confusion=confusion,
         mistakes=mistakes,
         bands_caption=bands_caption(summary),
-        by_column=[] if summary.bands is None else list(column_panels(summary, summary.bands)),
+        by_column=list(column_panels(summary)),
         pictures=pictures,
         version=__version__,
     )
@@ -60,8 +62,8 @@ def report_html(
 
 def _confusion(outcome: ClassOutcome, summary: Summary, source: str) -> dict[str, Any]:
     names, matrix = [name_text(label) for label in outcome.classes], outcome.confusion()
-    event = summary.event
-    noun, verb = ("weight", "is") if summary.has_amounts else ("rows", "are")
+    event, noun = summary.event, summary.unit
+    verb = "are" if noun == "rows" else "is"
     caption = f"{noun.capitalize()} by actual and predicted class ({source})."
     if event is not None and (n_flagged := matrix[:, event].sum()):
         caught = matrix[event, event]

@@ -1,75 +1,53 @@
 """Gathers what the page and the workbook both say about a list or a scorecard."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
-from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.wording import name_text
 from cuboidrules.views.cutoffs import cutoff_panels
 from cuboidrules.views.drift import drift_panels
 from cuboidrules.views.fingerprint import fingerprint
-from cuboidrules.views.headline import Score, headline
-from cuboidrules.views.panels import Panel
-from cuboidrules.views.rule_figures import Figures, rule_figures
+from cuboidrules.views.headline import headline
+from cuboidrules.views.rule_figures import rule_figures
 from cuboidrules.views.scores import Outcome, Validation
-from cuboidrules.views.summary import SOURCES, Summary, summarize
+from cuboidrules.views.summary import SOURCES, Summary
 
-_WEIGHTED = "Every score and rate is under the sample weights."
 _SOURCE_NAMES = {"training": "training", "doubtful": "probably training", "held out": "held out"}
 
 
-class Review(NamedTuple):
-    summary: Summary
-    title: str
-    source: tuple[str, str]  # Where the figures come from, in brief and in full.
-    is_held_out: bool
-    outcomes: dict[str, Sequence[Outcome]]  # By the name of their source. The first leads.
-    scores: list[Score]
-    figures: list[Figures]
-    legend: str  # Of those figures.
-    settings: list[str]
-    cutoffs: list[Panel]
-    drift: list[Panel]
-    unused: list[str]
-    fingerprint: str | None
+class Review:
+    """Only the command line has a `validation` and further `settings` to add."""
 
-
-def review_of(
-    model: Any,
-    X: Any,
-    y: Any,
-    *,
-    sample_weight: Any = None,
-    held_out: bool | None = None,
-    stability: Any = None,
-    validation: Validation | None = None,
-    settings: Sequence[str] = (),
-) -> Review:
-    """The arguments are those of `to_html`. The command line adds the last two."""
-    summary = summarize(model, X, y, sample_weight, held_out)
-    outcomes, source = _outcomes(summary, validation), SOURCES[summary.source]
-    if validation:
-        source = (
-            f"Held-out scores: {validation.method[0].lower()}{validation.method[1:]}",
-            "They come from models fitted in the same way, on rows that those had not seen. The "
-            "figures of rules, bands and cut-offs come from the training rows, and flatter them.",
-        )
-    kind = "Scorecard" if isinstance(model, Scorecard) else "Rules"
-    return Review(
-        summary,
-        title=f"{kind} for {name_text(model.target)}" if model.target else kind,
-        source=source,
-        is_held_out=bool(validation) or summary.source == "held out",
-        outcomes=outcomes,
-        scores=list(headline(summary, outcomes)) if outcomes else [],
-        figures=rule_figures(summary, stability),
-        legend=" ".join(_legend(summary, stability is not None)),
-        settings=[*_settings(summary), *settings, *[_WEIGHTED] * (sample_weight is not None)],
-        cutoffs=list(cutoff_panels(summary)),
-        drift=list(drift_panels(summary, X, y, sample_weight)),
-        unused=[field.name for field in model.schema.fields if field.name not in model.columns],
-        fingerprint=fingerprint(model),
-    )
+    def __init__(
+        self,
+        summary: Summary,
+        stability: Any = None,
+        validation: Validation | None = None,
+        settings: Iterable[str] = (),
+    ) -> None:
+        model, kind = summary.model, "Scorecard" if summary.is_card else "Rules"
+        self.summary, self.fingerprint = summary, fingerprint(model)
+        self.title = f"{kind} for {name_text(model.target)}" if model.target else kind
+        self.source = SOURCES[summary.source]  # Of the figures, in brief and in full.
+        if validation:
+            self.source = (
+                f"Held-out scores: {validation.method[0].lower()}{validation.method[1:]}",
+                "They come from models fitted in the same way, on rows that those had not seen. "
+                "The figures of rules, bands and cut-offs come from the training rows, and flatter "
+                "them.",
+            )
+        self.is_held_out = bool(validation) or summary.source == "held out"
+        self.outcomes = _outcomes(summary, validation)
+        self.scores = list(headline(summary, self.outcomes)) if self.outcomes else []
+        self.figures = rule_figures(summary, stability)
+        self.legend = " ".join(_legend(summary, stability is not None))
+        self.settings = [*_settings(summary), *settings]
+        if summary.table[2] is not None:
+            self.settings.append("Every score and rate is under the sample weights.")
+        self.cutoffs, self.drift = list(cutoff_panels(summary)), list(drift_panels(summary))
+        self.unused = [
+            field.name for field in model.schema.fields if field.name not in model.columns
+        ]
 
 
 def _outcomes(summary: Summary, validation: Validation | None) -> dict[str, Sequence[Outcome]]:
@@ -84,7 +62,7 @@ def _outcomes(summary: Summary, validation: Validation | None) -> dict[str, Sequ
 
 def _legend(summary: Summary, has_stability: bool) -> Iterator[str]:
     if summary.shown:
-        verb = "covers" if isinstance(summary.model, Scorecard) else "decides"
+        verb = "covers" if summary.is_card else "decides"
         yield f"Rows are those that the rule {verb}."
         if "rate" in summary.shown.figures:
             yield "Beside each rate is its 95% interval. Lift is the rate over the whole table's."

@@ -1,7 +1,6 @@
 """The figures beside each rule. They are in the order of `evaluate`, with ELSE or START last."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,16 +13,6 @@ from cuboidrules.models.wording import count_text, figure_text, name_text
 from cuboidrules.tables.targets import label_tuple
 from cuboidrules.views.panels import DASH, ERROR, FIGURE, LIFT, PERCENT, TEXT, Column
 from cuboidrules.views.summary import Summary
-
-
-class Figures(NamedTuple):
-    """A column, and those that the page sets small beside it. A workbook has them all."""
-
-    heading: str
-    column: Column
-    beside: Mapping[str, Column] = {}
-    aside: str = "{}"  # How the page words them.
-    bars: np.ndarray | None = None  # Where each starts and ends, from 0 to 1.
 
 
 def printed_lines(model: Any) -> dict[int, int | None]:
@@ -42,23 +31,21 @@ def points_headings(model: Any) -> dict[str, str]:
     return {f"points for {value_text(c)}": f"points for {name_text(c)}" for c in model.classes}
 
 
-def rule_figures(summary: Summary, stability: pd.DataFrame | None) -> list[Figures]:
-    found = _counted(summary, summary.shown.figures) if summary.shown else []
-    if stability is not None:
-        model = summary.model
-        if "stability" not in getattr(stability, "columns", ()) or len(stability) != len(model):
-            raise ValueError(
-                "stability must be the frame that rule_stability gives for these rules."
-            )
-        shares = [*(None for _ in getattr(model, "knock_outs", ())), *stability["stability"], None]
-        found.append(Figures("Recurs", Column(shares, PERCENT)))
-    return found
+def rule_figures(summary: Summary, stability: Any = None) -> dict[str, Column]:
+    """By their headings."""
+    model, found = summary.model, _counted(summary, summary.shown.figures) if summary.shown else {}
+    if stability is None:
+        return found
+    if "stability" not in getattr(stability, "columns", ()) or len(stability) != len(model):
+        raise ValueError("stability must be the frame that rule_stability gives for these rules.")
+    shares = [*(None for _ in getattr(model, "knock_outs", ())), *stability["stability"], None]
+    return found | {"Recurs": Column(shares, PERCENT)}
 
 
 def line_evidence(summary: Summary) -> dict[int, str]:
     """By place, what the rows say of each straight line. It covers all, so it has no own rate."""
     card = summary.model
-    if not (isinstance(card, Scorecard) and summary.shown):
+    if not (summary.is_card and summary.shown):
         return {}
     lines = {i: line for i, line in enumerate(card._lines) if isinstance(line, LinearTerm)}
     if summary.bands is None:
@@ -66,42 +53,38 @@ def line_evidence(summary: Summary) -> dict[int, str]:
     return {place: _ends_text(summary.bands, line) for place, line in lines.items()}
 
 
-def _counted(summary: Summary, figures: pd.DataFrame) -> list[Figures]:
+def _counted(summary: Summary, figures: pd.DataFrame) -> dict[str, Column]:
     shares = figures["coverage"]
     beside, bars = {"Share of rows": Column(shares, PERCENT)}, np.c_[0 * shares, shares]
-    found = [Figures("Rows", Column(figures["rows"]), beside, bars=bars)]
-    if "mean" in figures:
-        name, form = "mean", FIGURE
-        found.append(Figures("Mean", Column(figures["mean"])))
-    elif "rate" not in figures:
-        name, form = "precision", PERCENT
-        found.append(_with_interval("Precision", figures, name))
-        found.append(Figures("Recall", Column(figures["recall"], PERCENT)))
+    found = {"Rows": Column(figures["rows"], FIGURE, beside, bars=bars)}
+    name = next(name for name in ("mean", "rate", "precision") if name in figures)
+    if name == "mean":
+        found["Mean"] = Column(figures["mean"])
+    elif name == "precision":
+        found["Precision"] = _with_interval(figures, name)
+        found["Recall"] = Column(figures["recall"], PERCENT)
     elif summary.event is not None:
-        name, form = "rate", PERCENT
-        found.append(_with_interval(f"Rate of {summary.event_name}", figures, name))
+        found[f"Rate of {summary.event_name}"] = _with_interval(figures, name)
     else:
-        name, form = "rate", PERCENT
         labels = zip(label_tuple(figures["rate_of"]), figures["rows"], strict=True)
         names = [name_text(label) if n_rows >= 0 else None for label, n_rows in labels]
-        found.append(Figures("Class", Column(names, TEXT)))
-        found.append(_with_interval("Its rate", figures, name))
+        found |= {"Class": Column(names, TEXT), "Its rate": _with_interval(figures, name)}
     if summary.earlier and name in (earlier := summary.earlier.figures):
-        when = summary.earlier_name.capitalize()
+        when, form = summary.earlier_name.capitalize(), FIGURE if name == "mean" else PERCENT
         beside = {f"{when} rows": Column(earlier["rows"])}
-        found.append(Figures(f"{when} {name}", Column(earlier[name], form), beside, "in {}"))
+        found[f"{when} {name}"] = Column(earlier[name], form, beside, "in {}")
     for name, heading in {"lift": "Lift", "bias": "Bias", "mae": "MAE", "rmse": "RMSE"}.items():
         if name in figures and figures[name].notna().any():
-            found.append(Figures(heading, Column(figures[name], LIFT if name == "lift" else ERROR)))
+            found[heading] = Column(figures[name], LIFT if name == "lift" else ERROR)
     return found
 
 
-def _with_interval(heading: str, figures: pd.DataFrame, name: str) -> Figures:
+def _with_interval(figures: pd.DataFrame, name: str) -> Column:
     """The bar is the 95% interval, on a scale that spreads the rates of a rare event."""
     ends = figures[[f"{name}_low", f"{name}_high"]]
     low, high = (Column(ends[end], PERCENT) for end in ends)
     beside, bars = {"95% low": low, "95% high": high}, ends / (ends.max(axis=None) or 1)
-    return Figures(heading, Column(figures[name], PERCENT), beside, "{}" + DASH + "{}", bars.values)
+    return Column(figures[name], PERCENT, beside, "{}" + DASH + "{}", bars.to_numpy())
 
 
 def _ends_text(bands: pd.DataFrame, line: LinearTerm) -> str:
@@ -121,8 +104,7 @@ def _ends_text(bands: pd.DataFrame, line: LinearTerm) -> str:
 
 def _steps_text(summary: Summary, place: int) -> str:
     """Without bands, the counts still tell how far along the line the rows of each class lie."""
-    assert summary.shown
-    counts, card = summary.shown.counts, summary.model
+    counts, card = summary.counts, summary.model
     steps, totals = counts.by_line.weights[place], counts.whole.weights[0]
     texts = [f"{figure_text(steps.sum() / totals.sum(), 3)} in all rows"]
     points = card._lines[place].points

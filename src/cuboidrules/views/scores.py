@@ -14,7 +14,7 @@ import numpy as np
 
 from cuboidrules.analysis.cases import Weighing
 from cuboidrules.analysis.summing import Observed, sums_by_group
-from cuboidrules.models.sums import Moment, Sums, added
+from cuboidrules.models.sums import Moment, Sums, added, ratio
 from cuboidrules.tables.targets import label_tuple, read_labels, read_values
 
 
@@ -26,14 +26,6 @@ class ClassOutcome:
     counts: np.ndarray  # (n_groups, n_classes): the weight of each actual class.
     predicted: np.ndarray  # Positions in `classes`.
     shares: np.ndarray | None = None  # Predicted, (n_groups, n_classes).
-
-    @classmethod
-    def pooled(cls, parts: Sequence[Self]) -> Self:
-        counts, predicted, shares = zip(
-            *((p.counts, p.predicted, p.shares) for p in parts), strict=True
-        )
-        joined = None if shares[0] is None else np.concatenate(shares)
-        return cls(parts[0].classes, np.concatenate(counts), np.concatenate(predicted), joined)
 
     @property
     def totals(self) -> np.ndarray:
@@ -55,11 +47,27 @@ class ClassOutcome:
         others = self.counts @ (np.arange(len(self.classes)) != code)
         return -shares, np.bincount(places, own), np.bincount(places, others)
 
-    def baseline(self) -> Self:
-        """What always answering with the table's own class shares would give."""
+    def baseline(self, costs: np.ndarray | None = None) -> Self:
+        """Always the table's own class shares, and the commonest class or else the cheapest."""
         totals = self.totals[np.newaxis]
-        shares = totals / totals.sum()
-        return replace(self, counts=totals, predicted=totals.argmax(axis=1), shares=shares)
+        best = totals.argmax(axis=1) if costs is None else (totals @ costs).argmin(axis=1)
+        return replace(self, counts=totals, predicted=best, shares=totals / totals.sum())
+
+
+class Policy(NamedTuple):
+    """What a model's answers are judged by."""
+
+    event: int | None = None  # Of two classes, the position of the one that rates are about.
+    costs: np.ndarray | None = None  # [true, predicted]
+    has_cutoff: bool = False
+
+    @property
+    def leading_scores(self) -> list[str]:
+        """A cut-off gives up accuracy on purpose, so it is judged by what it was chosen for."""
+        names = [] if self.costs is None else ["cost per row"]
+        if self.has_cutoff and self.event is not None:
+            names += ["flagged", "caught"]
+        return names or ["accuracy", "balanced accuracy"]
 
 
 Outcome = ClassOutcome | Sums  # A regression's has one line.
@@ -105,15 +113,18 @@ def outcome_of(
 
 def pooled(outcomes: Sequence[Any]) -> Any:
     """The outcome of all folds together."""
-    return added(outcomes) if isinstance(outcomes[0], Sums) else ClassOutcome.pooled(outcomes)
+    if isinstance(first := outcomes[0], Sums):
+        return added(outcomes)
+    names = ["counts", "predicted", *([] if first.shares is None else ["shares"])]
+    return replace(first, **{n: np.concatenate([getattr(o, n) for o in outcomes]) for n in names})
 
 
-def scores(outcomes: Sequence[Outcome]) -> dict[str, float]:
+def scores(outcomes: Sequence[Outcome], policy: Policy | None = None) -> dict[str, float]:
     """Scores of one table, or of all test folds. Those that the outcomes cannot give are NaN.
 
     AUC and KS are means over the folds, since the shares of different models do not rank together.
     """
-    whole = pooled(outcomes)
+    whole, (event, costs, _) = pooled(outcomes), policy or Policy()
     if isinstance(whole, Sums):
         error, variance = whole.average(Moment.SQUARED_ERROR)[0], whole.stds[0] ** 2
         return {
@@ -121,16 +132,23 @@ def scores(outcomes: Sequence[Outcome]) -> dict[str, float]:
             "RMSE": math.sqrt(error),
             "MAE": whole.average(Moment.ABSOLUTE_ERROR)[0],
         }
-    right, totals = whole.confusion().diagonal(), whole.totals
-    ranking = [found for outcome in outcomes if (found := _ranking(outcome))]
+    matrix, n_rows = whole.confusion(), whole.n_rows
+    recalls = ratio(matrix.diagonal(), whole.totals)
+    ranking = list(filter(None, map(_ranking, outcomes)))
     auc, ks = np.mean(ranking, axis=0) if ranking else (math.nan, math.nan)
-    return {
-        "accuracy": right.sum() / totals.sum(),
-        "balanced accuracy": np.mean(right[totals > 0] / totals[totals > 0]),
+    found = {
+        "accuracy": matrix.trace() / n_rows,
+        "balanced accuracy": np.nanmean(recalls),
         "AUC": auc,
-        "KS": ks if len(whole.classes) == 2 else math.nan,
+        "KS": ks if len(matrix) == 2 else math.nan,
         "skill": _skill(whole),
     }
+    if costs is not None:
+        found["cost per row"] = (matrix * costs).sum() / n_rows
+    if event is not None and len(matrix) == 2:
+        flagged = matrix[:, event].sum() / n_rows
+        found |= {"Gini": 2 * auc - 1, "flagged": flagged, "caught": recalls[event]}
+    return found
 
 
 def gains(outcomes: Sequence[ClassOutcome], event: int) -> tuple[np.ndarray, np.ndarray]:

@@ -7,29 +7,21 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from cuboidrules.analysis import carrying
 from cuboidrules.analysis.by_column import bands_frame
-from cuboidrules.analysis.carrying import (
-    answered_bands,
-    carried,
-    is_counted,
-    is_own_table,
-    recounted,
-    without_small_bands,
-)
 from cuboidrules.analysis.counting import count_table
 from cuboidrules.analysis.figures import evaluation_frame, printed_frame
 from cuboidrules.analysis.segments import Segments, segments_of
 from cuboidrules.cuboids.conditions import Interval, is_about_special
 from cuboidrules.models.column_bands import column_bands
 from cuboidrules.models.privacy import are_too_few
-from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.sums import Counts
 from cuboidrules.models.terms import most_multiples
 from cuboidrules.models.wording import class_text, condition_text
 from cuboidrules.tables.frames import is_dask
-from cuboidrules.tables.targets import label_tuple, read_weights
-from cuboidrules.views.scores import ClassOutcome, Outcome, outcome_of
+from cuboidrules.tables.targets import read_weights
+from cuboidrules.views.scores import ClassOutcome, Outcome, Policy, outcome_of
 
 SOURCES = {
     "training": (
@@ -70,28 +62,53 @@ class Summary:
     shown: Counted | None  # None if the model has not been counted.
     earlier: Counted | None  # The model's own counts, if `shown` is another table.
     source: str  # A key of SOURCES.
-    doubts: list[str]  # For each rule of a list: why to look at it again, or "".
+    table: tuple[Any, Any, Any]  # X, y and the weights, each None if it was not given.
 
     @property
+    def is_card(self) -> bool:
+        return isinstance(self.model, Scorecard)
+
+    @cached_property
+    def doubts(self) -> dict[int, str]:
+        """By its place, why to look at a list's rule again."""
+        if self.is_card:
+            return {}
+        model = self.model if self.table[0] is None else carrying.recounted(self.model, self.counts)
+        notes = printed_frame(model)["note"]
+        return {place: note for place, note in enumerate(notes) if note != "not counted"}
+
+    @property
+    def counts(self) -> Counts:
+        assert self.shown
+        return self.shown.counts
+
+    @cached_property
     def event(self) -> int | None:
         """Of two classes, the position of the one that rates are about."""
-        outcome = self.shown and self.shown.outcome
-        if not (self.shown and isinstance(outcome, ClassOutcome) and len(outcome.classes) == 2):
+        if not (self.shown and self.shown.outcome and len(self.classes) == 2):
             return None
-        return outcome.classes.index(self.shown.figures["rate_of"].iloc[-1])
+        return carrying.reported_class(self.model, self.counts)
+
+    @property
+    def classes(self) -> tuple[Any, ...]:
+        """The model's, and any others that the shown table has."""
+        return self.counts.by_line.classes or ()
 
     @property
     def event_name(self) -> str:
-        assert self.shown
-        return self.class_name(label_tuple(self.shown.figures["rate_of"])[-1])
+        return self.class_name(self.classes[self.event or 0])
+
+    @cached_property
+    def policy(self) -> Policy:
+        """Costs count only if they cover all classes."""
+        facts = self.model.provenance
+        has_costs = facts.costs and self.classes == self.model.classes
+        return Policy(
+            self.event, np.array(facts.costs) if has_costs else None, bool(facts.decision)
+        )
 
     def class_name(self, label: Any) -> str:
         return class_text(label, self.model.target or "y")
-
-    def costs_over(self, classes: tuple[Any, ...] | None) -> np.ndarray | None:
-        """`costs[true, predicted]`, if the model was decided by them and they cover all classes."""
-        costs = self.model.provenance.costs
-        return np.array(costs) if costs and classes == self.model.classes else None
 
     @cached_property
     def bands(self) -> pd.DataFrame | None:
@@ -99,7 +116,7 @@ class Summary:
         card, counts = self.model, self.shown and self.shown.counts
         if not (counts and counts.by_column and len(card.classes or ()) != 1):
             return None
-        counts = replace(counts, by_column=without_small_bands(card, counts.by_column))
+        counts = replace(counts, by_column=carrying.without_small_bands(card, counts.by_column))
         frame = bands_frame(card, counts)
         tests = {
             condition_text(test, own.field): test
@@ -114,14 +131,9 @@ class Summary:
         return frame
 
     @property
-    def has_amounts(self) -> bool:
-        """Whether the shown table's weights are no counts of rows."""
-        return self.shown is not None and self.shown.counts.by_line.has_amounts
-
-    @property
-    def n_rows(self) -> float:
-        assert self.shown
-        return float(self.shown.counts.whole.n_rows[0])
+    def unit(self) -> str:
+        """What the shown table's shares are of."""
+        return "weight" if self.counts.by_line.has_amounts else "rows"
 
     @property
     def rows_name(self) -> str:
@@ -153,18 +165,18 @@ def summarize(
             table = model._read(X)
             weights = read_weights(sample_weight, table.n_rows)
             shown = shown._replace(outcome=outcome_of(model, table, y, weights, model.classes))
-    doubts, own = _doubts(model, shown), None
-    if (counts := carried(model)).whole.n_rows[0] > 0:
+    own, given = None, (X, y, sample_weight)
+    if (counts := carrying.carried(model)).whole.n_rows[0] > 0:
         own = Counted(evaluation_frame(model, counts), _outcome(model, counts), counts)
     if (shown := shown or own) is None:
-        return Summary(model, None, None, "none", doubts)
-    is_own = own is not None and is_own_table(model, shown.counts)
+        return Summary(model, None, None, "none", given)
+    is_own = own is not None and carrying.is_own_table(model, shown.counts)
     is_training = is_own and not model.recounted
     if held_out:
         source = "doubtful" if is_training else "held out"
     else:
         source = "other" if held_out is None and not is_training else "training"
-    return Summary(model, shown, None if is_own or source == "training" else own, source, doubts)
+    return Summary(model, shown, None if is_own or source == "training" else own, source, given)
 
 
 def score_bands(card: Scorecard, counts: Counts) -> tuple[Segments, np.ndarray]:
@@ -185,13 +197,6 @@ def without_small_lines(frame: pd.DataFrame, cases: np.ndarray) -> pd.DataFrame:
     return frame.assign(**figures.where(pd.Series(~is_private, frame.index), axis=0))
 
 
-def _doubts(model: Any, shown: Counted | None) -> list[str]:
-    if not isinstance(model, RuleList):
-        return []
-    notes = printed_frame(recounted(model, shown.counts) if shown else model)["note"]
-    return ["" if note == "not counted" else note for note in notes]
-
-
 def _outcome(model: Any, counts: Counts) -> Outcome | None:
     """The model's own answers are judged, not those that this table would give it."""
     sums, bands = counts.by_line, counts.bands
@@ -202,13 +207,13 @@ def _outcome(model: Any, counts: Counts) -> Outcome | None:
         return sums.take(is_known).total()
     if bands is None:
         places, shares = np.array([sums.classes.index(label) for label in model.classes]), None
-        if is_counted(model):
+        if carrying.is_counted(model):
             shares = np.zeros(sums.weights.shape)
             shares[:, places] = model._shares
         return ClassOutcome(sums.classes, sums.weights, places[model._output_codes], shares)
     if model.costs is not None:
         return None
-    by_answer, scores, codes = answered_bands(model, counts)
+    by_answer, scores, codes = carrying.answered_bands(model, counts)
     shares = None if model.points_for is None else model._shares(scores[:, np.newaxis])
     return ClassOutcome(sums.classes, by_answer.weights, codes, shares)
 

@@ -2,34 +2,36 @@
 
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from cuboidrules import __version__
 from cuboidrules.analysis.figures import wording
-from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.saving.sheets import Sheet, figure_format, formatted, write_sheets
 from cuboidrules.saving.whole import whole_file
 from cuboidrules.views.display import reading_text, size_text
 from cuboidrules.views.evidence import bands_caption, bands_panel
 from cuboidrules.views.panels import EXACT, TEXT, Column, Panel
-from cuboidrules.views.review import Review, review_of
+from cuboidrules.views.review import Review
 from cuboidrules.views.rule_figures import line_evidence, points_headings, printed_lines
-from cuboidrules.views.summary import Summary
+from cuboidrules.views.summary import Summary, summarize
 
 
-def save_workbook(model: Any, path: Any, X: Any = None, y: Any = None, **asked: Any) -> None:
-    """The workbook, as `to_excel` describes it. `asked` goes to `review_of`."""
+def save_workbook(model: Any, path: Any, X: Any = None, y: Any = None) -> None:
+    """The workbook, as `to_excel` describes it."""
     path = Path(path)
     if path.suffix.lower() != ".xlsx":
         raise ValueError(f"A workbook's name must end in .xlsx, but this is {path.name!r}.")
-    review = review_of(model, X, y, **asked)
+    with whole_file(path) as file:
+        write_review(file, Review(summarize(model, X, y)))
+
+
+def write_review(file: BinaryIO, review: Review) -> None:
     bands = review.summary.bands
     panels = [_rules(review), *([] if bands is None else [bands_panel(review.summary, bands)])]
     panels += [*review.cutoffs, *review.drift]
-    with whole_file(path) as file:
-        write_sheets(file, [_summary(review, panels), *map(_sheet, panels)])
+    write_sheets(file, [_summary(review, panels), *map(_sheet, panels)])
 
 
 def _sheet(panel: Panel) -> Sheet:
@@ -78,9 +80,9 @@ def _rules(review: Review) -> Panel:
     summary = review.summary
     model, lines = summary.model, printed_lines(summary.model)
     columns = _model_columns(summary)
-    for figures in review.figures:
-        columns |= {figures.heading: figures.column, **figures.beside}
-    notes = line_evidence(summary) | dict(enumerate(summary.doubts))
+    for heading, column in review.figures.items():
+        columns |= {heading: column, **column.beside}
+    notes = line_evidence(summary) | summary.doubts
     columns["Note"] = Column((notes.get(place) or None for place in range(len(lines))), TEXT)
 
     printed = {"#": Column(lines.values(), EXACT)}
@@ -95,7 +97,7 @@ def _model_columns(summary: Summary) -> dict[str, Column]:
     """The model itself. Where the page words a THEN, a sheet has it in a column."""
     model, words = summary.model, wording(summary.model)
     columns = {"Rule": Column(words["conditions"], TEXT)}
-    if not isinstance(model, Scorecard):
+    if not summary.is_card:
         thens = [rule.output for rule in model._all_rules]
         if model.classes is None:
             return columns | {"Then": Column(thens, EXACT)}
