@@ -50,6 +50,7 @@ SAME_TABLE = {
     "padded title": "Customers,,\n,,\n" + CLEAN,
     "details": "Exported,2024-01-31\nBy,sales\n\n" + CLEAN,
     "title as wide as the table": "Customers, by plan, 2024 edition\n\n" + CLEAN,
+    "title wider than the table": "Sales, by plan, age, town, year, 2024, draft\n\n" + CLEAN,
     "comments": "# Exported: 2024-01-31\n# Source: sales\n" + CLEAN,
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "group names": "Person,,Contract\n" + CLEAN,
@@ -162,6 +163,29 @@ def test_a_quote_left_open_near_the_end_is_refused(save, row, ending):
 
 def test_a_closed_last_cell_may_have_several_lines(save):
     assert read_file(save(CLEAN + 'Ed,50,"pro\nplus"\n'))["plan"].iloc[-1] == "pro\nplus"
+
+
+def test_a_quote_left_open_in_the_last_row_is_refused(save):
+    with pytest.raises(ValueError, match="Row 6 opens a quote"):
+        read_file(save(CLEAN + '"Ed,50,pro\n'))
+
+
+def test_a_quoted_cell_after_a_space_may_hold_the_delimiter(save):
+    assert read_file(save(CLEAN + 'Ed, 50, "pro, plus"\n'))["plan"].iloc[-1] == "pro, plus"
+
+
+def test_empty_cells_beyond_the_header_may_come_late(save, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 512)
+    lines = [f"{n},x" + "," * (n // 300 * 5) for n in range(1000)]
+    with DataFile(save("a,b\n" + "\n".join(lines))) as file:
+        frame = file.read()
+    assert frame["a"].tolist() == list(range(1000))
+    assert frame.index.tolist() == list(range(2, 1002))
+
+
+@pytest.mark.parametrize("text", ["a,b", "a,b\n"])
+def test_a_header_alone_gives_no_rows(save, text):
+    assert read_file(save(text)).shape == (0, 2)
 
 
 @pytest.mark.parametrize("label", ["Subtotal", "SUB-TOTAL:", "Bo Total", "Zwischensumme"])

@@ -10,8 +10,8 @@ from compression import bz2, gzip, lzma, zlib
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import pyarrow as pa
+from charset_normalizer import from_bytes
 
 _BLOCK = 1 << 20
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
@@ -79,13 +79,8 @@ def as_utf8(path: Path, encoding: str | None, scratch: Path) -> tuple[Path, str]
         raise ValueError(f"--encoding does not know {encoding!r}. Try cp1252 or utf-8.") from None
     if encoding in ("ascii", "utf-8"):
         return path, "utf-8"
-    copy = scratch / "utf-8"
-    with (
-        path.open(encoding=encoding, newline="") as text,
-        copy.open("w", encoding="utf-8", newline="") as out,
-    ):
-        shutil.copyfileobj(text, out, _BLOCK)
-    return copy, encoding
+    recoded = pa.transcoding_input_stream(pa.OSFile(str(path)), encoding, "utf-8")
+    return _copied(recoded, scratch / "utf-8"), encoding
 
 
 def read_text(path: Path) -> str:
@@ -104,7 +99,7 @@ def _encoding(path: Path) -> str:
 
 
 def encoding_of(block: bytes) -> str:
-    found = charset_normalizer.from_bytes(block, cp_isolation=_ENCODINGS, threshold=1)
+    found = from_bytes(block, cp_isolation=_ENCODINGS, threshold=1)
     # Nearly any bytes are valid cp1252, so it ranks last however well it reads.
     best = min(found, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if best is None or (best.encoding == "cp1252" and _GARBLED.search(str(best))):

@@ -1,9 +1,8 @@
 """Finds the table in a sheet of cells: below titles and units, above totals and footnotes."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -41,9 +40,8 @@ Grid = Sequence[Sequence[str]]
 class Layout:
     header: list[str]
     first_row: int  # The number of the first row of data, counted from 1.
-    notes: dict[str, str]
-    scored: bool = False  # Only rows that cannot be data are left out.
-    valued: Sequence[int] = ()  # The columns of numbers or dates.
+    scored: bool  # Only rows that cannot be data are left out.
+    valued: Sequence[int]  # The columns of numbers or dates.
 
 
 def looks_like_value(cell: str) -> bool:
@@ -51,35 +49,32 @@ def looks_like_value(cell: str) -> bool:
     return _VALUE.fullmatch(cell) is not None
 
 
-def find_layout(head: Grid, options: ReadOptions) -> Layout:
+def find_layout(head: Grid, options: ReadOptions, notes: dict[str, str]) -> Layout:
     """Find the header among the first rows, unless the options give it."""
-    header_row = options.header_row
-    width = max(map(len, head), default=0)
+    given, width = options.header_row, max(map(len, head), default=0)
     rows = [[cell.strip() for cell in row] + [""] * (width - len(row)) for row in head]
     if not any(map(any, rows)):
         raise ValueError("The file is empty.")
-    if header_row is not None and header_row > len(rows):
-        raise ValueError(f"--header-row is {header_row}, but the file has {len(rows)} rows.")
+    if given is not None and given > len(rows):
+        raise ValueError(f"--header-row is {given}, but the file has {len(rows)} rows.")
     rows = [[""] * width if _is_comment(row) else row for row in rows]
     valued = _value_columns(rows)
-    layout = partial(Layout, scored=options.scored, valued=valued)
-    if header_row is not None:
-        header = list(head[header_row - 1]) if header_row else [""] * width
-        return layout(header, header_row + 1, {})
+    if given is not None:
+        header = list(head[given - 1]) if given else [""] * width
+        return Layout(header, given + 1, options.scored, valued)
 
     place = _header_place(rows, valued)
-    notes = {}
+    header, first_row, below = list(head[place]), place + 2, rows[place + 1 :]
     if any(cell.strip() for row in head[:place] for cell in row):
         notes["title"] = f"Took row {place + 1} as the header (--header-row overrules)."
-    if _is_data(rows[place], rows[place + 1 :], valued):
-        note = f"Row {place + 1} looks like data, so the columns are named column1, column2, ..."
-        return layout([""] * width, place + 1, {"title": f"{note} (--header-row overrules)."})
-    below = rows[place + 1 :]
-    has_units = bool(below) and _is_units(below[0], below[1:], valued)
-    if has_units and (not options.scored or _names_units(below[0], valued)):
-        notes["units"] = f"Skipped row {place + 2} as a row of units (--header-row keeps it)."
-        return layout(list(head[place]), place + 3, notes)
-    return layout(list(head[place]), place + 2, notes)
+    if _is_data(rows[place], below, valued):
+        header, first_row = [""] * width, place + 1
+        note = f"Row {first_row} looks like data, so the columns are named column1, column2, ..."
+        notes["title"] = f"{note} (--header-row overrules)."
+    elif below and _is_units(below[0], below[1:], valued, options.scored):
+        notes["units"] = f"Skipped row {first_row} as a row of units (--header-row keeps it)."
+        first_row += 1
+    return Layout(header, first_row, options.scored, valued)
 
 
 def _is_comment(row: Sequence[str]) -> bool:
@@ -108,7 +103,8 @@ def _value_columns(rows: Grid) -> list[int]:
 
 def _header_place(rows: Grid, valued: list[int]) -> int:
     """The row with most names above the first values; failing that, the first wide row."""
-    widest = max(map(_n_filled, rows))
+    is_set_off = len(rows) > 2 and not any(rows[1])  # A title, which its commas may have split.
+    widest = max(map(_n_filled, rows[1:] if is_set_off else rows))
     wide = [place for place, row in enumerate(rows) if 2 * _n_filled(row) > widest]
     if _n_filled(rows[0]) == widest - 1 and not rows[0][0] and 0 not in wide:
         wide.insert(0, 0)  # One name, beside an unnamed index.
@@ -119,7 +115,8 @@ def _header_place(rows: Grid, valued: list[int]) -> int:
         row = rows[place]
         if any(rows[place - 1]) or any(map(looks_like_value, row)):
             continue
-        gain = _n_filled(row) - max(map(_n_filled, rows[:place])) - (not rows[wide[0]][0])
+        above = min(widest, max(map(_n_filled, rows[:place])))
+        gain = _n_filled(row) - above - (not rows[wide[0]][0])
         if gain > 0 or (gain == 0 and valued and all(_is_word(row[column]) for column in valued)):
             wide = wide[wide.index(place) :]
             break
@@ -166,84 +163,50 @@ def _recurs(row: Sequence[str], below: Grid, column: int) -> bool:
     return any(other[column] == row[column] and other != row for other in below)
 
 
-def _is_units(row: Sequence[str], below: Grid, valued: list[int]) -> bool:
+def _is_units(row: Sequence[str], below: Grid, valued: list[int], scored: bool) -> bool:
     cells = [row[column] for column in valued if row[column]]
+    words = list(filter(_is_word, cells))
     if not cells or any(map(looks_like_value, cells)):
+        return False
+    if scored and not 2 * len(list(filter(_UNIT.fullmatch, words))) >= len(words) > 0:
         return False
     if any(_recurs(row, below, place) for place, cell in enumerate(row) if cell not in ("", "-")):
         return False
     # A row of data has its symbols filled in, and one word for all that it lacks.
-    words = set(filter(_is_word, cells))
     others = {cell for place, cell in enumerate(row) if place not in valued} - {"", "-"}
     is_bare = not others and (len(cells) > 1 or len(valued) < len(row))
-    return len(words) > 1 or (is_bare and (bool(words) or set(cells) == {"-"}))
+    return len(set(words)) > 1 or (is_bare and (bool(words) or set(cells) == {"-"}))
 
 
-def _names_units(row: Sequence[str], valued: list[int]) -> bool:
-    words = [row[column] for column in valued if _is_word(row[column])]
-    return 2 * sum(_UNIT.fullmatch(word) is not None for word in words) >= len(words) > 0
-
-
-def table_rows(
-    batches: Iterable[Cells],
-    layout: Layout,
-    notes: dict[str, str],
-    blank_lines: Callable[[], Sequence[int] | None],
-) -> Iterator[Cells]:
-    """Pass on the rows of data, and note what was left out. Gives at least one batch.
-
-    `blank_lines` gives the empty rows that have no cells at all, or None if that is all of them.
-    """
-    n_skipped = 0
+def table_rows(batches: Iterable[Cells], layout: Layout, notes: dict[str, str]) -> Iterator[Cells]:
+    """Of the rows below the header, pass on those of data, and note what was left out."""
+    n_empty = 0
     subtotals: list[int] = []
-    held = None
+    held = None  # The end of the table is not known until the next batch has come.
     for cells in batches:
-        cells = cells[int(np.searchsorted(cells.rows, layout.first_row)) :]
-        # In a table of one column, an empty row is a missing value.
-        if len(layout.header) > 1:
-            skipped = _rows_equal(cells, [""] * len(cells.columns))
-            if layout.scored and skipped.any() and (blank := blank_lines()) is not None:
-                skipped &= np.isin(cells.rows, blank)
+        if len(layout.header) > 1:  # In a table of one column, an empty row is a missing value.
+            empty = cells.equal([""] * len(layout.header)) & (not layout.scored)
             if any(map(_is_word, layout.header)):  # Numbers may recur as data.
-                skipped |= _rows_equal(cells, layout.header)
-            if skipped.any():
-                n_skipped += int(skipped.sum())
-                cells = cells.take(np.flatnonzero(~skipped))
+                empty |= cells.equal(layout.header)
+            n_empty, cells = n_empty + int(empty.sum()), cells.without(np.flatnonzero(empty))
             found = _subtotals(cells, held)
             if layout.scored:
                 groups = pairwise([-1, *found])
                 found = [end for at, end in groups if _adds_up(cells[at + 1 : end + 1], True, 1)]
-            if found:
-                subtotals += cells.rows[found].tolist()
-                cells = cells.take(np.delete(np.arange(len(cells)), found))
-        if held is None:
-            held = cells
-        elif len(cells) <= _FOOT_ROWS:
-            held = Cells.join([held, cells])
-        else:
+            subtotals += cells.rows[found].tolist()
+            cells = cells.without(found)
+        if held is not None and len(cells) <= _FOOT_ROWS:
+            cells = Cells.join([held, cells])
+        elif held is not None:
             yield held
-            held = cells
-    if n_skipped:
-        notes["empty"] = f"Skipped {counted(n_skipped, 'row')}: empty, or the header again."
+        held = cells
+    if n_empty:
+        notes["empty"] = f"Skipped {counted(n_empty, 'row')}: empty, or the header again."
     if subtotals:
-        notes["sums"] = (
-            f"Skipped {counted(len(subtotals), 'subtotal')}, from row {subtotals[0]} on."
-        )
+        count = counted(len(subtotals), "subtotal")
+        notes["sums"] = f"Skipped {count}, from row {subtotals[0]} on."
     if held is not None:
         yield _without_foot(held, layout, notes)
-
-
-def _rows_equal(cells: Cells, texts: Sequence[str]) -> np.ndarray:
-    equal = np.ones(len(cells), dtype=bool)
-    for column, text in zip(cells.columns, texts, strict=False):
-        if pa.types.is_string(column.type):
-            same = pc.equal(pc.utf8_trim_whitespace(column), text.strip()).fill_null(not text)
-        else:
-            same = column.is_null()
-        equal &= same.to_numpy(zero_copy_only=False)
-        if not equal.any():
-            break
-    return equal
 
 
 def _subtotals(cells: Cells, before: Cells | None) -> list[int]:

@@ -3,16 +3,15 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet
 lazy import pyarrow.dataset as ds
 
-from cuboidrules.files.source import Cells, Source
+from cuboidrules.files.source import Cells, Source, numbered
 from cuboidrules.tables.frames import stored_index
 
 _BATCH_CELLS = 2_000_000
@@ -32,14 +31,12 @@ def open_parquet(path: Path) -> Source:
     size = max(1, _BATCH_CELLS // max(len(schema), 1))
 
     def batches() -> Iterator[Cells]:
-        if not n_rows:
-            yield Cells([pa.array([], field.type) for field in schema], np.arange(0))
-        elif path.is_dir():
-            yield from _numbered(folder.to_batches(batch_size=size, batch_readahead=1))
+        if path.is_dir():
+            yield from numbered(folder.to_batches(batch_size=size, batch_readahead=1), schema)
         else:
             buffers = {"pre_buffer": False, "buffer_size": 1 << 16}
             with pyarrow.parquet.ParquetFile(path, **buffers, **_SETTINGS) as file:
-                yield from _numbered(file.iter_batches(size))
+                yield from numbered(file.iter_batches(size), schema)
 
     index = dict.fromkeys(stored_index(schema), "the index that pandas stored")
     return Source("Parquet", schema.names, batches, typed=True, estimated_rows=n_rows, aside=index)
@@ -83,10 +80,3 @@ def _keys(path: Path, names: list[str]) -> Iterator[pa.Field]:
                 values[unquote(key)].add(value)
     for key, texts in values.items():
         yield pa.field(key, pa.int64() if all(map(_WHOLE_KEY.fullmatch, texts)) else pa.string())
-
-
-def _numbered(batches: Iterable[pa.RecordBatch]) -> Iterator[Cells]:
-    next_row = 1
-    for batch in filter(len, batches):
-        yield Cells(batch.columns, np.arange(next_row, next_row + len(batch)))
-        next_row += len(batch)

@@ -1,11 +1,13 @@
 """What every file format gives: named columns of cells, as they were written."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 
 @dataclass(frozen=True)
@@ -21,21 +23,28 @@ class Cells:
     def __getitem__(self, rows: slice) -> Cells:
         return Cells([column[rows] for column in self.columns], self.rows[rows])
 
-    def take(self, positions: np.ndarray) -> Cells:
-        return Cells([column.take(positions) for column in self.columns], self.rows[positions])
+    def without(self, positions: Sequence[int] | np.ndarray) -> Cells:
+        if not len(positions):
+            return self
+        kept = np.delete(np.arange(len(self)), positions)
+        return Cells([column.take(kept) for column in self.columns], self.rows[kept])
 
     def texts(self, position: int) -> list[str]:
         values = (column[position].as_py() for column in self.columns)
         return ["" if value is None else str(value).strip() for value in values]
 
-    @staticmethod
-    def of_texts(records: Sequence[Sequence[str]], rows: Sequence[int], width: int) -> Cells:
-        """Pad or cut each record to `width`."""
-        columns = [
-            pa.array([cells[place] if place < len(cells) else "" for cells in records], pa.string())
-            for place in range(width)
-        ]
-        return Cells(columns, np.array(rows, dtype=np.int64))
+    def equal(self, texts: Sequence[str]) -> np.ndarray:
+        """Which rows hold just these texts. A null is an empty one."""
+        equal = np.ones(len(self), dtype=bool)
+        for column, text in zip(self.columns, texts, strict=True):
+            if not equal.any():
+                break
+            if pa.types.is_string(column.type):
+                same = pc.equal(pc.utf8_trim_whitespace(column), text.strip()).fill_null(not text)
+            else:
+                same = column.is_null()
+            equal &= np.asarray(same)
+        return equal
 
     @staticmethod
     def join(runs: Sequence[Cells]) -> Cells:
@@ -44,6 +53,14 @@ class Cells:
         parts = zip(*(run.columns for run in runs), strict=True)
         columns = [pa.chunked_array(part).combine_chunks() for part in parts]
         return Cells(columns, np.concatenate([run.rows for run in runs]))
+
+
+def numbered(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[Cells]:
+    """The batches, with their rows counted from 1. A table without rows gives an empty one."""
+    filled, row = filter(len, batches), 1
+    for batch in chain([next(filled, pa.RecordBatch.from_pylist([], schema))], filled):
+        yield Cells(batch.columns, np.arange(row, row + len(batch)))
+        row += len(batch)
 
 
 @dataclass

@@ -44,8 +44,8 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
         [cell_text(cell) or "" for cell in row]
         for row in grid[: HEAD_ROWS + (options.header_row or 0)]
     ]
-    layout = find_layout(head, options)
-    notes = dict(layout.notes)
+    notes: dict[str, str] = {}
+    layout = find_layout(head, options, notes)
     if options.sheet is None and (others := [other for other in book.sheet_names if other != name]):
         notes["sheets"] = f"The workbook also has {listed(others)} (--sheet chooses)."
     if n_merged := _fill_merged(grid, sheet, layout.first_row - 1):
@@ -53,7 +53,7 @@ def open_workbook(path: Path, options: ReadOptions) -> Source:
     body = grid[layout.first_row - 1 :]
     columns = [_column([row[place] for row in body]) for place in range(len(layout.header))]
     cells = Cells(columns, np.arange(len(body)) + layout.first_row)
-    [cells] = table_rows([cells], layout, notes, tuple)
+    [cells] = table_rows([cells], layout, notes)
     has_blanks = any(column.null_count for column in cells.columns)
     unsaved = _unsaved_formulas(path, book.sheet_names.index(name) + 1, cells.rows, has_blanks)
     # A table need not start in column A.
