@@ -13,6 +13,7 @@ from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from cuboidrules.classical.distances import check_matrix, check_points, distance_matrix
+from cuboidrules.constructors import with_constructor
 from cuboidrules.cuboids.sampled_clustering import count_distinct
 from cuboidrules.tables.reading import read_table
 from cuboidrules.tables.schema import Kind
@@ -66,11 +67,12 @@ class Clusterer(ClusterMixin, BaseEstimator):
         return old_labels
 
 
+@with_constructor
 class MetricClusterer(Clusterer):
     """A clusterer that needs only dissimilarities, and so can take them precomputed."""
 
-    metric: Any
-    p: float
+    metric: Any = "euclidean"
+    p: float = 2
 
     @property
     def _is_precomputed(self) -> bool:

@@ -124,8 +124,6 @@ class KMedoids(MetricClusterer):
     """
 
     n_clusters: int | None = field(default=None, kw_only=False)
-    metric: Any = "euclidean"
-    p: float = 2
     n_init: int = 10
     random_state: Any = 0
 

@@ -46,8 +46,6 @@ class DBSCAN(MetricClusterer):
 
     eps: float | None = field(default=None, kw_only=False)
     min_samples: int = 5
-    metric: Any = "euclidean"
-    p: float = 2
 
     def _fit(self, data: np.ndarray) -> None:
         n_rows, min_samples = len(data), check_count(self.min_samples, "min_samples")

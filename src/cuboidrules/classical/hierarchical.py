@@ -166,8 +166,6 @@ class Agglomerative(MetricClusterer):
 
     n_clusters: int | None = field(default=None, kw_only=False)
     linkage: str = "average"
-    metric: Any = "euclidean"
-    p: float = 2
     threshold: float | None = None
 
     def _fit(self, data: np.ndarray) -> None:
@@ -223,8 +221,6 @@ class Divisive(MetricClusterer):
     """
 
     n_clusters: int | None = field(default=None, kw_only=False)
-    metric: Any = "euclidean"
-    p: float = 2
 
     def _fit(self, data: np.ndarray) -> None:
         n_clusters = cluster_count(self.n_clusters, data)

@@ -4,7 +4,7 @@ The minimum spanning tree is grown by Prim's method, in memory linear in the row
 """
 
 from dataclasses import field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -47,8 +47,6 @@ class ZahnMST(MetricClusterer):
     n_clusters: int | None = field(default=None, kw_only=False)
     factor: float = 2
     depth: int = 1
-    metric: Any = "euclidean"
-    p: float = 2
 
     def _fit(self, data: np.ndarray) -> None:
         n_rows = len(data)

@@ -39,26 +39,17 @@ def add_up(covered: np.ndarray, ballots: Ballots, totals: np.ndarray, sizes: np.
 
 
 @helper
-def _cast(ballots: Ballots, rows: np.ndarray, estimates: np.ndarray, weight: float) -> None:
-    for row in rows:
-        ballots.votes[row] += weight * estimates[ballots.labels[row]]
-        ballots.voters[row] += weight
-
-
-@helper
 def _newton_step(
-    ballots: Ballots, rows: np.ndarray, estimates: np.ndarray, weight: float, is_log: bool
+    ballots: Ballots, rows: np.ndarray, estimates: np.ndarray, added: float, is_log: bool
 ) -> tuple[float, float]:
-    """How fast the loss falls as a cluster's weight grows, and how that rate bends."""
+    """How fast the loss falls, and how that rate bends, once a cluster's weight has `added`."""
     labels, values, weights, votes, voters = ballots
     slope, curvature = 0.0, 1e-300
     for row in rows:
         own = estimates[labels[row]]
-        total, predicted = voters[row] + weight, votes[row] + weight * own
+        total, predicted = voters[row] + added, votes[row] + added * own
         change = (own * total - predicted) / (total * (predicted if is_log else total))
-        error = 1.0
-        if not is_log:
-            error = values[row] - predicted / total
+        error = 1.0 if is_log else values[row] - predicted / total
         slope += weights[row] * change * error
         curvature += weights[row] * change * change
     return slope, curvature
@@ -66,13 +57,15 @@ def _newton_step(
 
 @helper
 def _gain(
-    ballots: Ballots, rows: np.ndarray, estimates: np.ndarray, weight: float, is_log: bool
+    ballots: Ballots, rows: np.ndarray, estimates: np.ndarray, cast: float, new: float, is_log: bool
 ) -> float:
+    """What a cluster saves with a `new` weight, against none. The ballots hold it with `cast`."""
     labels, values, weights, votes, voters = ballots
     gain = 0.0
     for row in rows:
-        before = votes[row] / voters[row]
-        after = (votes[row] + weight * estimates[labels[row]]) / (voters[row] + weight)
+        own = estimates[labels[row]]
+        before = (votes[row] - cast * own) / (voters[row] - cast)
+        after = (votes[row] + (new - cast) * own) / (voters[row] + new - cast)
         if is_log:
             gain += weights[row] * np.log(after / before)
         else:
@@ -92,19 +85,21 @@ def sweep(
     """Give each cluster in turn its best weight, or 0 if that gains no more than its penalty."""
     scratch = np.empty(len(ballots.labels), np.uint32)
     for cluster in range(len(covered)):
-        own, weight, penalty = estimates[cluster], weights[cluster], penalties[cluster]
-        if weight == 0 and penalty == np.inf:
+        own, cast, penalty = estimates[cluster], weights[cluster], penalties[cluster]
+        if cast == 0 and penalty == np.inf:
             continue
-        rows = scratch[: list_bits(covered[cluster], scratch)]
-        if weight > 0:
-            _cast(ballots, rows, own, -weight)
+        rows, weight = scratch[: list_bits(covered[cluster], scratch)], cast
         for _ in range(_NEWTON_STEPS):
-            slope, curvature = _newton_step(ballots, rows, own, weight, is_log)
+            slope, curvature = _newton_step(ballots, rows, own, weight - cast, is_log)
+            rough_gain = weight * (slope + curvature * weight / 2)
             if weight == 0 and (slope <= 0 or slope * slope < penalty * curvature):
                 break
             weight = min(max(weight + slope / curvature, weight / 4), _HEAVIEST)
-        if weight > 0 and _gain(ballots, rows, own, weight, is_log) > penalty:
-            _cast(ballots, rows, own, weight)
-            weights[cluster] = weight
-        else:
-            weights[cluster] = 0
+        is_in_doubt = weight > 0 and rough_gain <= 2 * penalty  # The exact gain takes logarithms.
+        if is_in_doubt and _gain(ballots, rows, own, cast, weight, is_log) <= penalty:
+            weight = 0.0
+        if weight != cast:
+            for row in rows:
+                ballots.votes[row] += (weight - cast) * own[ballots.labels[row]]
+                ballots.voters[row] += weight - cast
+        weights[cluster] = weight
