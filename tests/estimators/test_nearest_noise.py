@@ -110,6 +110,16 @@ def test_clean_tables_keep_their_pure_clusters(n_rows):
         assert auto.rules_.to_json(include_rows=True) == pure.rules_.to_json(include_rows=True)
 
 
+@pytest.mark.parametrize("pattern", ["checkerboard", "parity"])
+def test_a_clean_pattern_that_no_short_rule_shows_is_not_taken_for_noise(pattern):
+    X = np.random.default_rng(0).random((1000, 8))
+    X = X[:, :2] if pattern == "checkerboard" else X.round()
+    y = (np.floor(6 * X) if pattern == "checkerboard" else X[:, :4]).sum(axis=1) % 2
+    model = NearestCuboidClassifier().fit(X[:400], y[:400])
+    assert model.score(X[400:], y[400:]) > 0.8
+    assert "better than chance" not in str(model.rules_)
+
+
 @pytest.mark.parametrize("purity", [0.7, 0.9])
 def test_a_given_purity_holds_in_every_cluster(purity):
     X, y = mixed_table(300, seed=0)

@@ -8,7 +8,7 @@ from cuboidrules.models.provenance import Provenance
 from cuboidrules.search.lists.plan import draft_list, quick_scorecard
 from cuboidrules.search.nearest.mixed import mixed_clusters
 from cuboidrules.search.nearest.task import Task
-from cuboidrules.search.nearest.whole import whole_clusters
+from cuboidrules.search.nearest.whole import clusters_beat_chance, whole_clusters
 from cuboidrules.search.problem import Problem
 
 _TOO_SMALL = "The table is too small to tell signal from noise, so these clusters only describe it."
@@ -22,13 +22,16 @@ def clusters_for_noise(task: Task, problem: Problem) -> ClusterRules:
     if task.training.evidence.n_cases < constants.TINY_TABLE:
         return replace(whole_clusters(task), provenance=Provenance(notes=(_TOO_SMALL,)))
     scorecard = quick_scorecard(draft_list(problem))
-    luck = (
-        scorecard.cost * problem.row_weight * bool(problem.n_classes == 2)
-    )  # A nat for each unit.
-    if scorecard.terms and scorecard.loss + luck <= _clean_share(problem) * scorecard.loss_of_start:
+    if not scorecard.terms:
+        # A sum of short rules is blind to a fine checkerboard, which pure clusters find.
+        # Their trial would take a customer's like rows for such a pattern.
+        if not task.training.evidence.groups and clusters_beat_chance(task):
+            return whole_clusters(task)
+        return replace(mixed_clusters(task, scorecard), provenance=Provenance(notes=(_NO_SIGNAL,)))
+    luck = scorecard.cost * problem.row_weight if problem.n_classes == 2 else 0  # A nat a unit.
+    if scorecard.loss + luck <= _clean_share(problem) * scorecard.loss_of_start:
         return whole_clusters(task)
-    model = mixed_clusters(task, scorecard)
-    return model if scorecard.terms else replace(model, provenance=Provenance(notes=(_NO_SIGNAL,)))
+    return mixed_clusters(task, scorecard)
 
 
 def _clean_share(problem: Problem) -> float:

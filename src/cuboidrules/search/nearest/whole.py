@@ -9,6 +9,7 @@ from cuboidrules.cuboids.covering import cover_rows, exact_test
 from cuboidrules.cuboids.cuboid import take_cuboids
 from cuboidrules.cuboids.geometry import Cuboids
 from cuboidrules.cuboids.metric import elementary_cuboids
+from cuboidrules.cuboids.neighbours import build_tree, nearest_items
 from cuboidrules.models import voting
 from cuboidrules.models.nearest import MOST_ROWS_IN_RECORD, ClusterRules
 from cuboidrules.search.nearest.task import Task, printable_shares
@@ -18,15 +19,16 @@ _LEAST_LIFT = 2.0  # Of the odds of a cluster's output, over those in all rows.
 _WIDENING = 0.5  # A regression's merge test widens each side by this share of the width.
 _SLOPE_ROWS = 4096
 _RIDGE_ROWS = 16
+_TRIAL_ROWS = 4096
+_LEAST_KAPPA = 0.25
+_KAPPA_ROWS = 8  # It takes so many rows outside the largest output to trust even a kappa of 1.
 
 
 def whole_clusters(task: Task, purity: float = 1.0) -> ClusterRules:
     """Merge all the rows, while at least `purity` of those that a cuboid covers have its output."""
     training, distinct, space = task.training, task.training.distinct, task.metric.space
-    rows = elementary_cuboids(space, training.table.take(distinct.rows))
-    target = training.target[distinct.rows]
-    outputs = (target if task.classes else _target_bands(target)).astype(np.int64)
-    groups = task.groups_of(distinct.rows, outputs)
+    rows, outputs = _rows_and_outputs(task, distinct.rows)
+    target, groups = training.target[distinct.rows], task.groups_of(distinct.rows, outputs)
     # Without the test on lift, a class whose share is above `purity` would swallow the table.
     sizes = np.bincount(outputs, distinct.weights)
     by_lift = (sizes.sum() - sizes) / np.where(sizes > 0, sizes, 1) / _LEAST_LIFT
@@ -64,6 +66,29 @@ def whole_clusters(task: Task, purity: float = 1.0) -> ClusterRules:
     if purity < 1:
         return replace(model, shares=_covered_shares(task, model, outputs, rows))
     return model
+
+
+def clusters_beat_chance(task: Task) -> bool:
+    """Whether pure clusters of some rows tell the outputs of as many others, by Cohen's kappa."""
+    space, threads = task.metric.space, task.training.threads
+    rows, outputs = _rows_and_outputs(task, task.training.distinct.rows[:_TRIAL_ROWS])
+    seen, held_out = (take_cuboids(rows, np.arange(half, len(outputs), 2)) for half in (0, 1))
+    known, true, sizes = outputs[::2], outputs[1::2], np.bincount(outputs)
+    if not (n_rare := len(true) * (1 - sizes.max() / sizes.sum())):
+        return False
+    test = exact_test(space, seen, known, np.ones(len(known)), np.zeros(len(sizes)))
+    cuboids, owners = cover_rows(space, seen, known, known, test, threads)
+    nearest = nearest_items(space, build_tree(space, cuboids), held_out, 1)[0][:, 0]
+    predicted = known[np.unique(owners, return_index=True)[1]][nearest]
+    by_chance = sizes[predicted].mean() / sizes.sum()
+    kappa = (np.mean(predicted == true) - by_chance) / (1 - by_chance)
+    return kappa > max(_LEAST_KAPPA, np.sqrt(_KAPPA_ROWS / n_rare))
+
+
+def _rows_and_outputs(task: Task, rows: np.ndarray) -> tuple[Cuboids, np.ndarray]:
+    target = task.training.target[rows]
+    outputs = (target if task.classes else _target_bands(target)).astype(np.int64)
+    return elementary_cuboids(task.metric.space, task.training.table.take(rows)), outputs
 
 
 def _target_bands(values: np.ndarray) -> np.ndarray:
