@@ -17,7 +17,6 @@ from cuboidrules.models.wording import term_text
 from cuboidrules.search.constraints import Constraints
 from cuboidrules.search.scorecard.terms import FixedTerm
 from cuboidrules.search.scorecard.wishes import Wishes
-from cuboidrules.tables.schema import Schema
 
 _LOSSES = ("auto", "squared_error", "poisson")
 
@@ -26,28 +25,25 @@ _LOSSES = ("auto", "squared_error", "poisson")
 class Written:
     """What the user wrote. A term whose points are to be fitted has none."""
 
-    schema: Schema
+    blank: Scorecard  # Without terms. It knows the classes, and the columns as the text has them.
     knock_outs: tuple[Rule, ...] = ()
     terms: tuple[Term, ...] = ()
     loss: str | None = None  # What the terms' points show.
 
 
 def read_written(text: Any, job: Job, points_for: int) -> Written:
+    classes, schema = job.classes, job.table.schema
+    if classes and len(classes) == 2:
+        blank = Scorecard((), (0,), schema, classes, points_for=classes[points_for])
+    else:
+        blank = Scorecard((), (0,) * len(classes or [0]), schema, classes)
     if not (text := fixed_text(text, Scorecard, "IF age < 21 THEN +20")):
-        return Written(job.table.schema)
-    blank = _blank(job, job.table.schema, points_for)
+        return Written(blank)
     try:
         knock_outs, terms, schema = parse_fixed_terms(text, blank)
-        return Written(schema, knock_outs, terms, loss_of_fixed_terms(text))
+        return Written(replace(blank, schema=schema), knock_outs, terms, loss_of_fixed_terms(text))
     except ValueError as error:
         raise ValueError(f"fixed_rules cannot be read. {error}") from None
-
-
-def _blank(job: Job, schema: Schema, points_for: int) -> Scorecard:
-    classes = job.classes
-    if classes and len(classes) == 2:
-        return Scorecard((), (0,), schema, classes, points_for=classes[points_for])
-    return Scorecard((), (0,) * len(classes or [0]), schema, classes)
 
 
 def chosen_loss(loss: Any, written: Written, job: Job) -> str | None:
@@ -74,17 +70,13 @@ def chosen_loss(loss: Any, written: Written, job: Job) -> str | None:
 
 
 def with_written(
-    wishes: Wishes,
-    written: Written,
-    job: Job,
-    sample: Sample,
-    constraints: Constraints,
-    points_for: int,
+    wishes: Wishes, written: Written, job: Job, sample: Sample, constraints: Constraints
 ) -> Wishes:
     """Add the user's terms, with their values in the sample's rows."""
-    blank, names = _blank(job, written.schema, points_for), [f.name for f in job.table.fields]
-    sign = 1 if points_for == constraints.event else -1
-    directions = _directions(written, job, constraints, sign)
+    blank, names = written.blank, [field.name for field in job.table.fields]
+    event = job.classes[constraints.event] if job.classes and len(job.classes) == 2 else None
+    sign = 1 if blank.points_for == event else -1
+    directions = _directions(written, constraints, event, sign)
     if not written.terms:
         return wishes
     terms = tuple(replace(term, points=blank.start) for term in written.terms)
@@ -105,22 +97,20 @@ def with_written(
             fitted.append(FixedTerm(*facts, term, n_steps, (own / n_steps).astype(np.float32)))
     with_points = tuple(term for term in written.terms if term.points)
     shaped |= {names.index(term.column) for term in with_points if isinstance(term, LinearTerm)}
-    if job.training.n_classes == 2:
-        given *= sign
+    given *= sign
     return replace(
         wishes, fitted=tuple(fitted), written=with_points, given=given, shaped=frozenset(shaped)
     )
 
 
-def _directions(written: Written, job: Job, constraints: Constraints, sign: int) -> list[int]:
+def _directions(written: Written, constraints: Constraints, event: Any, sign: int) -> list[int]:
     """The sign that `monotonic_cst` asks of each term. `sign` turns points into the event's."""
-    fields = {field.name: field for field in written.schema.fields}
-    signs = dict(
-        zip((f.name for f in job.table.fields), constraints.monotonic.tolist(), strict=True)
-    )
+    schema = written.blank.schema
+    fields = {field.name: field for field in schema.fields}
+    signs = dict(zip(fields, constraints.monotonic.tolist(), strict=True))
 
     def direction_of(term: Term, effect: float) -> int:
-        ways = directions_of(term.conditions, signs, written.schema.fields)
+        ways = directions_of(term.conditions, signs, schema.fields)
         if isinstance(term, LinearTerm):
             ways = {signs[term.column]}
         if len(ways) > 1 or sum(ways) * effect < 0:
@@ -131,8 +121,7 @@ def _directions(written: Written, job: Job, constraints: Constraints, sign: int)
         return sum(ways)
 
     for rule in written.knock_outs:
-        is_event = job.classes and rule.output == job.classes[constraints.event]
-        direction_of(PointsRule(rule.conditions, ()), 1 if is_event else -1)
+        direction_of(PointsRule(rule.conditions, ()), 1 if rule.output == event else -1)
     neutral = float(written.loss == "poisson")
     return [
         direction_of(t, sign * (t.points[0] - neutral) if t.points else 0) for t in written.terms

@@ -1,7 +1,6 @@
 """Bagged lists: the accuracy that a single list gives up."""
 
 from dataclasses import field, replace
-from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -16,7 +15,6 @@ from cuboidrules.estimators.searching import SearchingEstimator
 from cuboidrules.jit.threads import Threads
 from cuboidrules.models.forest import RuleForest
 from cuboidrules.search.lists.members import Bagging, grow_member
-from cuboidrules.tables.frames import is_dask
 
 
 class _Forest(SearchingEstimator, SizeParameters):
@@ -58,13 +56,11 @@ class _Forest(SearchingEstimator, SizeParameters):
     def _score_out_of_bag(self, bagging: Bagging, seeds: list[int], training: Training) -> float:
         sample, is_regression = bagging.problem.sample, not training.n_classes
         rows = training.table.take(sample.rows)
-        has_copies = sample.observations.min() < 1
         totals = np.zeros((len(sample), 1 if is_regression else sample.n_outputs))
         n_votes = np.zeros(len(sample))
         for member, seed in zip(self.estimators_, seeds, strict=True):
             # A row that was copied for its weight has been seen if any copy has.
-            in_bag = bagging.bag(seed)
-            unseen = ~np.isin(sample.rows, sample.rows[in_bag]) if has_copies else ~in_bag
+            unseen = ~np.isin(sample.rows, sample.rows[bagging.bag(seed)])
             votes = member.predict(rows)[:, None] if is_regression else member.predict_proba(rows)
             totals[unseen] += votes[unseen]
             n_votes += unseen
@@ -139,22 +135,6 @@ class CuboidForestClassifier(Classifier, _Forest):
     n_estimators: int = field(default=28, kw_only=False)
     max_samples: float = 0.8
     oob_score: bool = False
-
-    def predict(self, X: Any) -> np.ndarray:
-        """Predict each row's highest class, with ties to the first.
-
-        Parameters
-        ----------
-        X : table
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-        """
-        if is_dask(X):
-            return super().predict(X)
-        highest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_.take(highest)
 
 
 @with_constructor

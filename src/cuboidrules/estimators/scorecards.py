@@ -53,18 +53,15 @@ class _Scorecard(SearchingEstimator, PolicyParameters):
 
         sample = training.draw(most_binned=constants.CARD_SAMPLE)
         self._fit_metric(job, sample)
-        wishes = with_written(wishes, written, job, sample, constraints, points_for)
+        wishes = with_written(wishes, written, job, sample, constraints)
         problem = self._problem(job, sample, constraints, self.penalty)
+        effort = constants.CARD if classes else constants.VALUE_CARD
         with one_blas_thread():
-            search = CardSearch(
-                problem, constants.CARD if classes else constants.VALUE_CARD, wishes
-            )
+            search = CardSearch(problem, effort, wishes)
             search.run()
             points = PrintedPoints(search, points_for)
         sizes = [term.size for term in search.terms if not isinstance(term, FixedTerm)]
-        card = _scorecard(
-            job, written, points, points_for, self._labelling(job, constraints, sizes)
-        )
+        card = _scorecard(job, written, points, self._labelling(job, constraints, sizes))
         if job.partitions is None:
             observed = Observed(classes, training.target, job.weighing)
             table = job.table if n_fixed else training.table  # It may name a pooled symbol.
@@ -76,26 +73,21 @@ class _Scorecard(SearchingEstimator, PolicyParameters):
 
 
 def _scorecard(
-    job: Job, written: Written, points: PrintedPoints, points_for: int, labelling: Labelling
+    job: Job, written: Written, points: PrintedPoints, labelling: Labelling
 ) -> Scorecard:
-    classes, class_weights = job.classes, job.class_weights
-    tests = [
-        condition for rule in (*written.knock_outs, *written.terms) for condition in rule.conditions
-    ]
-    schema = schema_with(job.training.table.schema, tests, written.schema)
-    has_floor = not classes and not points.multiplies and job.training.target.min() >= 0
-    return Scorecard(
-        tuple(points.terms),
-        points.start,
-        without_unused_symbols(
-            schema, [t.conditions for t in (*written.knock_outs, *points.terms)]
-        ),
-        classes,
-        job.target_name,
-        None if class_weights is None else tuple(map(float, class_weights)),
-        classes[points_for] if classes and len(classes) == 2 else None,
-        labelling.event,
-        labelling.provenance,
+    tests = [test for rule in (*written.knock_outs, *written.terms) for test in rule.conditions]
+    schema = schema_with(job.training.table.schema, tests, written.blank.schema)
+    used = [term.conditions for term in (*written.knock_outs, *points.terms)]
+    has_floor = not job.classes and not points.multiplies and job.training.target.min() >= 0
+    return replace(
+        written.blank,
+        terms=tuple(points.terms),
+        start=points.start,
+        schema=without_unused_symbols(schema, used),
+        target=job.target_name,
+        class_weights=None if job.class_weights is None else tuple(job.class_weights.tolist()),
+        event=labelling.event,
+        provenance=labelling.provenance,
         loss="poisson" if points.multiplies else None,
         floor=0.0 if has_floor else None,
         knock_outs=written.knock_outs,

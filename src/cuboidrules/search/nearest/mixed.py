@@ -64,10 +64,8 @@ def _candidates(scorecard: CardSearch) -> list[RuleTerm]:
 def _fit_weights(task: Task, problem: Problem, candidates: list[RuleTerm]) -> np.ndarray:
     """The weight of a cluster without bounds, and then of each candidate."""
     covered = np.array([problem.everyone, *(term.cover for term in candidates)])
-    costs, row_weights = (
-        np.array([term.cost for term in candidates]),
-        problem.weights / problem.row_weight,
-    )
+    costs = np.array([term.cost for term in candidates])
+    row_weights = problem.weights / problem.row_weight
     labels = problem.sample.outputs * bool(task.classes)
     values = np.ones(len(labels)) if task.classes else problem.standard_target
     prior = np.bincount(labels, row_weights * values, problem.n_classes) / row_weights.sum()
@@ -75,10 +73,8 @@ def _fit_weights(task: Task, problem: Problem, candidates: list[RuleTerm]) -> np
     ballots = Ballots(labels, values, row_weights, prior[labels] * voters, voters)
     totals, sizes = np.zeros((len(covered), len(prior))), np.zeros(len(covered))
     add_up(covered, ballots, totals, sizes)
-    estimates, is_log = (
-        task.shrunk(totals, sizes, prior, _pocket_flags(candidates)),
-        bool(task.classes),
-    )
+    estimates = task.shrunk(totals, sizes, prior, _pocket_flags(candidates))
+    is_log = bool(task.classes)
     for price in constants.CLUSTER_PRICES:
         sweep(covered, estimates, np.r_[-np.inf, price * costs], ballots, is_log, weights)
     reached = unpack(np.bitwise_or.reduce(covered[1:][weights[1:] > 0]))[: len(labels)]
