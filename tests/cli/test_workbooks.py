@@ -2,18 +2,8 @@ import re
 from pathlib import Path
 from zipfile import ZipFile
 
-import pandas as pd
 import pytest
-from python_calamine import CalamineWorkbook
-
-
-def sheets(path):
-    book = CalamineWorkbook.from_path(path)
-    found = {
-        name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
-    }
-    cells = {name: sheet.to_python() for name, sheet in found.items()}
-    return {name: pd.DataFrame(rows[1:], columns=rows[0]) for name, rows in cells.items()}
+from workbooks import sheets
 
 
 def test_fit_leads_the_workbook_with_held_out_scores(run, customers):

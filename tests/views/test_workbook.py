@@ -7,8 +7,8 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 import pytest
+import workbooks
 from policy_models import CARD, FLOORED, LENDER, LIST, PETS, PRICES, bureau, counted, loans
-from python_calamine import CalamineWorkbook
 from sklearn import metrics
 
 from cuboidrules import CuboidClassifier, RuleList, Scorecard, from_json
@@ -20,12 +20,7 @@ def book(tmp_path):
 
     def book(model, *table):
         model.to_excel(tmp_path / "book.xlsx", *table)
-        opened = CalamineWorkbook.from_path(tmp_path / "book.xlsx")
-        sheets = {
-            name: opened.get_sheet_by_name(name, load_merged_cells=False).to_python()
-            for name in opened.sheet_names
-        }
-        return {name: pd.DataFrame(rows[1:], columns=rows[0]) for name, rows in sheets.items()}
+        return workbooks.sheets(tmp_path / "book.xlsx")
 
     return book
 

@@ -5,12 +5,11 @@ from typing import Annotated, Any
 lazy import json
 
 lazy import numpy as np
-lazy import pyarrow as pa
 
 from cuboidrules.cli import flags
 from cuboidrules.cli.display import note, note_list, progress
 from cuboidrules.cli.flags import option
-from cuboidrules.cli.outputs import Batch, check_outputs, destination, write_table
+from cuboidrules.cli.outputs import Batch, check_paths, destination, write_table
 lazy from cuboidrules.classical import Clustering, cluster_table
 lazy from cuboidrules.cli.inputs import InputFile
 lazy from cuboidrules.cli.learners import clusterer
@@ -34,7 +33,7 @@ def cluster(
     out: flags.TableOut = None,
 ) -> None:
     """Group a table's rows by a classical method, and add each row's cluster."""
-    check_outputs({"a table": out}, table.data)
+    check_paths({"a table": out}, table.data)
     estimator = clusterer(method, clusters, **dict(map(_setting, settings or ())))
     if clusters and "n_clusters" not in estimator.get_params():
         raise ValueError(f"{method} finds the number of clusters itself. Try --set eps=VALUE.")
@@ -46,7 +45,7 @@ def cluster(
         def labelled() -> Iterator[Batch]:
             start = 0
             for cells, _ in file.stream([]):
-                yield cells.columns, {"cluster": pa.array(found.labels[start : start + len(cells)])}
+                yield cells.columns, {"cluster": found.labels[start : start + len(cells)]}
                 start += len(cells)
 
         _summarize(found)

@@ -6,16 +6,17 @@ from typing import Any
 
 lazy import numpy as np
 lazy import pandas as pd
-lazy from sklearn import ensemble, linear_model, tree
+lazy from sklearn import ensemble, impute, linear_model, preprocessing, tree
 lazy from threadpoolctl import threadpool_limits
 
 from cuboidrules.cli import flags
 from cuboidrules.cli.display import note, progress, table_text
 from cuboidrules.cli.flags import Learning
+from cuboidrules.cli.outputs import check_paths
 lazy from cuboidrules.classical import METHODS, ClusterClassifier
 lazy from cuboidrules.cli import scoring
 lazy from cuboidrules.cli.inputs import Rows, read_examples
-lazy from cuboidrules.cli.learners import CUBOID_MODELS, clusterer, cuboid_learner
+lazy from cuboidrules.cli.learners import CUBOID_MODELS, clusterer, cuboid_learner, fixed_rules_file
 lazy from cuboidrules.estimators.folds import Fold, Part, fit_on, quietly
 
 _MOST_SYMBOLS = 100  # In the trees' one-hot columns. Ids would give one for each row.
@@ -29,6 +30,7 @@ def compare(learning: Learning, table: flags.Table, cv: flags.Folds = None) -> N
     """Table the cuboid learners and their rivals by score, size and time."""
     if cv == 0:
         raise ValueError("compare scores on unseen rows, so --cv must be 2 or more.")
+    check_paths({}, table.data, fixed_rules_file(learning))
     examples, _ = read_examples(table, learning)
     if len(examples.y) < 2:
         raise ValueError("compare needs at least two rows.")
@@ -153,9 +155,7 @@ def _one_hot(X: pd.DataFrame) -> pd.DataFrame:
     return encoded.where(encoded.abs() < np.finfo(np.float32).max).astype(np.float32)
 
 
-def _standardized(X: pd.DataFrame) -> pd.DataFrame:
+def _standardized(X: pd.DataFrame) -> np.ndarray:
     """For a linear model: the median for a missing value, and a column that marks it."""
-    marks = X.isna()
-    filled = X.fillna(X.median()).fillna(0)
-    filled = pd.concat([filled, marks.loc[:, marks.any()]], axis=1, ignore_index=True).astype(float)
-    return (filled - filled.mean()) / filled.std().replace(0, 1)
+    filled = impute.SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
+    return preprocessing.StandardScaler().fit_transform(filled.fit_transform(X.astype(float)))

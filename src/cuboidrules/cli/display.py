@@ -73,11 +73,11 @@ def progress(
     doing: str, total: int | None = None, shown: bool = True
 ) -> Iterator[Callable[[int], None]]:
     """A bar on a terminal, which goes when the work ends. Gives the function that advances it."""
-    console = Console(stderr=True)
-    if not (shown and console.is_terminal):
+    if not (shown and sys.stderr.isatty()):
         yield lambda steps: None
         return
     columns = (*Progress.get_default_columns()[:3], TimeElapsedColumn())
+    console = Console(stderr=True)
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(doing, total=total)
         yield lambda steps: bar.advance(task, steps)

@@ -8,7 +8,7 @@ import typer
 from cuboidrules.cli import flags
 from cuboidrules.cli.display import note, table_text
 from cuboidrules.cli.models import SavedModel, load_model
-from cuboidrules.cli.outputs import check_outputs, save_frame, save_report, save_text
+from cuboidrules.cli.outputs import check_paths, save_frame, save_report, save_text
 lazy from cuboidrules.analysis.by_column import by_column_frame
 lazy from cuboidrules.cli.inputs import Rows
 lazy from cuboidrules.cli.new_rows import read_new_rows
@@ -32,7 +32,7 @@ def evaluate(
     ] = None,
 ) -> None:
     """Score a model, and each of its rules, on a table with known answers."""
-    check_outputs({"a report": report, "JSON": recount}, model, table.data)
+    check_paths({"a report": report, "JSON": recount}, model, table.data)
     saved = load_model(model)
     if report or recount:
         saved.require_printed("--report" if report else "--recount")
@@ -116,7 +116,7 @@ def by_column(
     """Show each column's bands in a scorecard, with their points, rows and evidence."""
     if not table.data and (target or weight):
         raise ValueError("--target and --weight name columns of a table. Give it after the model.")
-    check_outputs({"a table": out}, table.data, model)
+    check_paths({"a table": out}, table.data, model)
     saved = load_model(model)
     saved.require_scorecard("by-column")
     if table.data:

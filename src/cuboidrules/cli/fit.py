@@ -14,7 +14,7 @@ from cuboidrules.cli import flags
 from cuboidrules.cli.display import note, progress, table_text
 from cuboidrules.cli.flags import Decision, Learning, option
 from cuboidrules.cli.models import SavedModel, decided
-from cuboidrules.cli.outputs import check_outputs, save_report, save_text
+from cuboidrules.cli.outputs import check_paths, save_report, save_text
 lazy from cuboidrules.cli import scoring
 lazy from cuboidrules.cli.inputs import Rows, read_examples
 lazy from cuboidrules.cli.learners import cuboid_learner, fixed_rules_file
@@ -69,7 +69,7 @@ def fit(learning: Learning, request: Request, decision: Decision, table: flags.T
     """Learn rules, and print them with their scores on unseen rows."""
     request.check(decision)
     outputs = {"JSON": request.out, "a report": request.report}
-    check_outputs(outputs, table.data, fixed_rules_file(learning))
+    check_paths(outputs, table.data, fixed_rules_file(learning))
     rows, habits = read_examples(table, learning)
     estimator, unused = cuboid_learner(request.model, rows, learning, request.lists)
     if unused:

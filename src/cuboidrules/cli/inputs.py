@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Container, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,6 @@ from cuboidrules.cli import flags
 from cuboidrules.cli.display import note, note_list, progress
 from cuboidrules.files.data_file import DataFile
 from cuboidrules.files.options import Habits, ReadOptions
-from cuboidrules.tables.naming import suggestion
 from cuboidrules.tables.row_ids import is_row_id
 from cuboidrules.tables.targets import label_tuple, read_labels
 from cuboidrules.tables.words import NULL_WORDS, counted, listed
@@ -27,7 +25,7 @@ class InputFile(DataFile):
 
     def __init__(self, table: flags.File, habits: Habits | None = None) -> None:
         options = flags.given(vars(table))
-        require_file(options.pop("data"))
+        del options["data"]
         if table.delimiter in ("tab", r"\t"):
             options["delimiter"] = "\t"
         options["ordered"] = dict(map(_levels, options.get("ordered", ())))
@@ -69,13 +67,6 @@ class InputFile(DataFile):
         if not frame.shape[1]:
             raise ValueError("No column is left to learn from.")
         return frame
-
-
-def require_file(path: str) -> None:
-    if path != "-" and not Path(path).exists():
-        folder = Path(path).parent
-        names = [entry.name for entry in folder.iterdir()] if folder.is_dir() else []
-        raise ValueError(f"There is no file {path!r}.{suggestion(Path(path).name, names)}")
 
 
 def _levels(entry: str) -> tuple[str, list[str]]:

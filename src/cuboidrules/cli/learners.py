@@ -7,7 +7,7 @@ from typing import Any
 
 import cuboidrules
 from cuboidrules.cli.flags import Learning, given, pairs
-from cuboidrules.cli.inputs import Rows, require_file
+from cuboidrules.cli.inputs import Rows
 from cuboidrules.cli.models import find_label
 from cuboidrules.files.decoding import read_text
 from cuboidrules.models.literals import read_number
@@ -61,11 +61,7 @@ def cuboid_learner(
 
 def fixed_rules_file(learning: Learning) -> str | None:
     """`--fixed-rules` names a file, unless it is a rule itself."""
-    given = learning.fixed_rules
-    if not given or _RULE.match(given):
-        return None
-    require_file(given)
-    return given
+    return None if _RULE.match(learning.fixed_rules or "") else learning.fixed_rules
 
 
 def read_directions(

@@ -14,11 +14,10 @@ from cuboidrules.cli import flags
 from cuboidrules.cli.advice import in_flags
 from cuboidrules.cli.display import note
 from cuboidrules.cli.flags import option
-from cuboidrules.cli.outputs import check_outputs, save_text
+from cuboidrules.cli.outputs import check_paths, save_text
 from cuboidrules.export.dialects import DIALECTS
 from cuboidrules.files.options import Habits
 lazy from cuboidrules import ClusterRules, RuleList, Scorecard, from_json
-lazy from cuboidrules.cli.inputs import require_file
 lazy from cuboidrules.export.grammar import is_scorecard
 lazy from cuboidrules.export.outputs import needs_label
 lazy from cuboidrules.files.decoding import read_text
@@ -59,7 +58,6 @@ class SavedModel(NamedTuple):
 
 def load_model(path: str) -> SavedModel:
     """From JSON or text."""
-    require_file(path)
     if path == "-":
         raise ValueError("The model must be a file. Only the table can come from standard input.")
     if path.lower().endswith(_TABLES):
@@ -90,7 +88,7 @@ def decide(model: flags.Model, decision: flags.Decision, out: flags.ModelOut = N
     """Choose a model's cut-off, by a threshold, by costs or by a budget."""
     if decision == flags.Decision():
         raise ValueError("Pass one of --threshold, --costs and --budget.")
-    check_outputs({"JSON": out}, model)
+    check_paths({"JSON": out}, model)
     saved = load_model(model)
     saved.require_printed("decide")
     _show_and_save(SavedModel(decided(saved.rules, decision), saved.habits), out)
@@ -104,7 +102,7 @@ def scale(
     out: flags.ModelOut = None,
 ) -> None:
     """Put a scorecard of two classes on a lender's scale, where higher is safer."""
-    check_outputs({"JSON": out}, model)
+    check_paths({"JSON": out}, model)
     saved = load_model(model)
     saved.require_scorecard("scale")
     _show_and_save(SavedModel(saved.rules.scaled(points, odds, double), saved.habits), out)
@@ -167,7 +165,7 @@ def export(
             raise ValueError(f"--{name} does not apply to --to {to}.")
     if to == "excel" and out in (None, "-"):
         raise ValueError("--to excel writes a workbook, so it needs --out FILE.xlsx.")
-    check_outputs({"a workbook" if to == "excel" else "text": out}, model)
+    check_paths({"a workbook" if to == "excel" else "text": out}, model)
     saved = load_model(model)._replace(include_rows=include_rows)
     if to == "text":
         save_text(saved.to_text(), out)

@@ -11,7 +11,7 @@ from cuboidrules.cli import flags
 from cuboidrules.cli.display import note, printable, table_text
 from cuboidrules.cli.flags import option
 from cuboidrules.cli.models import load_model
-from cuboidrules.cli.outputs import check_outputs, save_frame
+from cuboidrules.cli.outputs import check_paths, save_frame
 lazy from cuboidrules.analysis.monitoring import column_totals, monitoring_frames, verdict_text
 lazy from cuboidrules.analysis.shifts import SHIFTS
 lazy from cuboidrules.cli.new_rows import read_new_rows
@@ -40,7 +40,7 @@ def monitor(
     """Compare new rows with training: who comes and, if known, how they turn out."""
     if period and not by:
         raise ValueError("--period groups the dates of a column. Name it with --by.")
-    check_outputs({"a table": out}, table.data, model)
+    check_paths({"a table": out}, table.data, model)
     saved = load_model(model)
     saved.require_printed("monitor")
     field = Field(by, Kind.TIME if period else Kind.NOMINAL) if by else None

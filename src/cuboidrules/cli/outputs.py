@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -15,6 +16,7 @@ from cuboidrules.cli.display import note, progress
 from cuboidrules.saving.whole import whole_file
 lazy from cuboidrules.files import writing
 lazy from cuboidrules.files.data_file import DataFile
+lazy from cuboidrules.tables.naming import suggestion
 lazy from cuboidrules.views.report import page_html
 lazy from cuboidrules.views.review import Review
 lazy from cuboidrules.views.workbook import write_review
@@ -37,12 +39,14 @@ _SUFFIXES = {
 }
 _STANDARD_INPUT, _STANDARD_OUTPUT = 0, 1  # File descriptors.
 
-type Added = Mapping[str, pa.Array]
+type Added = Mapping[str, Any]  # Columns of results, by name.
 type Batch = tuple[Sequence[pa.Array], Added]  # Some rows' own cells, and their results.
 
 
-def check_outputs(outputs: Mapping[str, str | None], *inputs: str | None) -> None:
+def check_paths(outputs: Mapping[str, str | None], *inputs: str | None) -> None:
     """Refuse before the work starts, not after it. The keys say what each output will hold."""
+    for given in filter(None, inputs):
+        _check_input(given)
     paths = {form: Path(out) for form, out in outputs.items() if out and out != "-"}
     if len({path.resolve() for path in paths.values()}) < len(paths):
         raise ValueError("Two outputs have the same path. Give each its own.")
@@ -62,15 +66,21 @@ def check_outputs(outputs: Mapping[str, str | None], *inputs: str | None) -> Non
             raise ValueError(
                 f"Cannot write {suffix} files: this output is {form}. Choose {remedy}."
             )
+
+
+def _check_input(given: str) -> None:
+    path = Path(given)
+    if given != "-" and not path.exists():
+        names = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
+        raise ValueError(f"There is no file {given!r}.{suggestion(path.name, names)}")
     # With `>> data.csv`, a command that streams would read its own output without end.
-    for given in filter(None, inputs):
-        if _is_same_file(given, _STANDARD_OUTPUT):
-            raise ValueError(f"Standard output goes to the input, {given}. Send it elsewhere.")
+    if _is_same_file(path, _STANDARD_OUTPUT):
+        raise ValueError(f"Standard output goes to the input, {given}. Send it elsewhere.")
 
 
-def _is_same_file(path: Path | str, other: str | int) -> bool:
+def _is_same_file(path: Path, other: str | int) -> bool:
     try:
-        return os.path.isfile(path) and os.path.samefile(path, other)
+        return path.is_file() and os.path.samefile(path, other)
     except OSError:
         return False
 
@@ -111,11 +121,7 @@ def save_report(review: Review, out: str, size_path: Any = None) -> None:
 def save_frame(frame: Any, out: str) -> None:
     """Write a small table of results."""
     with destination(out) as stream:
-        write_table(stream, out, [([], arrays(frame))])
-
-
-def arrays(frame: Any) -> dict[str, pa.Array]:
-    return {name: pa.array(column, from_pandas=True) for name, column in frame.items()}
+        write_table(stream, out, [([], frame)])
 
 
 def write_table(
@@ -130,7 +136,7 @@ def write_table(
 
     def columns(spell: Callable[[pa.Array], pa.Array]) -> Iterator[list[pa.Array]]:
         for cells, results in chain([first, *second], batches):
-            yield [*cells, *map(spell, results.values())]
+            yield [*cells, *(spell(pa.array(results[name], from_pandas=True)) for name in results)]
 
     if suffix in (".parquet", ".pq"):
         writing.write_parquet(stream, [*names, *added], columns(_spelled_out))
@@ -142,7 +148,7 @@ def write_table(
         has_commas = (
             file and file.source.delimiter and file.habits.decimal == "," and delimiter != ","
         )
-        rows = columns(_with_decimal_comma if has_commas else lambda column: column)
+        rows = columns(partial(_for_text, has_commas=bool(has_commas)))
         encoding = file.source.encoding if file and out not in (None, "-") else "utf-8"
         writing.write_delimited(stream, [*header, *added], rows, delimiter, encoding)
 
@@ -161,10 +167,10 @@ def _spelled_out(column: pa.Array) -> pa.Array:
     return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
 
 
-def _with_decimal_comma(column: Any) -> pa.Array:
-    if pa.types.is_dictionary(column.type):
-        values = _with_decimal_comma(column.dictionary)
-        return pa.DictionaryArray.from_arrays(column.indices, values)
-    if pa.types.is_floating(column.type):
-        return pc.replace_substring(pc.cast(column, pa.string()), ".", ",")
-    return column
+def _for_text(column: pa.Array, has_commas: bool) -> pa.Array:
+    """Results repeat, so each distinct one is spelled only once."""
+    column = column.dictionary_encode()
+    if not (has_commas and pa.types.is_floating(column.type.value_type)):
+        return column
+    values = pc.replace_substring(column.dictionary.cast(pa.string()), ".", ",")
+    return pa.DictionaryArray.from_arrays(column.indices, values)

@@ -11,18 +11,15 @@ lazy import pyarrow as pa
 from cuboidrules.cli import flags
 from cuboidrules.cli.flags import option
 from cuboidrules.cli.models import find_label, load_model
-from cuboidrules.cli.outputs import Added, arrays, check_outputs
+from cuboidrules.cli.outputs import Added, check_paths
 lazy from cuboidrules import ClusterRules, RuleList, Scorecard
-lazy from cuboidrules.analysis.carrying import reported_class
+lazy from cuboidrules.analysis.carrying import is_counted, reported_class
 lazy from cuboidrules.analysis.what_if.limits import flag_field
 lazy from cuboidrules.cli.learners import read_directions
 lazy from cuboidrules.cli.new_rows import add_columns
 lazy from cuboidrules.models.literals import read_bare, read_time
 lazy from cuboidrules.models.ordering import rarer_class
 lazy from cuboidrules.tables.words import find_name
-
-# Each row's place among the values, if not its own; the values by name; and class shares.
-type _Results = tuple[pa.Array | None, dict[str, np.ndarray], np.ndarray | None]
 
 
 def predict(
@@ -40,7 +37,7 @@ def predict(
     ] = None,
 ) -> None:
     """Add each row's prediction, probability, and rule or points to a table."""
-    check_outputs({"a table": out}, table.data, model)
+    check_paths({"a table": out}, table.data, model)
     saved = load_model(model)
     if explain or interval is not None:
         saved.require_printed("--explain" if explain else "--interval")
@@ -48,68 +45,46 @@ def predict(
         saved.require_scorecard("--n-reasons")
 
     def results(frame: pd.DataFrame) -> Added:
-        added = _results(saved.rules, frame, interval)
-        return added | _reasons(saved.rules, frame, n_reasons) if explain or n_reasons else added
+        added = _answers(saved.rules, frame, interval)
+        if explain or n_reasons:
+            explained = saved.rules.explain(frame, *([n_reasons] if n_reasons else []))
+            # The rows' own values come after the flags, and may have any names.
+            added |= explained.loc[:, :"flags"].filter(regex="^reason|^flags").items()
+        return added
 
     add_columns(saved, table, out, results)
 
 
-def _results(rules: Any, frame: pd.DataFrame, coverage: float | None) -> dict[str, pa.Array]:
+def _answers(rules: Any, frame: pd.DataFrame, coverage: float | None) -> dict[str, Any]:
     """The prediction, then how sure it is, and then what gave it."""
-    places, results, shares = (_by_rule if isinstance(rules, RuleList) else _by_row)(rules, frame)
-
-    def cells(values: Any) -> pa.Array:
-        array = pa.array(values, from_pandas=True)
-        return array if places is None else pa.DictionaryArray.from_arrays(places, array)
-
-    predictions = results.pop("prediction")
-    added = {"prediction": cells(predictions)}
-    if coverage is not None:
-        added |= arrays(rules.predict_interval(frame, coverage))
-    if shares is not None and (event := _event_position(rules)) is not None:
-        added[f"probability_{rules.classes[event]}"] = cells(shares[:, event])
-    elif shares is not None:
-        codes = pd.Index(rules.classes).get_indexer(predictions)
-        added["share"] = cells(shares[np.arange(len(codes)), codes])
-    return added | {name: cells(values) for name, values in results.items()}
-
-
-def _reasons(rules: Any, frame: pd.DataFrame, n_reasons: int | None) -> dict[str, pa.Array]:
-    explained = rules.explain(frame, n_reasons) if n_reasons else rules.explain(frame)
-    # The rows' own values follow these, and may have any names.
-    words = explained.loc[:, :"flags"].filter(regex=r"^reason(_\d+)?$|^flags$")
-    return arrays(words)
-
-
-def _by_rule(rules: Any, frame: pd.DataFrame) -> _Results:
-    """Each rule's cells are made once. Rows only point to them."""
-    results = {"prediction": rules._outputs, "rule": np.arange(len(rules) + 1)}
-    deciding = pa.array(rules.apply(frame).astype(np.int32))
-    # Rules from text have no shares until they are counted.
-    has_shares = rules.classes and all(rule.tally for rule in rules._all_rules)
-    return deciding, results, rules._shares if has_shares else None
-
-
-def _by_row(rules: Any, frame: pd.DataFrame) -> _Results:
-    """A scorecard has points, a nearest-cuboid model a cluster, and a forest neither."""
-    table = rules._read(frame)
+    table, details = rules._read(frame), {}
     if isinstance(rules, ClusterRules):
-        explained = rules.explain(frame)
-        results = {n: explained[n].to_numpy() for n in ("prediction", "cluster", "distance")}
-    else:
-        results = {"prediction": rules.predict(table)}
-    if getattr(rules, "points_for", None) is not None:
-        results["points"] = rules.points(table)
-    elif hasattr(rules, "points") and rules.classes:
+        details = dict(rules.explain(frame)[["prediction", "cluster", "distance"]])
+    elif isinstance(rules, RuleList):
+        details = {"rule": rules.apply(table)}
+    elif isinstance(rules, Scorecard) and rules.points_for is not None:
+        details = {"points": rules.points(table)}
+    elif isinstance(rules, Scorecard) and rules.classes:
         by_class = zip(rules.classes, rules.points(table).T, strict=True)
-        results |= {f"points_{label}": points for label, points in by_class}
-    return None, results, rules.predict_proba(table) if rules.classes else None
+        details = {f"points_{label}": points for label, points in by_class}
+    predicted = details["prediction"] if "prediction" in details else rules.predict(table)
+    added = {"prediction": predicted}
+    if coverage is not None:
+        added |= rules.predict_interval(frame, coverage).items()
+    # A list from text has no probabilities until it is counted.
+    if rules.classes and (not isinstance(rules, RuleList) or is_counted(rules)):
+        shares = rules.predict_proba(table)
+        if len(rules.classes) == 2:
+            event = _event_position(rules)
+            added[f"probability_{rules.classes[event]}"] = shares[:, event]
+        else:
+            codes = pd.Index(rules.classes).get_indexer(predicted)
+            added["share"] = shares[np.arange(len(codes)), codes]
+    return added | details
 
 
-def _event_position(rules: Any) -> int | None:
+def _event_position(rules: Any) -> int:
     """Of two classes, that of the event, or else of the rarer."""
-    if len(rules.classes or ()) != 2:
-        return None
     if isinstance(rules, ClusterRules):
         shares = np.eye(2)[rules.targets] if rules.shares is None else rules.shares
         return rarer_class(rules.n_rows @ shares)
@@ -132,7 +107,7 @@ def what_if(
     out: flags.TableOut = None,
 ) -> None:
     """Add the least change that would give each row another class."""
-    check_outputs({"a table": out}, table.data, model)
+    check_paths({"a table": out}, table.data, model)
     saved = load_model(model)
     saved.require_printed("what-if")
     rules, known = saved.rules, list(saved.rules._fields)
@@ -149,8 +124,8 @@ def what_if(
         return {
             "prediction": predictions,
             "to": pa.array(found["to"], predictions.type, from_pandas=True),
-            "changes": pa.array(found["description"].astype(object), pa.string(), from_pandas=True),
-            **arrays(found[["distance", "probability"]]),
+            "changes": found["description"],
+            **found[["distance", "probability"]],
         }
 
     members = [flag_field(name) for group in rules.provenance.one_hot for name in group.columns]

@@ -1,7 +1,7 @@
 """Rules and clusters as boxes in two chosen columns."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,19 +20,23 @@ class Box(NamedTuple):
     """A shadow on the plane of two columns."""
 
     output: Any  # None for a neutral colour.
-    sides: tuple[Condition | None, Condition | None]  # None: any value of that column.
+    sides: tuple[Condition | None, ...]  # Across and up. None: any value of that column.
     label: str = ""
     is_whole: bool = True  # False if the rule also tests columns that are not shown.
+
+
+def _sides(conditions: Iterable[Condition], names: Sequence[str]) -> tuple[Condition | None, ...]:
+    tests = {condition.column: condition for condition in conditions}
+    return (*map(tests.get, names), None)[:2]
 
 
 def rule_boxes(model: Any, names: Sequence[str]) -> list[Box]:
     """The IF rules of a list or scorecard that test either column."""
     boxes = []
     for index, (rule, output) in enumerate(zip(model, _box_outputs(model), strict=True)):
-        tests = {condition.column: condition for condition in rule.conditions}
-        across, up = (*map(tests.get, names), None)[:2]
-        if (across or up) and not isinstance(rule, LinearTerm):
-            boxes.append(Box(output, (across, up), str(index), set(tests) <= set(names)))
+        if any(sides := _sides(rule.conditions, names)) and not isinstance(rule, LinearTerm):
+            is_whole = all(condition.column in names for condition in rule.conditions)
+            boxes.append(Box(output, sides, str(index), is_whole))
     return boxes[:MOST_BOXES]
 
 
@@ -51,12 +55,8 @@ def _box_outputs(model: Any) -> list[Any]:
 
 def cluster_boxes(clusters: Sequence[Any], names: Sequence[str]) -> list[Box]:
     """The clusters with most rows."""
-    boxes = []
-    for cluster in sorted(clusters, key=lambda cluster: -cluster.n_rows)[:MOST_BOXES]:
-        conditions = {condition.column: condition for condition in cluster.cuboid.conditions()}
-        across, up = (*map(conditions.get, names), None)[:2]
-        boxes.append(Box(cluster.output, (across, up)))
-    return boxes
+    largest = sorted(clusters, key=lambda cluster: -cluster.n_rows)[:MOST_BOXES]
+    return [Box(each.output, _sides(each.cuboid.conditions(), names)) for each in largest]
 
 
 def telling_columns(model: Any) -> list[str]:
@@ -65,7 +65,8 @@ def telling_columns(model: Any) -> list[str]:
     if not rows:
         rows.update(condition.column for own in model._antecedents for condition in own)
     spare = [field.name for field in model.schema.fields if field.kind is not Kind.NOMINAL]
-    return list(dict.fromkeys([*(name for name, _ in rows.most_common(2)), *spare]))[:2]
+    names = [*(name for name, _ in rows.most_common(2)), *spare] or model._fields
+    return list(dict.fromkeys(names))[:2]
 
 
 def chosen_names(columns: Sequence[Any], schema: Schema) -> list[str]:

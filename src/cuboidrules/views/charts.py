@@ -1,6 +1,7 @@
 """Draws figures about rules, columns and sizes onto given axes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -11,26 +12,16 @@ from cuboidrules.models.literals import number_text, value_text
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.terms import LinearTerm, Term
 from cuboidrules.models.wording import class_text, conditions_text, figure_text, name_text
+from cuboidrules.views import style
 from cuboidrules.views.panels import clipped
-from cuboidrules.views.style import (
-    BLUE,
-    GREY,
-    INK,
-    MOST_IN_LEGEND,
-    ORANGE,
-    class_colours,
-    label_rows,
-    legend_above,
-    tidy,
-)
+from cuboidrules.views.style import BLUE, GREY, INK, MOST_IN_LEGEND, ORANGE, PALETTE, tidy
 from cuboidrules.views.summary import SOURCES, Summary, term_reaches
 
 MOST_RULES = 40
-# The figures that a page is about, and then the earlier ones beside them.
-_LOOKS = [
-    {"color": ORANGE, "linewidth": 2, "zorder": 3},
-    {"color": INK, "linewidth": 1, "linestyle": "--"},
-]
+_AT_THE_END = {
+    "loc": "lower right",
+    "bbox_to_anchor": (1, 1),
+}  # A legend may reach back over labels.
 
 
 def draw_rules(axes: Sequence[Any], summary: Summary, wording: int) -> None:
@@ -42,13 +33,13 @@ def draw_rules(axes: Sequence[Any], summary: Summary, wording: int) -> None:
         raise ValueError("These rules have no counts to plot. Pass X and y, or recount them.")
     model, figures, (left, right) = summary.model, summary.shown.figures, axes
     source = SOURCES[summary.source][0].lower()
-    if isinstance(model, Scorecard):
+    if summary.is_card:
         kept = _draw_points(left, model, wording)
     else:
         kept = _largest(left, figures["rows"].to_numpy())
         left.barh(np.arange(len(kept)), figures["coverage"].iloc[kept], height=0.65, color=BLUE)
-        _as_percent(left.xaxis)
-        label_rows(left, [_rule_label(model, index, wording) for index in kept])
+        style.as_percent(left.xaxis)
+        _label_rows(left, [_rule_label(model, index, wording) for index in kept])
         tidy(left, f"Coverage of\n{source}", grid="x")
 
     figures, places = figures.loc[kept], np.arange(len(kept))
@@ -65,9 +56,9 @@ def draw_rules(axes: Sequence[Any], summary: Summary, wording: int) -> None:
             right.scatter(
                 earlier, places, 70, INK, marker="|", zorder=4, label=summary.earlier_name
             )
-            _legend_above(right, ncols=1)
+            style.legend_above(right, **_AT_THE_END)
         right.set_xlim(0, min(right.get_xlim()[1], 1))
-        _as_percent(right.xaxis)
+        style.as_percent(right.xaxis)
         label = name.capitalize()
         if summary.event is not None:
             label = f"Rate of {clipped(summary.event_name, 18)}"
@@ -82,19 +73,17 @@ def _draw_points(ax: Any, card: Scorecard, wording: int) -> np.ndarray:
     kept = _largest(ax, abs(reaches).max(axis=1))
     reaches, places = reaches[kept], np.arange(len(kept))
     if card.classes is not None and len(card.start) > 1:
-        for own, label, colour in zip(
-            reaches.T, card.classes, class_colours(len(card.start)), strict=True
-        ):
+        for own, label, colour in zip(reaches.T, card.classes, cycle(PALETTE), strict=False):
             name = clipped(name_text(label), 14)
             ax.scatter(own[own != 0], places[own != 0], 24, colour, label=f" {name}", zorder=3)
         if len(card.start) <= MOST_IN_LEGEND:
-            _legend_above(ax, ncols=2)
+            style.legend_above(ax, ncols=2, **_AT_THE_END)
     else:
         ax.barh(places, reaches[:, 0], height=0.65, color=np.where(reaches[:, 0] > 0, ORANGE, BLUE))
     ax.axvline(0, color=GREY, linewidth=1)
     ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     texts = (_term_label(card, card[index]) for index in kept)
-    label_rows(ax, [f"{i}: {clipped(text, wording)}" for i, text in zip(kept, texts, strict=True)])
+    _label_rows(ax, [f"{i}: {clipped(text, wording)}" for i, text in zip(kept, texts, strict=True)])
     label = card.points_for
     subject = "" if label is None else f" for {clipped(class_text(label, card.target), 24)}"
     if card._multiplies:
@@ -103,34 +92,13 @@ def _draw_points(ax: Any, card: Scorecard, wording: int) -> np.ndarray:
     return kept
 
 
-def draw_gains(ax: Any, curves: Mapping[str, np.ndarray], base_rate: float) -> None:
-    ax.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle=":", label="chance")
-    ax.plot([0, base_rate, 1], [0, 1, 1], color=GREY, linewidth=1, alpha=0.5, label="perfect")
-    for (name, curve), look in zip(curves.items(), _LOOKS, strict=False):
-        ax.plot(*curve, label=name, **look)
-    ax.legend(frameon=False, loc="lower right", reverse=True)
-    _as_percent(ax.xaxis, ax.yaxis, n_ticks=7)
-    tidy(ax, "Rows, riskiest first", "Events found", grid="both")
-
-
-def draw_calibration(ax: Any, bins: Mapping[str, np.ndarray], event: str) -> None:
-    top = min(1.1 * max(own[:2].max() for own in bins.values()), 1)
-    ax.plot([0, top], [0, top], color=GREY, linewidth=1, linestyle=":")
-    for (name, (expected, actual, _)), look in zip(bins.items(), _LOOKS, strict=False):
-        ax.plot(expected, actual, marker="o", markersize=4, label=name, **look)
-    ax.legend(frameon=False, loc="upper left")
-    _as_percent(ax.xaxis, ax.yaxis, n_ticks=7)
-    event = clipped(event, 24)
-    tidy(ax, f"Predicted probability of {event}", f"Actual rate of {event}", grid="both")
-
-
 def draw_weights(ax: Any, weights: pd.Series, top: int, label: str) -> None:
     largest = weights.sort_values(ascending=False, kind="stable").iloc[:top]
     bars = ax.barh(np.arange(len(largest)), largest, height=0.65, color=BLUE)
     ax.bar_label(bars, [f"{weight:.3f}" for weight in largest], padding=3, fontsize="small")
     ax.margins(x=0.15)
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    label_rows(ax, [clipped(name_text(name), 28) for name in largest.index])
+    _label_rows(ax, [clipped(name_text(name), 28) for name in largest.index])
     part = f" (largest {len(largest)} of {len(weights):,})" if len(largest) < len(weights) else ""
     tidy(ax, f"{label}{part}", grid="x")
 
@@ -159,18 +127,6 @@ def draw_size_path(ax: Any, path: pd.DataFrame, name: str) -> None:
     tidy(ax, "Conditions (points are labelled by penalty)", label, grid="y")
 
 
-def draw_residuals(ax: Any, residuals: np.ndarray, weights: np.ndarray | None) -> None:
-    """A histogram with round edges, whose outer bars take in the tails: no outlier shows."""
-    reach = np.quantile(np.abs(residuals), 0.99, method="lower") or 1.0
-    n_bins = int(np.clip(np.sqrt(len(residuals)), 6, 40))
-    edges = MaxNLocator(n_bins, symmetric=True).tick_values(-reach, reach)
-    ax.hist(np.clip(residuals, edges[0], edges[-1]), edges, weights=weights, color=BLUE, rwidth=0.9)
-    ax.axvline(0, color=GREY, linewidth=1)
-    ax.xaxis.set_major_locator(MaxNLocator(5))
-    ax.xaxis.set_major_formatter(lambda value, _: figure_text(value))
-    tidy(ax, "Actual minus predicted", "Rows", grid="y")
-
-
 def _largest(ax: Any, sizes: np.ndarray) -> np.ndarray:
     """Of a very long model, the rules that matter most, in their order."""
     if len(sizes) > MOST_RULES:
@@ -192,13 +148,8 @@ def _term_label(card: Scorecard, term: Term) -> str:
     return f"{value_text(term.column)}, {number_text(term.lower)} to {number_text(term.upper)}"
 
 
-def _as_percent(*axes: Any, n_ticks: int = 3) -> None:
-    for axis in axes:
-        axis.set_major_locator(MaxNLocator(n_ticks, steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
-
-
-def _legend_above(ax: Any, ncols: int) -> None:
-    """It ends with the axes, and may reach back over their labels."""
-    spacing = {"labelspacing": 0.2, "columnspacing": 0.6}
-    legend_above(ax, loc="lower right", bbox_to_anchor=(1, 1), ncols=ncols, **spacing)
+def _label_rows(ax: Any, labels: Sequence[str]) -> None:
+    """Name the bars of a horizontal chart, the first on top."""
+    ax.set_yticks(range(len(labels)), labels, **style.AS_TEXT)
+    ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)
+    ax.tick_params(axis="y", length=0)

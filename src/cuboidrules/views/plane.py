@@ -1,7 +1,7 @@
 """Draws boxes over the rows of a table, in two columns."""
 
 from collections.abc import Sequence
-from itertools import product
+from itertools import cycle, product
 from typing import Any
 
 import numpy as np
@@ -16,61 +16,12 @@ from cuboidrules.tables.targets import label_tuple, read_labels, read_values
 from cuboidrules.views.boxes import Box
 from cuboidrules.views.panels import clipped
 from cuboidrules.views.scales import NumericScale, Scale, scale_for
-from cuboidrules.views.style import (
-    AS_TEXT,
-    GREY,
-    INK,
-    MOST_IN_LEGEND,
-    class_colours,
-    legend_above,
-    tidy,
-)
+from cuboidrules.views.style import AS_TEXT, GREY, INK, MOST_IN_LEGEND, PALETTE, legend_above, tidy
 
 _MOST_POINTS = 5000
 
 
-class _ClassColours:
-    def __init__(self, classes: Sequence[Any], y: Any, n_rows: int) -> None:
-        found, codes = ((), None) if y is None else read_labels(y, n_rows)
-        self._classes = list(dict.fromkeys([*classes, *label_tuple(found)]))
-        self._colours = to_rgba_array(class_colours(len(self._classes)))
-        own = np.array([self._classes.index(label) for label in label_tuple(found)])
-        self.targets = None if codes is None else own[codes]
-
-    def of_targets(self, targets: np.ndarray) -> np.ndarray:
-        return self._colours[targets.astype(np.intp)]
-
-    def of_output(self, output: Any) -> Any:
-        return INK if output is None else self._colours[self._classes.index(output)]
-
-    def explain(self, ax: Any) -> None:
-        if len(self._classes) > MOST_IN_LEGEND:
-            return
-        marks = [Line2D([], [], marker="o", linestyle="", color=c) for c in self._colours]
-        labels = [clipped(value_text(label), 18) for label in self._classes]
-        ncols = max(1, 48 // (5 + max(map(len, labels))))
-        layout = {"loc": "lower left", "bbox_to_anchor": (0, 1), "columnspacing": 0.8}
-        legend_above(ax, marks, labels, ncols=ncols, **layout)
-
-
-class _ValueColours:
-    def __init__(self, targets: np.ndarray | None, ends: Sequence[float]) -> None:
-        self.targets = targets
-        self._map = ScalarMappable(Normalize(min(ends, default=0), max(ends, default=0)), "viridis")
-
-    def of_targets(self, targets: np.ndarray) -> np.ndarray:
-        return self._map.to_rgba(targets)
-
-    def of_output(self, output: Any) -> Any:
-        return INK if output is None else self._map.to_rgba(np.array([output]))[0]
-
-    def explain(self, ax: Any) -> None:
-        bar = ax.figure.colorbar(self._map, ax=ax, aspect=30)
-        bar.outline.set_visible(False)
-        bar.set_label("Output")
-
-
-_Colours = _ClassColours | _ValueColours
+type _Colours = dict[Any, Any]  # By a box's output.
 
 
 def draw_plane(
@@ -89,18 +40,22 @@ def draw_plane(
         scale_for(field, values, [s for box in boxes if (s := box.sides[side])])
         for side, (field, values) in enumerate([*columns, strip][:2])
     )
-    colours: _Colours
+    rng = np.random.default_rng(0)
+    rows = rng.choice(n_rows, min(n_rows, _MOST_POINTS), replace=False)
     if classes is None:
         values = None if y is None else read_values(y, n_rows)
-        typical: Any = [] if values is None else np.quantile(values, [0.05, 0.95])
-        outputs = [box.output for box in boxes if box.output is not None]
-        colours = _ValueColours(values, [*outputs, *typical])
+        of_rows, of_boxes = _by_value(ax, {box.output for box in boxes} - {None}, values, rows)
     else:
-        colours = _ClassColours(classes, y, n_rows)
-
-    _draw_rows(ax, across, up, colours)
-    _draw_boxes(ax, boxes, across, up, colours)
-    colours.explain(ax)
+        found, codes = ((), None) if y is None else read_labels(y, n_rows)
+        of_rows, of_boxes = GREY, _by_class(ax, [*classes, *label_tuple(found)])
+        if codes is not None:
+            # The rarest class is drawn last, or the others would hide it.
+            rows = rows[np.argsort(-np.bincount(codes)[codes[rows]], kind="stable")]
+            of_rows = to_rgba_array([of_boxes[label] for label in label_tuple(found)])[codes[rows]]
+    x, y = (s.places[rows] + s.jitter[rows] * rng.uniform(-1, 1, len(rows)) for s in (across, up))
+    size = np.clip(8000 / len(rows), 4, 22)
+    ax.scatter(x, y, s=size, c=of_rows, alpha=0.7, linewidths=0, zorder=2)
+    _draw_boxes(ax, boxes, across, up, of_boxes)
 
     places, labels = across.ticks()
     is_crowded = len(labels) * max(map(len, labels), default=0) > 56
@@ -113,22 +68,32 @@ def draw_plane(
     tidy(ax, *(clipped(value_text(field.name), 48) for field, _ in columns))
 
 
-def _draw_rows(ax: Any, across: Scale, up: Scale, colours: _Colours) -> None:
-    rng = np.random.default_rng(0)
-    rows = rng.choice(len(up.places), min(len(up.places), _MOST_POINTS), replace=False)
-    if isinstance(colours, _ClassColours) and colours.targets is not None:
-        # The rarest class is drawn last, or the others would hide it.
-        rows = rows[np.argsort(-np.bincount(colours.targets)[colours.targets[rows]], kind="stable")]
-    x, y = (s.places[rows] + s.jitter[rows] * rng.uniform(-1, 1, len(rows)) for s in (across, up))
-    colour = GREY if colours.targets is None else colours.of_targets(colours.targets[rows])
-    size = np.clip(8000 / len(rows), 4, 22)
-    ax.scatter(x, y, s=size, c=colour, alpha=0.7, linewidths=0, zorder=2)
+def _by_class(ax: Any, labels: Sequence[Any]) -> _Colours:
+    """With a legend, unless it would be too long."""
+    colours = dict(zip(dict.fromkeys(labels), cycle(PALETTE), strict=False))
+    if len(colours) <= MOST_IN_LEGEND:
+        marks = [Line2D([], [], marker="o", linestyle="", color=c) for c in colours.values()]
+        names = [clipped(value_text(label), 18) for label in colours]
+        ncols = max(1, 48 // (5 + max(map(len, names))))
+        legend_above(ax, marks, names, ncols=ncols, loc="lower left", bbox_to_anchor=(0, 1))
+    return colours
+
+
+def _by_value(
+    ax: Any, outputs: set[float], values: np.ndarray | None, rows: np.ndarray
+) -> tuple[Any, _Colours]:
+    """The colours of the drawn rows and of the outputs, with a bar that explains them."""
+    ends = [*outputs, *([] if values is None else np.quantile(values, [0.05, 0.95]))]
+    scale = ScalarMappable(Normalize(min(ends, default=0), max(ends, default=0)), "viridis")
+    ax.figure.colorbar(scale, ax=ax, aspect=30, label="Output").outline.set_visible(False)
+    of_rows = GREY if values is None else scale.to_rgba(values[rows])
+    return of_rows, {output: scale.to_rgba(np.array([output]))[0] for output in outputs}
 
 
 def _draw_boxes(ax: Any, boxes: Sequence[Box], across: Scale, up: Scale, colours: _Colours) -> None:
     labels: dict[tuple[int, int], list[Any]] = {}
     for box in boxes:
-        colour = colours.of_output(box.output)
+        colour = colours.get(box.output, INK)
         parts = list(product(across.spans(box.sides[0]), up.spans(box.sides[1])))
         for (left, right), (bottom, top) in parts:
             tint = min(0.12, 1 / len(boxes)) if box.is_whole and colour is not INK else 0

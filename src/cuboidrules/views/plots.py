@@ -4,6 +4,7 @@ What needs matplotlib is imported lazily, so that `import *` works without it.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -57,21 +58,17 @@ def plot_cuboids(
     if show == "clusters" or (show is None and has_clusters and not is_printed):
         if not has_clusters:
             raise ValueError("Clusters are in `clusters_`: pass a fitted list or nearest model.")
-        schema: Schema = model.metric_.schema_
-        classes = getattr(model.rules_, "classes", None)
-        heaviest = named_weights(model).nlargest(2).index
-        names = boxes.chosen_names(heaviest if columns is None else columns, schema)
-        read = boxes.read_columns(X, schema, names)
-        drawn = boxes.cluster_boxes(model.clusters_, names)
+        rules, schema = model.rules_, model.metric_.schema_
+        telling = named_weights(model).nlargest(2).index
+        boxes_in = partial(boxes.cluster_boxes, model.clusters_)
     else:
         rules = _printed(model)._with_levels_of(X)
-        schema, classes = rules.schema, rules.classes
-        telling = boxes.telling_columns(rules) or [field.name for field in schema.fields[:2]]
-        names = boxes.chosen_names(telling if columns is None else columns, schema)
-        read = boxes.read_columns(X, schema, names)
-        drawn = boxes.rule_boxes(rules, names)
+        schema, telling = rules.schema, boxes.telling_columns(rules)
+        boxes_in = partial(boxes.rule_boxes, rules)
+    names = boxes.chosen_names(telling if columns is None else columns, schema)
+    read = boxes.read_columns(X, schema, names)
     ax = _axes(ax, (6.4, 4.8))
-    draw_plane(ax, drawn, read, y, classes)
+    draw_plane(ax, boxes_in(names), read, y, rules.classes)
     return ax
 
 
