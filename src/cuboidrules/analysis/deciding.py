@@ -6,7 +6,6 @@ import warnings
 from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -18,10 +17,12 @@ from cuboidrules.models.printed import PrintedModel, with_provenance
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import COST_TOLERANCE, Scorecard, cheapest
 from cuboidrules.models.wording import class_text, percent_text
+from cuboidrules.tables.cells import is_number
 from cuboidrules.tables.naming import suggestion
 from cuboidrules.tables.targets import label_tuple
 
 _BUDGET_TOLERANCE = 1e-12  # 0.29 times 100 rows falls just short of 29.
+_COUNT_FIRST = "Count it first: card = card.recount(X, y)."
 _EARLIER = "That was chosen before the rows were recounted."
 
 
@@ -43,14 +44,25 @@ class _Cutoff:
         return expected[:, event] * (1 + COST_TOLERANCE) < expected[:, 1 - event]
 
 
-def decided_list(model: RuleList, threshold: Any, costs: Any, budget: Any) -> RuleList:
-    classes = _classes(model)
-    shares, sums = model._shares, carried(model).by_line
-    rows, event = sums.n_rows, reported_class(model)
+def decided(model: Any, threshold: Any, costs: Any, budget: Any) -> Any:
+    event = reported_class(model) if len(_classes(model)) == 2 else 0
     cutoff = _read_cutoff(model, event, threshold, costs, budget)
+    if isinstance(model, RuleList):
+        model, remarks = _decided_list(model, event, cutoff)
+    else:
+        model, remarks = _decided_scorecard(model, event, cutoff), []
+    is_counted = isinstance(model, RuleList) or model.counts is not None
+    reach = [_reach_text(model)] if len(model.classes) == 2 and is_counted else []
+    decision = " ".join([cutoff.wording, *reach, *remarks])
+    return with_provenance(model, decision=decision, costs=cutoff.given_costs)
+
+
+def _decided_list(model: RuleList, event: int, cutoff: _Cutoff) -> tuple[RuleList, list[str]]:
+    """With sentences on the rules whose THEN may surprise."""
+    classes, shares, sums = _classes(model), model._shares, carried(model).by_line
+    rows, sentences = sums.n_rows, []
     # A fixed rule is the user's own decision, and a rule without rows has nothing to go by.
     is_kept = (np.arange(len(rows)) < model.provenance.n_fixed_rules) | (rows == 0)
-    sentences = [cutoff.wording]
     if len(classes) > 2:
         codes = cheapest(shares, cutoff.costs)
     elif cutoff.budget is None:
@@ -76,10 +88,7 @@ def decided_list(model: RuleList, threshold: Any, costs: Any, budget: Any) -> Ru
     codes = np.where(is_kept, model._output_codes, codes)
     pairs = zip(model._all_rules, codes.tolist(), strict=True)
     *rules, default = (replace(rule, output=classes[code]) for rule, code in pairs)
-    model = replace(model, rules=tuple(rules), default=default)
-    if len(classes) == 2:
-        sentences.insert(1, _reach_text(model))
-    return with_provenance(model, decision=" ".join(sentences), costs=cutoff.given_costs)
+    return replace(model, rules=tuple(rules), default=default), sentences
 
 
 def under_budget(model: RuleList, budget: float) -> RuleList:
@@ -92,13 +101,10 @@ def under_budget(model: RuleList, budget: float) -> RuleList:
     return with_provenance(model, notes=(*model.provenance.notes, note))
 
 
-def decided_scorecard(card: Scorecard, threshold: Any, costs: Any, budget: Any) -> Scorecard:
+def _decided_scorecard(card: Scorecard, event: int, cutoff: _Cutoff) -> Scorecard:
     classes = _classes(card)
-    event = reported_class(card) if len(classes) == 2 else 0
-    cutoff = _read_cutoff(card, event, threshold, costs, budget)
     if len(classes) > 2 and cutoff.costs is not None:
-        card = replace(card, costs=tuple(map(tuple, cutoff.costs.tolist())))
-        return with_provenance(card, decision=cutoff.wording, costs=cutoff.given_costs)
+        return replace(card, costs=tuple(map(tuple, cutoff.costs.tolist())))
 
     # Risk is the total, or its negative if the points speak for the other class.
     sign, counts = 1 if card.points_for == classes[event] else -1, carried(card)
@@ -111,27 +117,21 @@ def decided_scorecard(card: Scorecard, threshold: Any, costs: Any, budget: Any) 
     elif bands is None:
         raise ValueError(
             "A budget is a share of the counted rows, and this scorecard has no counts. "
-            "Count it first: card = card.recount(X, y)."
+            f"{_COUNT_FIRST}"
         )
     else:
         if counts.unscaled:
-            advice = "Count it first: card = card.recount(X, y)."
-            warnings.warn(
-                f"{ROUGH_COUNTS} So the flagged share may be far off. {advice}", stacklevel=4
-            )
+            doubt = f"{ROUGH_COUNTS} So the flagged share may be far off."
+            warnings.warn(f"{doubt} {_COUNT_FIRST}", stacklevel=4)
         *knocked_out, free = counts.by_knock_out or [bands]
-        pairs, n_rows = (
-            zip(knocked_out, card._knock_out_codes, strict=True),
-            bands.sums.n_rows.sum(),
-        )
+        pairs = zip(knocked_out, card._knock_out_codes, strict=True)
+        n_rows = bands.sums.n_rows.sum()
         spent = sum(own.sums.n_rows.sum() for own, code in pairs if code == event) / n_rows
         left = _budget_left(cutoff.budget, spent, "knock-outs", classes[event])
         counted = sign * free.scores
         flags = _riskiest(counted, free.sums.n_rows / n_rows, left)
         least = int(counted[flags].min() if flags.any() else (sign * bands.scores).max() + 1)
-    card = replace(card, cutoff=least if sign > 0 else 1 - least)
-    reach = "" if bands is None else f" {_reach_text(card)}"
-    return with_provenance(card, decision=cutoff.wording + reach, costs=cutoff.given_costs)
+    return replace(card, cutoff=least if sign > 0 else 1 - least)
 
 
 def restated[Printed: PrintedModel](model: Printed) -> Printed:
@@ -184,10 +184,9 @@ def _reach_text(model: Any) -> str:
 def _classes(model: PrintedModel) -> tuple[Any, ...]:
     if model.classes is None:
         raise ValueError("decide chooses between classes, but these rules predict a number.")
-    if len(model.classes) < 2:
-        raise ValueError(
-            f"decide chooses between classes, but {model.classes[0]!r} is the only one."
-        )
+    first, *others = model.classes
+    if not others:
+        raise ValueError(f"decide chooses between classes, but {first!r} is the only one.")
     return model.classes
 
 
@@ -208,7 +207,7 @@ def _read_cutoff(
         raise ValueError(
             f"{name} is for two classes, but there are {len(classes)}. Give costs instead."
         )
-    if not (_is_amount(value) and value <= 1):
+    if not (is_number(value) and 0 <= float(value) <= 1):
         raise ValueError(f"{name} must be a number from 0 to 1, such as 0.2, not {value!r}.")
     value, label = float(value), class_text(classes[event])
     if budget is not None:
@@ -235,7 +234,7 @@ def _cost_cutoff(costs: Any, classes: tuple[Any, ...], weights: np.ndarray, even
     matrix = np.full((len(classes), len(classes)), np.nan)
     parts = []
     for key, cost in costs.items():
-        if not _is_amount(cost):
+        if not (is_number(cost) and 0 <= float(cost) < math.inf):
             raise ValueError(f"costs must be finite and not negative, but {key!r} has {cost!r}.")
         labels = key if isinstance(key, tuple) and len(key) == 2 else (key,)
         true, *predicted = (class_position(label, classes, "costs") for label in labels)
@@ -279,7 +278,3 @@ def class_position(label: Any, classes: tuple[Any, ...], parameter: str) -> int:
         f"{parameter} names {label!r}, which is none of the classes "
         f"{', '.join(map(repr, classes[:20]))}.{suggestion(str(label), spelled)}"
     )
-
-
-def _is_amount(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) < math.inf

@@ -24,32 +24,30 @@ def sums_by_group(
     groups: np.ndarray, n_groups: int, observed: Observed, origin: float | None = None
 ) -> Sums:
     """Weights and means come out the same in any row order. The default origin is the mean."""
-    classes, target, weighing, predicted = observed
+    classes, target, weighing, _ = observed
     width, row_weights = len(classes or [0]), weighing.weights
     cells = groups if classes is None else groups * width + target
 
-    def by_cell(amounts: np.ndarray | None) -> np.ndarray:
-        if amounts is None:
-            return np.bincount(cells, minlength=n_groups * width).reshape(-1, width).astype(float)
-        return group_sums(cells, amounts, n_groups * width).reshape(-1, width)
+    def by_cell(amounts: np.ndarray | None, is_exact: bool = True) -> np.ndarray:
+        if is_exact and amounts is not None:
+            return group_sums(cells, amounts, n_groups * width).reshape(-1, width)
+        return np.bincount(cells, amounts, n_groups * width).reshape(-1, width).astype(float)
 
     def weighted(values: np.ndarray) -> np.ndarray:
         return values if row_weights is None else values * row_weights
 
     weights = by_cell(row_weights)
     squares, rows, cases = (
-        weights if amounts is None else by_cell(amounts)
+        weights if amounts is None else by_cell(amounts, is_exact=False)
         for amounts in (weighing.squares, weighing.rows, weighing.cases)
     )
     origins, moments = np.full(n_groups, origin or 0.0), np.empty((n_groups, 0))
     if classes is None:
         if origin is None:
             origins = np.nan_to_num(ratio(by_cell(weighted(target)), weights)[:, 0])
-        offsets, moments = target - origins.take(groups), np.full((n_groups, len(Moment)), np.nan)
-        moments[:, : Moment.ERROR] = np.hstack([by_cell(weighted(offsets**n)) for n in (1, 2)])
-        if predicted is not None:
-            errors = [np.bincount(groups, weighted(e), n_groups) for e in _errors(observed)]
-            moments[:, Moment.ERROR :] = np.transpose(errors)
+        moments = np.full((n_groups, len(Moment)), np.nan)
+        for moment, values in enumerate(_moments(observed, origins.take(groups))):
+            moments[:, [moment]] = by_cell(weighted(values), is_exact=moment < Moment.ERROR)
     sizes = rows.sum(axis=1), cases.sum(axis=1)
     return Sums(classes, weights, squares, *sizes, moments, origins, weighing.are_amounts)
 
@@ -63,7 +61,7 @@ def sums_by_cover(
     weights = ones if weighing.weights is None else weighing.weights
     others = weighing.squares, weighing.rows, weighing.cases
     squares, *sizes = (weights if amounts is None else amounts for amounts in others)
-    moments = [] if classes else [target - origin, (target - origin) ** 2, *_errors(observed)]
+    moments = [] if classes else _moments(observed, origin)
     totals: Any = 0.0
     with one_blas_thread(), np.errstate(invalid="ignore", over="ignore"):
         for rows, multiples in blocks:
@@ -76,8 +74,11 @@ def sums_by_cover(
     return Sums(classes, by_class, by_square, n_rows, cases, by_moment, origins, has_amounts)
 
 
-def _errors(observed: Observed) -> list[np.ndarray]:
-    """In the order of `Moment`."""
+def _moments(observed: Observed, origins: Any) -> list[np.ndarray]:
+    """In the order of `Moment`. Without predictions there are no errors."""
+    offsets = observed.target - origins
+    if observed.predicted is None:
+        return [offsets, offsets**2]
     errors = observed.predicted - observed.target
     with np.errstate(over="ignore"):
-        return [errors, np.abs(errors), errors * errors, errors * errors * errors]
+        return [offsets, offsets**2, errors, np.abs(errors), errors**2, errors**2 * errors]

@@ -6,7 +6,7 @@ The splits are those of DIANA (Kaufman and Rousseeuw, 1990, chapter 6), with run
 import heapq
 import math
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ from cuboidrules.classical.base import (
     number_by_first_row,
 )
 from cuboidrules.classical.distances import FEWER_ROWS, condensed_distances, minkowski_exponent
+from cuboidrules.constructors import with_constructor
 from cuboidrules.extras import needs_extra
 from cuboidrules.jit.compiling import helper, kernel
 from cuboidrules.tables.memory import check_memory
@@ -139,7 +140,7 @@ class Dendrogram:
         return number_by_first_row(np.array(top[: self.n_rows]))[0]
 
 
-@dataclass(eq=False, repr=False)
+@with_constructor
 class Agglomerative(MetricClusterer):
     """Starts from single rows and keeps merging the closest two clusters.
 
@@ -163,11 +164,8 @@ class Agglomerative(MetricClusterer):
     dendrogram_ : Dendrogram
     """
 
-    n_clusters: int | None = None
-    _: KW_ONLY
+    n_clusters: int | None = field(default=None, kw_only=False)
     linkage: str = "average"
-    metric: Any = "euclidean"
-    p: float = 2
     threshold: float | None = None
 
     def _fit(self, data: np.ndarray) -> None:
@@ -200,7 +198,7 @@ class Agglomerative(MetricClusterer):
         return hierarchy.linkage(distances, self.linkage)
 
 
-@dataclass(eq=False, repr=False)
+@with_constructor
 class Divisive(MetricClusterer):
     """Starts from one cluster, and keeps splitting a splinter group off the widest.
 
@@ -222,10 +220,7 @@ class Divisive(MetricClusterer):
         The whole hierarchy, down to single rows.
     """
 
-    n_clusters: int | None = None
-    _: KW_ONLY
-    metric: Any = "euclidean"
-    p: float = 2
+    n_clusters: int | None = field(default=None, kw_only=False)
 
     def _fit(self, data: np.ndarray) -> None:
         n_clusters = cluster_count(self.n_clusters, data)
@@ -237,7 +232,7 @@ def _split_to_rows(matrix: np.ndarray) -> np.ndarray:
     """The linkage matrix, filled from its last row: a split is a merge in reverse."""
     n_rows = len(matrix)
     rows = np.arange(n_rows)
-    parts = Parts(rows, np.zeros_like(rows), np.empty(n_rows), rows.copy(), np.empty(n_rows))
+    parts = Parts(rows, np.empty(n_rows), np.empty(n_rows))
     measure(matrix, parts, 0, n_rows)
     linkage = np.empty((n_rows - 1, 4))
     diameter = float(parts.reach.max())
@@ -270,22 +265,17 @@ class Parts(NamedTuple):
     """
 
     rows: np.ndarray
-    home: np.ndarray  # Where the row's stretch starts.
     totals: np.ndarray  # The summed distance to the rows of its cluster.
-    farthest: np.ndarray  # The farthest row of its cluster, unless that has left since.
-    reach: np.ndarray  # The distance to that row.
+    reach: np.ndarray  # The largest such distance, or more if that row has left since.
 
 
 @helper
 def _measure_row(matrix: np.ndarray, parts: Parts, members: np.ndarray, row: int) -> None:
-    distances = matrix[row]
-    total, reach, farthest = 0.0, 0.0, row
+    total = reach = 0.0
     for other in members:
-        distance = distances[other] if other != row else 0.0
-        total += distance
-        if distance >= reach:  # Of equals, the last row stays in the cluster longest.
-            reach, farthest = distance, other
-    parts.totals[row], parts.reach[row], parts.farthest[row] = total, reach, farthest
+        distance = matrix[row, other] if other != row else 0.0
+        total, reach = total + distance, max(reach, distance)
+    parts.totals[row], parts.reach[row] = total, reach
 
 
 @kernel
@@ -301,9 +291,6 @@ def find_diameter(matrix: np.ndarray, parts: Parts, start: int, stop: int) -> fl
     """A cluster's largest distance. Only rows whose old reach could beat it are measured again."""
     members = parts.rows[start:stop]
     diameter = 0.0
-    for row in members:
-        if parts.home[parts.farthest[row]] == start:
-            diameter = max(diameter, parts.reach[row])
     while True:
         widest = members[0]
         for row in members:
@@ -319,11 +306,9 @@ def find_diameter(matrix: np.ndarray, parts: Parts, start: int, stop: int) -> fl
 def split(matrix: np.ndarray, parts: Parts, start: int, stop: int, diameter: float) -> int:
     """Move a cluster's splinter group to the front of its stretch. Gives where the rest starts."""
     size = stop - start
-    members, totals = np.empty(size, np.int64), np.empty(size)
+    members = parts.rows[start:stop].copy()
+    totals = parts.totals[members]
     to_splinter, has_left = np.zeros(size), np.zeros(size, np.bool_)
-    for member in range(size):
-        members[member] = parts.rows[start + member]
-        totals[member] = parts.totals[members[member]]
     margin = _TIE * diameter
     n_left = 0
     while size - n_left >= 2:
@@ -351,6 +336,5 @@ def split(matrix: np.ndarray, parts: Parts, start: int, stop: int, diameter: flo
             front += 1
         else:
             parts.rows[back], parts.totals[row] = row, totals[member] - to_splinter[member]
-            parts.home[row] = middle
             back += 1
     return middle

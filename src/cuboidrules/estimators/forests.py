@@ -1,23 +1,23 @@
 """Bagged lists: the accuracy that a single list gives up."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import field, replace
 
 import numpy as np
 from joblib import Parallel, delayed
 from sklearn.base import RegressorMixin
 from sklearn.metrics import accuracy_score, r2_score
 
+from cuboidrules.constructors import with_constructor
 from cuboidrules.encoding.training import Training
 from cuboidrules.estimators.base import Classifier, Job, require_number
+from cuboidrules.estimators.parameters import SizeParameters
 from cuboidrules.estimators.searching import SearchingEstimator
 from cuboidrules.jit.threads import Threads
 from cuboidrules.models.forest import RuleForest
 from cuboidrules.search.lists.members import Bagging, grow_member
-from cuboidrules.tables.frames import is_dask
 
 
-class _Forest(SearchingEstimator):
+class _Forest(SearchingEstimator, SizeParameters):
     n_estimators: int
     max_samples: float
     oob_score: bool
@@ -56,13 +56,11 @@ class _Forest(SearchingEstimator):
     def _score_out_of_bag(self, bagging: Bagging, seeds: list[int], training: Training) -> float:
         sample, is_regression = bagging.problem.sample, not training.n_classes
         rows = training.table.take(sample.rows)
-        has_copies = sample.observations.min() < 1
         totals = np.zeros((len(sample), 1 if is_regression else sample.n_outputs))
         n_votes = np.zeros(len(sample))
         for member, seed in zip(self.estimators_, seeds, strict=True):
             # A row that was copied for its weight has been seen if any copy has.
-            in_bag = bagging.bag(seed)
-            unseen = ~np.isin(sample.rows, sample.rows[in_bag]) if has_copies else ~in_bag
+            unseen = ~np.isin(sample.rows, sample.rows[bagging.bag(seed)])
             votes = member.predict(rows)[:, None] if is_regression else member.predict_proba(rows)
             totals[unseen] += votes[unseen]
             n_votes += unseen
@@ -75,6 +73,7 @@ class _Forest(SearchingEstimator):
         return float(accuracy_score(target, totals.argmax(axis=1), sample_weight=weights))
 
 
+@with_constructor
 class CuboidForestClassifier(Classifier, _Forest):
     """Averages the class shares of lists, each fitted to a random part of the rows.
 
@@ -133,44 +132,12 @@ class CuboidForestClassifier(Classifier, _Forest):
         Their names, if X had names.
     """
 
-    def __init__(
-        self,
-        n_estimators: int = 28,
-        *,
-        max_samples: float = 0.8,
-        oob_score: bool = False,
-        penalty: float = 1.0,
-        max_rules: int | None = None,
-        max_conditions: int | None = None,
-        normalization: str = "range",
-        feature_weights: Any = "mutual_info",
-        p: float = 1,
-        pregrouping: Any = None,
-        categorical_features: Any = None,
-        class_weight: Any = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        random_state: Any = 0,
-    ) -> None:
-        self._store(locals())
-
-    def predict(self, X: Any) -> np.ndarray:
-        """Predict each row's highest class, with ties to the first.
-
-        Parameters
-        ----------
-        X : table
-
-        Returns
-        -------
-        ndarray of shape (n_rows,)
-        """
-        if is_dask(X):
-            return super().predict(X)
-        highest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_.take(highest)
+    n_estimators: int = field(default=28, kw_only=False)
+    max_samples: float = 0.8
+    oob_score: bool = False
 
 
+@with_constructor
 class CuboidForestRegressor(RegressorMixin, _Forest):
     """Averages the outputs of lists, each fitted to a random part of the rows.
 
@@ -225,22 +192,6 @@ class CuboidForestRegressor(RegressorMixin, _Forest):
         Their names, if X had names.
     """
 
-    def __init__(
-        self,
-        n_estimators: int = 40,
-        *,
-        max_samples: float = 0.7,
-        oob_score: bool = False,
-        penalty: float = 1.0,
-        max_rules: int | None = None,
-        max_conditions: int | None = None,
-        normalization: str = "range",
-        feature_weights: Any = "mutual_info",
-        p: float = 1,
-        pregrouping: Any = None,
-        categorical_features: Any = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        random_state: Any = 0,
-    ) -> None:
-        self._store(locals())
+    n_estimators: int = field(default=40, kw_only=False)
+    max_samples: float = 0.7
+    oob_score: bool = False

@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.base import RegressorMixin
 
 from cuboidrules import constants
+from cuboidrules.constructors import with_constructor
 from cuboidrules.estimators.base import Classifier, CuboidEstimator, Job
 from cuboidrules.estimators.columns import check_columns
 from cuboidrules.models.nearest import ClusterRules, without_unnamed_symbols
@@ -17,7 +18,7 @@ from cuboidrules.models.provenance import Provenance
 from cuboidrules.search.constraints import Constraints
 from cuboidrules.search.nearest.plan import clusters_for_noise
 from cuboidrules.search.nearest.task import Task
-from cuboidrules.search.nearest.whole import target_bands, whole_clusters
+from cuboidrules.search.nearest.whole import whole_clusters
 
 
 class _Nearest(CuboidEstimator):
@@ -52,8 +53,7 @@ class _Nearest(CuboidEstimator):
         training = job.training
         sample = training.draw(constants.NEAREST_SAMPLE)
         self._fit_metric(job, sample)
-        rows = partial(self._outputs_and_groups, job)
-        task = Task(training, self.metric_, job.classes, rows, job.report)
+        task = Task(training, self.metric_, job.classes, partial(self._groups, job), job.report)
         if isinstance(self.purity, str):
             unconstrained, least = np.zeros(len(sample.columns), np.int64), constants.FEWEST_CASES
             constraints = Constraints(unconstrained, least_rows=least, least_cases=least)
@@ -71,13 +71,8 @@ class _Nearest(CuboidEstimator):
         self.rules_ = without_unnamed_symbols(rules)
         self.metric_, self.clusters_ = self.rules_.metric, list(self.rules_)
 
-    def _outputs_and_groups(self, job: Job) -> tuple[np.ndarray, np.ndarray]:
-        rows = job.training.distinct.rows
-        target = job.training.target[rows]
-        outputs = (target if job.classes else target_bands(target)).astype(np.int64)
-        return outputs, self._groups(job, rows, outputs)
 
-
+@with_constructor
 class NearestCuboidClassifier(Classifier, _Nearest):
     """Merges rows into cuboid clusters. Those that cover a row, or the nearest, give its class.
 
@@ -133,23 +128,10 @@ class NearestCuboidClassifier(Classifier, _Nearest):
     Cluster(output=True, cuboid=Cuboid(x: [90.0, 199.0]), n_rows=110)
     """
 
-    def __init__(
-        self,
-        *,
-        purity: float | str = "auto",
-        normalization: str = "range",
-        feature_weights: Any = "mutual_info",
-        p: float = 1,
-        pregrouping: Any = None,
-        categorical_features: Any = None,
-        class_weight: Any = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        random_state: Any = 0,
-    ) -> None:
-        self._store(locals())
+    purity: float | str = "auto"
 
 
+@with_constructor
 class NearestCuboidRegressor(RegressorMixin, _Nearest):
     """Merges rows into cuboid clusters, within bands of the target. Each stands for its mean.
 
@@ -193,17 +175,4 @@ class NearestCuboidRegressor(RegressorMixin, _Nearest):
         Their names, if X had names.
     """
 
-    def __init__(
-        self,
-        *,
-        purity: float | str = "auto",
-        normalization: str = "range",
-        feature_weights: Any = "mutual_info",
-        p: float = 1,
-        pregrouping: Any = None,
-        categorical_features: Any = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        random_state: Any = 0,
-    ) -> None:
-        self._store(locals())
+    purity: float | str = "auto"
