@@ -14,7 +14,8 @@ class Effort(NamedTuple):
     markups: tuple[float, ...] = (1,)
     n_clusters: int = 0  # To merge in a round, shared among the outputs.
     n_splits: int = 0  # Candidates from splitting present rules, if the loss is smooth.
-    patience: int = 8  # A round ends once this many tuned candidates have not paid.
+    patience: int = 4  # A round ends once this many tuned candidates have not paid.
+    refines: bool = True  # Else thresholds stay on the edges of bins.
 
 
 class Prices(NamedTuple):
@@ -79,10 +80,10 @@ MOST_TAUGHT_CLASSES = 8
 MENDED_ERRORS = 0.05  # A first list that mends this share of a huge table's errors will do.
 
 # The rounds of a list.
-DRAFT = Effort(markups=(2,), n_clusters=16, n_splits=32, patience=4)
-PLAIN_ROUNDS = Effort(markups=(4, 2, 1, 1), n_clusters=32, n_splits=32)
-TAUGHT_ROUNDS = Effort(markups=(4, 2, 1, 1), n_splits=32)
-LAST_ROUND = Effort(n_clusters=32, n_splits=32)
+DRAFT = Effort(markups=(2,), n_clusters=16, n_splits=16, refines=False)
+PLAIN_ROUNDS = Effort(markups=(2, 1, 1), n_clusters=32, n_splits=32)
+TAUGHT_ROUNDS = Effort(markups=(4, 2, 1, 1), n_splits=16)
+LAST_ROUND = Effort(n_clusters=32, n_splits=32, patience=8)
 SHORT_LIST = 12  # Rules. Only a short list is worth moves that start it over.
 
 # The objectives of a list.
@@ -96,7 +97,7 @@ FENCE = 2.0  # Past this many times the spread of the middle 90%, the search see
 LEAST_VARIANCE = 1e-3  # Noise is never taken for less than this share of the target's.
 
 # Lists under a budget.
-ALERT_ROUND = Effort(n_clusters=32, n_splits=32)
+ALERT_ROUND = Effort(n_clusters=32, n_splits=32, patience=8)
 ALERT_TURNS = 5  # Such rounds, each at a lower cut-off.
 ALERT_PRICE = 0.006  # For a unit of cost, as a share of what the whole budget can gain.
 
@@ -133,7 +134,7 @@ CLEAR_LEAD = 1.0  # Standard errors by which factors must fit better, on terms c
 # Forests. A member's conditions are cheaper, and some columns are dear to it, drawn at random.
 CLASS_MEMBER_PENALTY, VALUE_MEMBER_PENALTY = 0.15, 0.125
 DEAR_SHARE, DEAR_COST = 0.3, 8
-CLASS_MEMBER_ROUNDS = Effort(markups=(1, 1), n_clusters=16, patience=4)
+CLASS_MEMBER_ROUNDS = Effort(markups=(1, 1), n_clusters=16)
 VALUE_MEMBER_ROUNDS = Effort(markups=(1, 1, 1), n_clusters=256, patience=32)
 LARGE_MEMBER = 20_000  # From so many rows on, a member pays four times as much, to stay short.
 

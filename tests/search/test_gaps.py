@@ -2,7 +2,6 @@ import list_twins as twins
 import numpy as np
 import pytest
 
-from cuboidrules.search.conditions.antecedents import MAX_COLUMNS
 from cuboidrules.search.conditions.gaps import bound_gaps
 
 INF = np.inf
@@ -10,10 +9,9 @@ INF = np.inf
 
 def gaps_of(state, position):
     """For each ordered column of a rule: the values on either side of its lower and upper bound."""
-    sample, conditions = state.problem.sample, state.snapshot().antecedents[position]
-    gaps, reaching = np.full((MAX_COLUMNS, 2, 3), np.nan), state.reaching()[position]
-    bound_gaps(sample.bins, sample.index, conditions, reaching, state.problem.histograms, gaps)
-    return gaps[~np.isnan(gaps[:, 0, 0]), :, ::2].tolist()
+    antecedent, reaching = state.snapshot().antecedents[position], state.reaching()[position]
+    found = filter(None, bound_gaps(state.problem, antecedent, reaching))
+    return [[[gap.below, gap.above] for gap in pair] for pair in found]
 
 
 def test_rows_that_do_not_reach_a_rule_leave_room_by_hand():

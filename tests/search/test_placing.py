@@ -76,9 +76,8 @@ def assert_scores_equal_the_plain_ones(state, n_candidates):
     problem, rng = state.problem, np.random.default_rng(99)
     candidates = twins.random_antecedents(problem.sample.bins, rng, n_candidates)
     candidates += twins.antecedents_in(state)  # These leave a rule empty, which refunds its cost.
-    items, gains = np.arange(len(candidates)), np.empty(len(candidates))
     price = Price(0.7, 0.0, 0.0)
-    state.score(twins.packed(problem, candidates), items, len(problem.everyone), price, gains)
+    gains = state.score(twins.packed(problem, candidates), len(problem.everyone), price)
     expected = [plain_gain(state, candidate, 0.7) for candidate in candidates]
     np.testing.assert_allclose(gains, expected, atol=1e-7)
     twins.assert_state_is_true(state)

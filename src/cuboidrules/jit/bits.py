@@ -95,6 +95,11 @@ def unpack(words: np.ndarray) -> np.ndarray:
     return np.unpackbits(words.view(np.uint8), axis=-1, bitorder="little")
 
 
+def list_set(words: np.ndarray) -> np.ndarray:
+    """The positions of a bit string's set bits. Kernels have `list_bits`."""
+    return unpack(words).view(bool).nonzero()[0]
+
+
 def count_bits(words: np.ndarray) -> np.ndarray:
     """Count the set bits, along the last axis."""
     # Of a signed word, NumPy would count those of its absolute value.

@@ -1,4 +1,4 @@
-"""The rows that candidates cover, for searches that hold no list."""
+"""The rows that antecedents cover."""
 
 import numpy as np
 
@@ -6,6 +6,8 @@ from cuboidrules.encoding.index import Bins, Index
 from cuboidrules.jit.compiling import favour_size, lean_kernel
 from cuboidrules.search.conditions.antecedents import covered_rows, measure
 from cuboidrules.search.problem import Problem
+
+SIZE, COST, DIRECTION = range(3)
 
 
 def covers_of(
@@ -36,5 +38,6 @@ def cover_all(
     favour_size()
     for item in range(len(antecedents)):
         size, cost, direction = measure(bins, column_costs, monotonic, antecedents[item])
-        measures[item, 0], measures[item, 1], measures[item, 2] = size, cost, direction
+        own = measures[item]
+        own[SIZE], own[COST], own[DIRECTION] = size, cost, direction
         covered_rows(bins.start, index, antecedents[item], everyone, covers[-1], covers[item])

@@ -13,8 +13,8 @@ from scipy.special import rel_entr
 from cuboidrules import constants
 from cuboidrules.encoding.conditions import COLUMN
 from cuboidrules.encoding.training import quantile_bands
-from cuboidrules.jit.bits import pack, unpack
-from cuboidrules.search.candidates.covers import covers_of
+from cuboidrules.jit.bits import list_set, pack
+from cuboidrules.search.candidates.covers import SIZE, covers_of
 from cuboidrules.search.candidates.merging import merged_clusters
 from cuboidrules.search.candidates.narrowing import narrow
 from cuboidrules.search.chance import beats_chance, chance_bar
@@ -167,7 +167,7 @@ class _Scan:
         if not self.beats_chance(box):
             return False
         wider = covers_of(self.problem, each_without_one(box.antecedent), self.free)[0]
-        around = np.flatnonzero(unpack(np.bitwise_or.reduce(wider)).view(bool))
+        around = list_set(np.bitwise_or.reduce(wider))
         totals = self.amounts[around].sum(axis=0) - box.sums + 1
         lift = max(totals[_HITS] / totals[_EXPECTED], 1)
         sums = box.sums.copy()
@@ -198,6 +198,6 @@ class _Scan:
 
     def _box(self, antecedent: np.ndarray) -> _Box:
         covers, measures = covers_of(self.problem, antecedent[np.newaxis], self.free)
-        rows = np.flatnonzero(unpack(covers[0]).view(bool))
+        rows = list_set(covers[0])
         sums = self.amounts.take(rows, axis=0).sum(axis=0)
-        return _Box(antecedent, measures[0, 0], rows, sums, float(_evidence(sums)))
+        return _Box(antecedent, measures[0, SIZE], rows, sums, float(_evidence(sums)))

@@ -132,14 +132,16 @@ def conditions_in(antecedent: np.ndarray) -> np.ndarray:
     return antecedent[: [*antecedent[:, COLUMN].tolist(), -1].index(-1)]
 
 
-def each_without_one(antecedent: np.ndarray) -> np.ndarray:
-    """Copies of an antecedent, each of which lacks one of its columns."""
-    size = len(conditions_in(antecedent))
-    shorter = np.array([antecedent] * size)
-    for position, own in enumerate(shorter):
-        own[position] = own[size - 1]
-        own[size - 1, COLUMN] = -1
+def without_one(antecedent: np.ndarray, position: int) -> np.ndarray:
+    """A copy of an antecedent that lacks one of its columns."""
+    shorter, last = antecedent.copy(), len(conditions_in(antecedent)) - 1
+    shorter[position] = shorter[last]
+    shorter[last, COLUMN] = -1
     return shorter
+
+
+def each_without_one(antecedent: np.ndarray) -> np.ndarray:
+    return np.array([without_one(antecedent, at) for at in range(len(conditions_in(antecedent)))])
 
 
 def set_origin(antecedents: np.ndarray, members: np.ndarray | int, is_pocket: bool = False) -> None:

@@ -1,66 +1,52 @@
 """Finds the gap in the raw values around each bound."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
-from cuboidrules.encoding.conditions import (
-    COLUMN,
-    passing_rows,
-    run_of,
-    set_thresholds,
-    thresholds_of,
-)
-from cuboidrules.encoding.index import Bins, Index
-from cuboidrules.jit.bits import as_int, copy
-from cuboidrules.jit.compiling import favour_size, lean_kernel
-from cuboidrules.search.conditions.antecedents import n_columns
-from cuboidrules.search.conditions.refining import list_near
-from cuboidrules.search.conditions.tuning import Histograms
+from cuboidrules.encoding.conditions import COLUMN, set_thresholds, thresholds_of
+from cuboidrules.jit.bits import list_set
+from cuboidrules.search.candidates.covers import covers_of
+from cuboidrules.search.conditions.antecedents import conditions_in, passing_bits, without_one
+from cuboidrules.search.problem import Problem
 
 
-@lean_kernel
+class Gap(NamedTuple):
+    """A bound's leeway, among the rows that reach the rule and pass the rest of it."""
+
+    below: float  # The nearest value under the bound.
+    bound: float
+    above: float  # The nearest from the bound on.
+
+
 def bound_gaps(
-    bins: Bins,
-    index: Index,
-    antecedent: np.ndarray,
-    reaching: np.ndarray,
-    histograms: Histograms,
-    gaps: np.ndarray,
-) -> None:
-    """Fill `gaps` (MAX_COLUMNS, lower and upper bound, 3) with each bound's leeway.
+    problem: Problem, antecedent: np.ndarray, reaching: np.ndarray
+) -> Iterator[tuple[Gap, ...]]:
+    """For each condition, the gaps at its lower and upper bound, if it is a range.
 
-    That is the nearest value below it among the rows that reach the rule, the bound itself, and the
-    nearest value from it on. The thresholds can move anywhere in their gaps, all at once, and
-    decide the same rows.
+    The thresholds can move anywhere in their gaps, all at once, and decide the same rows.
     """
-    favour_size()
-    values, source, _, at_most = index
-    size, widest = n_columns(antecedent), histograms.trials[0]
-    for position in range(size):
-        passing_rows(bins.start, index, antecedent[position], histograms.passing[position])
-    for position in range(size):
-        column, run = antecedent[position, COLUMN], run_of(antecedent[position])
-        if bins.nominal[column] or run[0] < bins.lowest[column]:
+    bins, index, antecedent = problem.sample.bins, problem.sample.index, antecedent.copy()
+    for position, condition in enumerate(conditions_in(antecedent)):
+        column, present = condition[COLUMN], passing_bits(condition) >> 1
+        first_code = (present & -present).bit_length()
+        if bins.nominal[column] or first_code < bins.lowest[column]:
+            yield ()
             continue
+        others = covers_of(problem, without_one(antecedent, position)[np.newaxis], reaching)[0]
+        values = index.values[column].take(index.source.take(list_set(others[0])))
+        if special_values := problem.fields[column].special_values:
+            values = values[~np.isin(values, special_values)]
         edges = bins.edges[bins.start[column] : bins.start[column + 1]]
-        thresholds = thresholds_of(edges, antecedent[position])
-        for upper in range(2):
-            threshold = gaps[position, upper, 1] = thresholds[upper]
-            for above in range(2):
-                # Walk away from the bound, bin by bin, to the first one with rows.
-                sign, nearest, code = 2 * above - 1, np.inf, run[upper] - upper
-                is_bound = abs(threshold) < np.inf
-                while is_bound and nearest == np.inf and bins.lowest[column] <= code < len(edges):
-                    cell = bins.start[column] + code
-                    lower_rows, upper_rows = at_most[cell - 1], at_most[cell]
-                    n_near = list_near(lower_rows, upper_rows, reaching, size, position, histograms)
-                    for found in range(n_near):
-                        value = values[column, source[histograms.rows[found]]]
-                        if as_int(value >= threshold) == above:
-                            nearest = min(nearest, sign * value)
-                    code += sign
-                gaps[position, upper, 2 * above] = sign * nearest
+        lower, upper = (_gap(values, bound) for bound in thresholds_of(edges, condition))
+        yield lower, upper
         # Later bounds must shut out the rows that these could now let in.
-        copy(antecedent[position], widest)
-        low = np.nextafter(gaps[position, 0, 0], np.inf)
-        set_thresholds(edges, widest, low, gaps[position, 1, 2])
-        passing_rows(bins.start, index, widest, histograms.passing[position])
+        set_thresholds(edges, condition, np.nextafter(lower.below, np.inf), upper.above)
+
+
+def _gap(values: np.ndarray, bound: float) -> Gap:
+    if abs(bound) == np.inf:
+        return Gap(-np.inf, bound, np.inf)
+    below, above = values.compress(values < bound), values.compress(values >= bound)
+    return Gap(float(below.max(initial=-np.inf)), bound, float(above.min(initial=np.inf)))

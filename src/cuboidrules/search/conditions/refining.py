@@ -11,10 +11,10 @@ from cuboidrules.encoding.conditions import (
     thresholds_of,
 )
 from cuboidrules.encoding.index import Bins, Index
-from cuboidrules.jit.bits import fill, list_bits
-from cuboidrules.jit.compiling import favour_size, helper, lean_kernel, pasted
+from cuboidrules.jit.bits import fill, intersect, list_bits
+from cuboidrules.jit.compiling import favour_size, lean_kernel, pasted
 from cuboidrules.search.conditions.antecedents import n_columns
-from cuboidrules.search.conditions.tuning import Histograms, RowGains, passing_others, row_gain
+from cuboidrules.search.conditions.tuning import Histograms, RowGains, row_gain
 
 N_SLICES = 16
 _MAX_ZOOMS = 64
@@ -71,27 +71,6 @@ def _best_cut(
     return best_cut, best
 
 
-@helper
-def list_near(
-    lower: np.ndarray,
-    upper: np.ndarray,
-    reaching: np.ndarray,
-    size: int,
-    tested: int,
-    histograms: Histograms,
-) -> int:
-    """List in `histograms.rows` the rows between two cumulative bitsets, and return how many.
-
-    Only rows that reach the rule and pass its conditions, but the one at `tested`, are listed.
-    """
-    favour_size()
-    near = histograms.masks[0]
-    for word in range(len(near)):
-        near[word] = reaching[word] & (upper[word] ^ lower[word])
-    passing_others(histograms.passing, size, tested, near)
-    return list_bits(near, histograms.rows)
-
-
 @lean_kernel
 def refine(
     bins: Bins,
@@ -110,7 +89,7 @@ def refine(
     """
     favour_size()
     values, source, _, at_most = index
-    size, moved = n_columns(antecedent), False
+    size, near, moved = n_columns(antecedent), histograms.masks[0], False
     for position in range(size):
         condition = antecedent[position]
         column = condition[COLUMN]
@@ -126,9 +105,13 @@ def refine(
             lowest = max(edge - reach - is_refined * upper, bottom)
             highest = min(edge + reach - 1 + is_refined * (1 - upper), len(edges) - 1)
             below, up_to = bins.start[column] + lowest - 1, bins.start[column] + highest
-            n_near = list_near(at_most[below], at_most[up_to], reaching, size, position, histograms)
+            for word in range(len(near)):
+                near[word] = reaching[word] & (at_most[up_to, word] ^ at_most[below, word])
+            for other in range(size):
+                if other != position:
+                    intersect(histograms.passing[other], near)
             sign, n_kept, present = 2.0 * upper - 1.0, 0, 0.0
-            for found in range(n_near):
+            for found in range(list_bits(near, histograms.rows)):
                 row = histograms.rows[found]
                 value = values[column, source[row]]
                 if value >= low if upper else value < high:

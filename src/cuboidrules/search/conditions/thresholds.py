@@ -6,10 +6,10 @@ import sys
 import numpy as np
 
 from cuboidrules.cuboids.conditions import Condition, Interval, Missing, SymbolSet
-from cuboidrules.encoding.conditions import BITS, COLUMN, LOWER, UPPER
+from cuboidrules.encoding.conditions import COLUMN, LOWER, UPPER
 from cuboidrules.encoding.index import FIRST_SYMBOL_CODE, MISSING_CODE, UNLISTED_CODE
-from cuboidrules.search.conditions.antecedents import MAX_COLUMNS, conditions_in
-from cuboidrules.search.conditions.gaps import bound_gaps
+from cuboidrules.search.conditions.antecedents import conditions_in, passing_bits
+from cuboidrules.search.conditions.gaps import Gap, bound_gaps
 from cuboidrules.search.problem import Problem
 from cuboidrules.tables.schema import Kind
 
@@ -23,27 +23,22 @@ class Wording:
 
     def __init__(self, problem: Problem, is_closed: bool = False) -> None:
         """`is_closed` asks for inclusive bounds, as a cuboid has."""
-        self.is_closed = is_closed
-        self.sample, self.fields, self.histograms = (
-            problem.sample,
-            problem.fields,
-            problem.histograms,
-        )
+        self.problem, self.is_closed = problem, is_closed
         self.monotonic = problem.constraints.monotonic.tolist()
-        self.start = self.sample.bins.start.tolist()
-        self.gaps = np.empty((MAX_COLUMNS, 2, 3))
+        self.start = problem.sample.bins.start.tolist()
 
     def conditions(self, antecedent: np.ndarray, reaching: np.ndarray) -> tuple[Condition, ...]:
         """They pass the same rows among those that reach the rule."""
-        bins, index = self.sample.bins, self.sample.index
-        bound_gaps(bins, index, antecedent, reaching, self.histograms, self.gaps)
-        pairs = zip(conditions_in(antecedent).tolist(), self.gaps.tolist(), strict=False)
-        return tuple(self._condition(packed, gaps) for packed, gaps in pairs)
+        gaps = bound_gaps(self.problem, antecedent, reaching)
+        return tuple(map(self._condition, conditions_in(antecedent), gaps, strict=True))
 
-    def _condition(self, packed: list[int], gaps: list[list[float]]) -> Condition:
-        column, bins = packed[COLUMN], self.sample.bins
-        field, edges = self.fields[column], bins.edges[self.start[column] : self.start[column + 1]]
-        passing = sum(word % 2**64 << 64 * place for place, word in enumerate(packed[BITS:]))
+    def _condition(self, packed: np.ndarray, gaps: tuple[Gap, ...]) -> Condition:
+        column, bins = int(packed[COLUMN]), self.problem.sample.bins
+        field, edges = (
+            self.problem.fields[column],
+            bins.edges[self.start[column] : self.start[column + 1]],
+        )
+        passing = passing_bits(packed)
         or_missing = bool(passing >> MISSING_CODE & 1)
         passing -= or_missing
         n_passing = passing.bit_count()
@@ -64,16 +59,17 @@ class Wording:
             value = float(edges[code])
             return Interval(field.name, value, value, True, True, or_missing)
         span = float(edges[-1] / 4 - edges[lowest] / 4)
-        lower, lower_inclusive = _cut(field.kind, gaps[0], span, is_lower=True)
-        upper, upper_exclusive = _cut(field.kind, gaps[1], span, is_lower=False)
+        first, last = gaps
+        lower, lower_inclusive = _cut(field.kind, first, span, is_lower=True)
+        upper, upper_exclusive = _cut(field.kind, last, span, is_lower=False)
         if self.is_closed:  # A threshold on the nearest value outside moves to that inside.
-            lower = gaps[0][2] if lower == gaps[0][0] > -math.inf else lower
-            upper = gaps[1][0] if upper == gaps[1][2] < math.inf else upper
+            lower = first.above if lower == first.below > -math.inf else lower
+            upper = last.below if upper == last.above < math.inf else upper
             lower_inclusive, upper_exclusive = True, False
         return Interval(field.name, lower, upper, lower_inclusive, not upper_exclusive, or_missing)
 
 
-def _cut(kind: Kind, gap: list[float], quarter_span: float, is_lower: bool) -> tuple[float, bool]:
+def _cut(kind: Kind, gap: Gap, quarter_span: float, is_lower: bool) -> tuple[float, bool]:
     """A threshold in a gap, and whether a value equal to it counts as above."""
     below, bound, above = gap
     if math.isinf(below) or math.isinf(above):

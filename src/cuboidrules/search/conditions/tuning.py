@@ -17,7 +17,7 @@ from cuboidrules.encoding.conditions import (
 )
 from cuboidrules.encoding.index import FIRST_SYMBOL_CODE, MISSING_CODE, UNLISTED_CODE, Bins, Index
 from cuboidrules.jit.bits import as_int, copy, fill, list_bits, mask_of, word_of
-from cuboidrules.jit.compiling import favour_size, helper, inlined, lean_kernel, pasted
+from cuboidrules.jit.compiling import favour_size, inlined, lean_kernel, pasted
 from cuboidrules.search.conditions.antecedents import (
     EXTRA_COST,
     MAX_COLUMNS,
@@ -186,15 +186,6 @@ def _best_condition(
             best = gain
             copy(trial, condition)
     return best
-
-
-@helper
-def passing_others(passing: np.ndarray, size: int, skipped: int, rows: np.ndarray) -> None:
-    """Keep the rows that pass all of the first `size` conditions but the one `skipped`."""
-    for position in range(size):
-        if position != skipped:
-            for word in range(len(rows)):
-                rows[word] &= passing[position, word]
 
 
 @lean_kernel

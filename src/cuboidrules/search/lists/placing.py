@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cuboidrules.encoding.index import Bins, Index
 from cuboidrules.jit.bits import copy, fill, list_bits
-from cuboidrules.jit.compiling import favour_size, helper, inlined, lean_kernel, pasted
-from cuboidrules.search.conditions.antecedents import MIXED, covered_rows, measure
+from cuboidrules.jit.compiling import favour_size, inlined, lean_kernel, pasted
+from cuboidrules.search.candidates.covers import COST, DIRECTION
+from cuboidrules.search.conditions.antecedents import MIXED
 from cuboidrules.search.lists.loss import (
     LINEAR,
     Loss,
@@ -46,8 +46,7 @@ class Scratch(NamedTuple):
     support_taken: np.ndarray  # int64, (n_slots,)
     # The last two are the assessed rule's totals and rates.
     sums: np.ndarray  # float64, (4, n_totals)
-    # The first two are its cover, and the rows that reach it.
-    masks: np.ndarray  # int64, (3, n_words)
+    masks: np.ndarray  # int64, (2, n_words): the first has the rows that reach it
     notes: np.ndarray  # float64, (n_slots + 1, len(NOTES)): see `note_rule`
 
 
@@ -75,8 +74,8 @@ def _has_loss(loss: Loss, slot: int) -> bool:
     return loss.kind != LINEAR or slot != ELSE
 
 
-@helper
-def best_position(
+@pasted
+def _best_position(
     loss: Loss,
     rows: Rows,
     slots: Slots,
@@ -92,7 +91,6 @@ def best_position(
     A rule that it leaves empty refunds its cost. A cover that is cut short stands for all rows, and
     gives an estimate. The gain is -inf if every position is vetoed.
     """
-    favour_size()
     order, n_rules, taken = slots.order, slots.n_rules[0], scratch.taken
     scale = slots.covers.shape[1] / len(cover)
     for found in range(list_bits(cover, scratch.rows)):
@@ -149,43 +147,34 @@ def best_position(
 
 @lean_kernel
 def assess(
-    bins: Bins,
-    index: Index,
-    column_costs: np.ndarray,
-    max_conditions: int,
-    monotonic: np.ndarray,
     loss: Loss,
     rows: Rows,
     slots: Slots,
     veto: Veto,
     price: Price,
-    antecedents: np.ndarray,
-    items: np.ndarray,
-    n_words: int,
+    covers: np.ndarray,
+    measures: np.ndarray,
     scratch: Scratch,
     gains: np.ndarray,
-) -> tuple[int, float, int, float, int]:
-    """Write the net gain of some antecedents at their best positions, on `n_words` words of rows.
+) -> tuple[int, float]:
+    """Write the net gain of some rules at their best positions. See `covers_of`.
 
-    It leaves the list alone, so threads may share it. Of the last one it returns the position, unit
-    price, size, cost and direction, and leaves the rest in `scratch`.
+    It leaves the list alone, so threads may share it. Of the last rule it returns the position and
+    the unit price, and leaves the rest in `scratch`.
     """
     favour_size()
-    position, unit, size, cost, direction = 0, 0.0, 0, 0.0, 0
-    cover, reaching = scratch.masks[0][:n_words], scratch.masks[1]
-    for item in items:
-        size, cost, direction = measure(bins, column_costs, monotonic, antecedents[item])
-        covered_rows(bins.start, index, antecedents[item], slots.covers[ELSE], reaching, cover)
-        position, gain, unit = best_position(
+    position, unit, reaching = 0, 0.0, scratch.masks[0]
+    for item in range(len(covers)):
+        cover, cost, direction = covers[item], measures[item, COST], int(measures[item, DIRECTION])
+        position, gains[item], unit = _best_position(
             loss, rows, slots, veto, price, cover, cost, direction, scratch
         )
-        gains[item] = gain if 0 < size <= max_conditions else -np.inf
     fill_rates(loss, scratch.sums[2], scratch.sums[3])
     copy(slots.covers[ELSE], reaching)
     for earlier in range(position):
         for word in range(len(reaching)):
             reaching[word] &= ~slots.covers[slots.order[earlier], word]
-    return position, unit, size, cost, direction
+    return position, unit
 
 
 @lean_kernel
@@ -197,7 +186,7 @@ def hand_over(
     The rules that change get new outputs, and those left with no rows go. `moving` is spoiled.
     """
     favour_size()
-    caught, is_changed = scratch.masks[2], scratch.support_taken
+    caught, is_changed = scratch.masks[1], scratch.support_taken
     for later in range(position, slots.n_rules[0] + 1):
         heir, any_left = slots.order[later], 0
         for word in range(len(moving)):

@@ -90,10 +90,12 @@ def _taught_list(problem: Problem, teacher: CardSearch) -> ListState:
         return pupil
     # The truth may be a list, which a sum only comes near. A pupil would learn those errors too.
     alone = pupil.under(LogLoss(problem))
-    sweep(alone)
+    sweep(alone, refines=False)
     grow(alone, constants.DRAFT._replace(markups=(1,)))
-    own = problem.log_loss(alone.deciding) + nat * alone.cost
-    return alone if own <= to_beat else pupil
+    if problem.log_loss(alone.deciding) + nat * alone.cost > to_beat:
+        return pupil
+    sweep(alone)
+    return alone
 
 
 def _continued(state: ListState, objective: Objective) -> ListState:

@@ -32,13 +32,13 @@ def grow(state: ListState, effort: Effort, only: int | None = None) -> None:
     """One round for each markup. With `only` one of two classes, ELSE is for the other."""
     problem, swept_at = state.problem, None
     for markup in effort.markups:
-        demand = _demand(state, markup)
+        demand = _demand(state, markup, effort.refines)
         merged, n_probed = merged_candidates(state, effort, only)
         split = split_candidates(state, effort.n_splits, only, demand.price)
         n_words = min(max(n_probed, constants.RANKED_ROWS // 64), len(problem.everyone))
         has_grown = insert(state, np.concatenate([merged, split]), n_words, demand, effort.patience)
         if has_grown or markup != swept_at:
-            sweep(state, markup)
+            sweep(state, markup, effort.refines)
             swept_at = markup
         state.n_rounds += 1
         if problem.report:
@@ -51,9 +51,11 @@ def add_pockets(state: ListState, pockets: np.ndarray) -> None:
         sweep(state)
 
 
-def sweep(state: ListState, markup: float = 1.0, is_exact: bool = False) -> None:
+def sweep(
+    state: ListState, markup: float = 1.0, refines: bool = True, is_exact: bool = False
+) -> None:
     """Revise every rule, at the list's present price."""
-    revise(state, _demand(state, markup, is_exact))
+    revise(state, _demand(state, markup, refines, is_exact))
 
 
 def insert(
@@ -64,17 +66,14 @@ def insert(
     They are ranked on `n_words` words of rows. Scores go stale as the list grows, so a candidate
     must be the best once it has been scored again.
     """
-    stale, gains = list(range(len(candidates))), np.empty(len(candidates))
+    stale, n_inserted = list(range(len(candidates))), 0
     heap: list[tuple[float, int, int]] = []
-    n_inserted = 0
     while patience and not state.is_full and (stale or heap):
         if stale:
-            state.score(candidates, np.array(stale), n_words, demand.price, gains)
-        for gain, item in zip(
-            gains[stale].round(constants.TIE_DECIMALS).tolist(), stale, strict=True
-        ):
-            if gain > -np.inf:
-                heapq.heappush(heap, (-gain, item, n_inserted))
+            gains = state.score(candidates[stale], n_words, demand.price)
+            for gain, item in zip(gains.round(constants.TIE_DECIMALS).tolist(), stale, strict=True):
+                if gain > -np.inf:
+                    heapq.heappush(heap, (-gain, item, n_inserted))
         stale = []
         while heap and heap[0][2] < n_inserted and len(stale) < _RESCORED:
             stale.append(heapq.heappop(heap)[1])
@@ -110,9 +109,14 @@ def replace_rule(
         state.repair()
 
 
-def _demand(state: ListState, markup: float, is_exact: bool = False) -> Demand:
-    least_refinement = 1e-6 if is_exact else state.objective.least_refinement(state.standing)
-    return Demand(state.price(markup), least_refinement, is_exact)
+def _demand(
+    state: ListState, markup: float, refines: bool = True, is_exact: bool = False
+) -> Demand:
+    objective, standing = state.objective, state.standing
+    least_refinement = 1e-6 if is_exact else objective.least_refinement(standing)
+    return Demand(
+        objective.price(standing, markup), least_refinement if refines else np.inf, is_exact
+    )
 
 
 def _offer(state: ListState, antecedent: np.ndarray, demand: Demand) -> float:
@@ -136,8 +140,7 @@ def _offer(state: ListState, antecedent: np.ndarray, demand: Demand) -> float:
 def _admitted(state: ListState, tuned: np.ndarray, untuned: np.ndarray, price: Price) -> np.ndarray:
     """Tuning has spoiled a rule. Often it is a near tie, which one bin on a bound would break."""
     options = np.array([untuned, *nudged(state.problem.sample.bins, tuned)])
-    gains, n_words = np.empty(len(options)), len(state.problem.everyone)
-    state.score(options, np.arange(len(options)), n_words, price, gains)
+    gains = state.score(options, len(state.problem.everyone), price)
     return options[gains.round(constants.TIE_DECIMALS).argmax()]
 
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cuboidrules.jit.bits import pack
+from cuboidrules.search.candidates.covers import SIZE, covers_of
 from cuboidrules.search.lists.objective import Objective, Standing
 from cuboidrules.search.lists.placing import ELSE, Price, Scratch, Slots, assess, hand_over
 from cuboidrules.search.lists.veto import NOTES, Veto, first_breach, note_rule
 
 _SPARE_RULES = 4  # Past `max_rules`, so that a better rule can push out a worse one.
-_FIRST = np.zeros(1, np.int64)
 _NO_PRICE = Price(0.0, 0.0, 0.0)
 
 
@@ -71,7 +71,7 @@ class ListState:
         self.sizes = np.empty(n_slots, np.int64)
         self._scratch: dict[int, Scratch] = {}
         self._gain, self.scratch = np.empty(1), self._own_scratch()
-        self._views = *self.scratch.masks[:2], *self.scratch.sums[2:]
+        self._views = self.scratch.masks[0], *self.scratch.sums[2:]
         self.clear()
         self.loss_of_start, self.n_rounds = self.loss, 0
         rest = self.slots.totals[ELSE, -1] - (constraints.budget + 1e-9) * problem.n_rows
@@ -83,14 +83,11 @@ class ListState:
             least_rest=rest,
             applies=bool(constraints.least_rows or constraints.is_ordered or self.n_fixed),
         )
-        self._fixed = (
-            sample.bins, sample.index, problem.column_costs, constraints.max_conditions,
-            constraints.monotonic, objective.loss, objective.rows, self.slots, self.veto,
-        )  # fmt: skip
+        self._fixed = objective.loss, objective.rows, self.slots, self.veto
 
     def __len__(self) -> int:
         """The number of IF rules, fixed ones included."""
-        return int(self.slots.n_rules[0])
+        return self.slots.n_rules.item()
 
     @property
     def learned(self) -> np.ndarray:
@@ -174,27 +171,29 @@ class ListState:
             self._insert(len(self), cover, pack(slots.owner == ELSE), 0.0, direction)
         self.n_fixed = len(self)
 
-    def score(
-        self,
-        antecedents: np.ndarray,
-        items: np.ndarray,
-        n_words: int,
-        price: Price,
-        gains: np.ndarray,
-    ) -> None:
-        """Write the net gain of some candidates, as the first `n_words` words of rows tell it."""
+    def score(self, antecedents: np.ndarray, n_words: int, price: Price) -> np.ndarray:
+        """The net gain of some candidates, as the first `n_words` words of rows tell it."""
+        problem, gains = self.problem, np.empty(len(antecedents))
+        rows = problem.everyone[:n_words]
 
         def score_span(first: int, end: int) -> None:
-            some, scratch = items[first:end], self._own_scratch()
-            assess(*self._fixed, price, antecedents, some, n_words, scratch, gains)
+            covers, measures = covers_of(problem, antecedents[first:end], rows)
+            own, sizes = gains[first:end], measures[:, SIZE]
+            assess(*self._fixed, price, covers, measures, self._own_scratch(), own)
+            own[(sizes == 0) | (sizes > problem.constraints.max_conditions)] = -np.inf
 
-        self.problem.threads.spread(score_span, len(items), len(items) * n_words * 64)
+        problem.threads.spread(score_span, len(gains), len(gains) * n_words * 64)
+        return gains
 
     def place(self, antecedent: np.ndarray, price: Price) -> Placement:
         """Find the best position of an antecedent that is not in the list."""
-        n_words, gain = len(self.problem.everyone), self._gain
-        found = assess(*self._fixed, price, antecedent[None], _FIRST, n_words, self.scratch, gain)
-        return Placement(*found, gain.item(), *self._views)
+        covers, measures = covers_of(self.problem, antecedent[np.newaxis], self.problem.everyone)
+        position, unit = assess(*self._fixed, price, covers, measures, self.scratch, self._gain)
+        [[size, cost, direction]] = measures.tolist()
+        gain = self._gain.item() if 0 < size <= self.problem.constraints.max_conditions else -np.inf
+        return Placement(
+            position, unit, int(size), cost, int(direction), gain, covers[0], *self._views
+        )
 
     def put_in(self, antecedent: np.ndarray, placement: Placement) -> None:
         """Insert a rule. Later ones that it leaves with no rows go."""
@@ -250,7 +249,7 @@ class ListState:
                 taken=np.zeros((n_slots, n_totals)),
                 support_taken=np.zeros(n_slots, np.int64),
                 sums=np.zeros((4, n_totals)),
-                masks=np.empty((3, self.slots.covers.shape[1]), np.int64),
+                masks=np.empty((2, self.slots.covers.shape[1]), np.int64),
                 notes=np.empty((n_slots + 1, len(NOTES))),
             )
         return self._scratch[thread]

@@ -22,6 +22,7 @@ class Additive:
         self.offset: np.ndarray | float = 0.0  # What the other classes take from the log odds.
         self.given: np.ndarray | None = None  # The user's own points for each row, as printed.
         self._features: np.ndarray | None = None
+        self._scores: np.ndarray | None = None
         self._fitted: np.ndarray | None = None  # The curvature, if `add` has left nothing to refit.
 
     @property
@@ -31,15 +32,20 @@ class Additive:
             self._features = self._values_of(self.terms)
         return self._features
 
-    def forget_features(self) -> None:
-        """Free their memory, or have them made again after a term has changed."""
+    def free_features(self) -> None:
+        """Spare their memory until they are needed again."""
         self._features = None
 
+    def renew(self) -> None:
+        """Forget all that was worked out from the terms' values, as these have changed."""
+        self._features = self._scores = None
+
     def own_scores(self) -> np.ndarray:
-        scores = self.weights.astype(np.float32) @ self.features
-        if self.given is not None:
-            scores += self.given / self.link.unit
-        return scores
+        if self._scores is None:
+            self._scores = self.weights.astype(np.float32) @ self.features
+            if self.given is not None:
+                self._scores += self.given / self.link.unit
+        return self._scores
 
     def scores(self) -> np.ndarray:
         return self.own_scores() + self.offset
@@ -147,7 +153,7 @@ class Additive:
             term.n_users -= 1
         for term in terms:
             term.n_users += 1
-        self.terms, self._features = terms, features
+        self.terms, self._features, self._scores = terms, features, None
 
     def _values_of(self, terms: Sequence[Term], first: np.ndarray | None = None) -> np.ndarray:
         n_first, n_rows = 1 if first is None else len(first), len(self.link.target)
@@ -181,4 +187,5 @@ class Additive:
         step = np.linalg.solve(curvature, gradient)
         length = float(np.abs(step).max())
         self.weights = self.weights + step * min(1.0, self.link.longest_step / (length or 1))
+        self._scores = None
         return length

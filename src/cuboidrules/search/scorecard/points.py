@@ -93,7 +93,7 @@ class PrintedPoints:
             first.link = value_link(values, problem.weights, self.multiplies)
         for _ in range(1 if problem.n_classes == 2 else 3):
             for additive in (turn.additive for turn in self.search.turns()):
-                additive.forget_features()
+                additive.renew()
                 additive.prune(lambda term: 0.0, _CLOSE_FIT if problem.n_classes else 1e-5)
         if not problem.n_classes:
             variance = 2 * first.link.loss(first.scores()) / problem.n_rows

@@ -30,9 +30,13 @@ class Proposer:
         self._sums = tuple(np.zeros((5, most_codes(self.problem.sample.bins))))
 
     def splits_and_lines(
-        self, additive: Additive, parents: list[int], price: float, n_sides: int
+        self, additive: Additive, parents: list[int], price: float, is_thorough: bool
     ) -> list[Term]:
-        """The best splits of all rows and of the rules at `parents`, and the best lines."""
+        """The best splits of all rows and of the rules at `parents`, and the best lines.
+
+        A thorough search also tries exceptions to those rules, and bends of the present lines.
+        """
+        n_sides = 2 if parents and is_thorough else 1
         derivatives = np.empty(len(self._zeros), np.complex128)
         derivatives.real, derivatives.imag = additive.link.derivatives(additive.scores())
         regions = [Region(self.problem.everyone, None, 0.0, (0.0,) * n_sides)]
@@ -61,22 +65,32 @@ class Proposer:
                     (-round(gain, constants.TIE_DECIMALS), len(found), column, first, last)
                 )
         lines = [self.maker.line(*line[2:]) for line in sorted(found)[: constants.CARD_SPLITS // 2]]
-        return [*lines, *self.maker.rules(splits)]
+        bends = self._best_bends(additive, histograms[0]) if is_thorough else []
+        return [*lines, *self.maker.rules(splits), *bends]
 
-    def bends(self, additive: Additive) -> list[Term]:
+    def _best_bends(self, additive: Additive, histogram: np.ndarray) -> list[LineTerm]:
         """Lines that would add a knot to a column's shape, or a piece beside it."""
-        return [bend for lines in lines_by_column(additive.terms) for bend in self._bends(lines)]
+        bends: list[tuple[int, int, int]] = []
+        merits = [np.empty(0)]
+        for lines in lines_by_column(additive.terms):
+            column = lines[0].column
+            if spans := self._bends(lines):
+                sums = self.maker.ramps(column, spans) @ self.maker.cells_of(column, histogram)
+                merits.append(sums.real**2 / (sums.imag + additive.ridge) / (2 + lines[0].cost))
+                bends += [(column, *span) for span in spans]
+        ranks = np.argsort(-np.concatenate(merits).round(constants.TIE_DECIMALS), kind="stable")
+        return [self.maker.line(*bends[rank]) for rank in ranks[: constants.CARD_SPLITS // 2]]
 
-    def _bends(self, lines: list[LineTerm]) -> list[LineTerm]:
+    def _bends(self, lines: list[LineTerm]) -> list[tuple[int, int]]:
         column, pieces = lines[0].column, pieces_of(lines)
-        spans = [(1, pieces[0][0]), (pieces[-1][1], len(self.maker.means[column]) - 1)]
+        places = self.maker.places[column].tolist()
+        spans = [(1, pieces[0][0]), (pieces[-1][1], len(places) - 1)]
         spans += [(below[1], above[0]) for below, above in pairwise(pieces)]
         for first, last in pieces:
             knots = {(first * part + last * (4 - part)) // 4 for part in (1, 2, 3)} - {first}
             spans += [span for knot in sorted(knots) for span in ((first, knot), (knot, last))]
-        places = self.maker.places[column]
         return [
-            self.maker.line(column, first, last)
+            (first, last)
             for first, last in spans
             if places[last] - places[first] > 1e-6
             and self.maker.has_line_support(column, first, last)

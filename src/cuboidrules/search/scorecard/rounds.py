@@ -57,16 +57,12 @@ class Turn:
         first = self.n_round * constants.CARD_PARENTS % max(len(rules), 1)
         parents = [] if is_for_shapes else (rules[first:] + rules[:first])[: constants.CARD_PARENTS]
         price = self.prices.unit * self.prices.noise
-        n_sides = 2 if parents and self.is_thorough else 1
-        pool = proposer.splits_and_lines(additive, parents, price, n_sides)
+        pool = proposer.splits_and_lines(additive, parents, price, self.is_thorough)
         step = len(self.listed) // _MOST_SHARED + 1
         shared = [
             t for t in list(self.listed.values())[self.n_round % step :: step] if t not in own
         ]
         pool += proposer.most_promising(additive, shared, constants.CARD_SPLITS)
-        if self.is_thorough:
-            bends = proposer.bends(additive)
-            pool += proposer.most_promising(additive, bends, constants.CARD_SPLITS // 2)
         has_rivals = self.proposer.problem.n_classes > 2
         n_added = self._offer([*pool, *offered], constants.CARD_ADDED // (1 + has_rivals))
         if not n_added:  # The ridge has changed, and so have the other classes.

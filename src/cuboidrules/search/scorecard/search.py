@@ -20,6 +20,7 @@ from cuboidrules.search.scorecard.terms import FixedTerm, RuleTerm, Term, TermMa
 from cuboidrules.search.scorecard.wishes import Wishes
 
 _MANY_WAYS = 1.3  # A sum of many terms has more ways to be lucky than its size says.
+_MOST_SCORE = 64  # Its odds still fit a float32.
 _FEW_CLASSES = 8  # With more, a class's features are made again at each turn, to spare memory.
 
 
@@ -155,7 +156,7 @@ class CardSearch:
             if total is not None:
                 total, additive.offset = others + _odds(additive), 0.0
             if len(self.sums) > _FEW_CLASSES:
-                additive.forget_features()
+                additive.free_features()
 
     def _ridge(self, noise: float) -> float:
         """It fades as the fit becomes exact, and under a price that asks for such a fit."""
@@ -197,23 +198,14 @@ class CardSearch:
         return gains
 
     def _total_odds(self) -> np.ndarray:
-        total = np.zeros(len(self.problem.sample))
-        for additive in self.sums:
-            total += _odds(additive)
-            if len(self.sums) > _FEW_CLASSES:
-                additive.forget_features()
-        return total
+        return sum(map(_odds, self.sums), np.zeros(len(self.problem.sample)))
 
     def _measure_loss(self) -> float:
-        problem, first = self.problem, self.sums[0]
+        first = self.sums[0]
         if len(self.sums) == 1:
             return first.link.loss(first.own_scores())
-        own = np.zeros(len(problem.sample), np.float32)
-        for additive in self.sums:
-            own += additive.link.target * additive.own_scores()
-            if len(self.sums) > _FEW_CLASSES:
-                additive.forget_features()
-        return float(problem.weights @ (np.log(self._total_odds()) - own))
+        own = sum(additive.link.target * additive.own_scores() for additive in self.sums)
+        return float(self.problem.weights @ (np.log(self._total_odds()) - own))
 
     def _beats_chance(self) -> bool:
         """Whether the whole sum does, or any one term by itself."""
@@ -236,4 +228,4 @@ class CardSearch:
 
 
 def _odds(additive: Additive) -> np.ndarray:
-    return np.exp(additive.own_scores(), dtype=np.float64)
+    return np.exp(additive.own_scores().clip(-_MOST_SCORE, _MOST_SCORE)).astype(np.float64)

@@ -68,13 +68,14 @@ def turning(additive: Additive, nominal: np.ndarray) -> Iterator[int]:
     by_column: dict[int, dict[int, np.ndarray]] = {}
     for index, (term, weight) in enumerate(zip(additive.terms, additive.weights[1:], strict=True)):
         if term.shaped is not None and term.profile is not None and not nominal[term.shaped]:
-            by_column.setdefault(term.shaped, {})[index] = np.diff(weight * term.profile)
-    for rises in by_column.values():
-        if n_turns := _n_turns(total := np.sum(list(rises.values()), axis=0)):
-            yield from (index for index, own in rises.items() if _n_turns(total - own) < n_turns)
+            by_column.setdefault(term.shaped, {})[index] = weight * term.profile
+    for effects in by_column.values():
+        if n_turns := _n_turns(total := sum(effects.values(), np.zeros(1))):
+            yield from (index for index, own in effects.items() if _n_turns(total - own) < n_turns)
 
 
-def _n_turns(rises: np.ndarray) -> int:
+def _n_turns(shape: np.ndarray) -> int:
+    rises = shape[1:] - shape[:-1]
     is_rising = rises[np.abs(rises) > 1e-9] > 0
     return int(np.count_nonzero(is_rising[1:] != is_rising[:-1]))
 

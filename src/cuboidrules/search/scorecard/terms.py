@@ -117,13 +117,18 @@ class TermMaker:
         )
 
     def line(self, column: int, first: int, last: int) -> LineTerm:
-        problem, places = self.problem, self.places[column]
-        by_code = ((places - places[first]) / (places[last] - places[first])).clip(0, 1)
-        values = by_code.astype(np.float32).take(self.codes[column])
+        [ramp], problem = self.ramps(column, [(first, last)]), self.problem
+        values = ramp.astype(np.float32).take(self.codes[column])
         cost = RULE_COST + problem.column_costs[column]
         direction = int(problem.constraints.monotonic[column])
         facts = (column, first, last), 1, cost, direction, [column], column
-        return LineTerm(*facts, column, first, last, values, profile=by_code[1:])
+        return LineTerm(*facts, column, first, last, values, profile=ramp[1:])
+
+    def ramps(self, column: int, spans: list[tuple[int, int]]) -> np.ndarray:
+        """For each line from a first bin to a last, its value in each bin."""
+        places = self.places[column]
+        ends = places.take(spans)
+        return ((places - ends[:, :1]) / (ends[:, 1:] - ends[:, :1])).clip(0, 1)
 
     def cells_of(self, column: int, histogram: np.ndarray) -> np.ndarray:
         """A column's part of a histogram, as lines number its bins."""
@@ -166,11 +171,18 @@ class TermMaker:
 
     def has_line_support(self, column: int, first: int, last: int) -> bool:
         """Whether enough cases lie above a line's lower end, and below its upper one."""
-        least, codes = self.problem.constraints.least_cases, self.codes[column]
-        if not least:
+        if not (least := self.problem.constraints.least_cases):
             return True
-        cases = np.bincount(codes, self.problem.sample.observations)
-        return bool(min(cases[first + 1 :].sum(), cases[1:last].sum()) >= least - 1e-6)
+        upto = self._cases_upto[column]
+        return min(upto[-1] - upto[first], upto[last - 1] - upto[0]) >= least - 1e-6
+
+    @cached_property
+    def _cases_upto(self) -> dict[int, list[float]]:
+        cases = self.problem.sample.observations
+        return {
+            column: np.bincount(codes, cases, len(self.means[column])).cumsum().tolist()
+            for column, codes in self.codes.items()
+        }
 
     def _has_room(self, column: int) -> bool:
         """Whether the column's values differ in digits that a printed step can show."""
