@@ -46,7 +46,7 @@ ROUNDING_SLACK = 0.02
 # Sizes of tables.
 TINY_TABLE = 40  # Fewer cases prove little. The price falls, and the model says so.
 FIRST_SAMPLE = 65_536  # A larger table's list is searched on a sample of this size first.
-CARD_SAMPLE = 131_072  # The most rows that a scorecard is searched on.
+CARD_SAMPLE = 131_072  # The most rows that a scorecard is searched on, if it has one sum.
 
 # Privacy. From FEWEST_PRIVATE cases on, no figure of a numeric target is of under FEWEST_CASES.
 FEWEST_CASES, FEWEST_PRIVATE = 5, 20
@@ -55,6 +55,7 @@ GIVEAWAY = 0.1  # A column that alone leaves less of the target unexplained is n
 
 # Candidates.
 N_BANDS = 5  # Of a numeric target, or of a teacher's predictions. Rows merge within a band.
+FEWEST_CLUSTERS = 24  # That a round merges for each output.
 NEIGHBOURS = 64  # A cluster merges with none but so many rows, the nearest to its first.
 LEAST_WIDTH = 0.125  # Of a column's rows. Gaps are measured against a cuboid's width, plus this.
 PROBED_POSITIVES = 512  # Merging and shortening look at enough rows to hold so many.
@@ -68,6 +69,7 @@ POCKET_COLUMNS = 5  # At most, before tuning.
 POCKET_PRICE = 3.0  # Nats for a unit of cost, in tuning.
 POCKET_PATIENCE = 16  # The search ends once so many tuned boxes were no pockets.
 DENSE = 0.5  # Nats that a pocket gains for each of its rows, at least.
+WORTH_TUNING = DENSE / 8  # The same, before it is tuned.
 
 # The test against chance, in nats.
 CHANCE_ENTRY = 4.0
@@ -119,6 +121,7 @@ TEACHER_ROWS = 128  # The pseudo-rows with which it smooths a rule's shares.
 CARD = CardEffort(n_shape_rounds=4, n_rounds=5, floor=1.1, entry=1.25, length=0.0007)
 VALUE_CARD = CARD._replace(floor=1.25, entry=2, length=0.0006)
 CARD_PARENTS, CARD_SPLITS, CARD_ADDED = 8, 24, 8  # In a round: rules split, candidates, new terms.
+LEAST_PROGRESS = 1 / 16  # Rounds end once one removes less of the gain so far, or of the loss left.
 CLEAN_FLOOR = 0.3  # The share of the floor and the entry that a clean table pays.
 TUNE_MARKUP = 1.5  # On a condition that tuning adds, as it tries many.
 REFINEMENT = 4.0  # Nats that a threshold must gain to leave its bin's edge, on a noisy table.

@@ -51,7 +51,8 @@ class _Scorecard(SearchingEstimator, PolicyParameters):
             raise ValueError(f"fixed_rules has {n_fixed} rules, but max_rules={self.max_rules}.")
         constraints = replace(constraints, max_rules=constraints.max_rules - n_fixed)
 
-        sample = training.draw(most_binned=constants.CARD_SAMPLE)
+        n_sums = training.n_classes if training.n_classes > 2 else 1
+        sample = training.draw(most_binned=constants.CARD_SAMPLE / n_sums**0.5)
         self._fit_metric(job, sample)
         wishes = with_written(wishes, written, job, sample, constraints)
         problem = self._problem(job, sample, constraints, self.penalty)

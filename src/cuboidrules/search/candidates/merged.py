@@ -18,7 +18,6 @@ from cuboidrules.search.candidates.shortening import (
 from cuboidrules.search.conditions.antecedents import CLUSTER_ROWS, set_origin
 from cuboidrules.search.problem import Problem
 
-_FEWEST_CLUSTERS = 24  # For each output.
 _FEWEST_WORDS = 16
 
 
@@ -47,7 +46,7 @@ def propose(
     if not len(rows):
         return problem.blank_antecedents(0), 1
     rows = np.roll(rows, -rows.searchsorted(int(start * len(sample))))
-    n_each = max(n_clusters // n_outputs, _FEWEST_CLUSTERS)
+    n_each = max(n_clusters // n_outputs, constants.FEWEST_CLUSTERS)
     # Few rows lie far apart, which makes wide clusters, as general rules need.
     grown = merged_clusters(
         problem, problem.space.weights, rows, wanted.outputs[rows], n_each, n_each

@@ -82,7 +82,10 @@ def find_pockets(problem: Problem, surprises: Surprises) -> np.ndarray:
     scan = _Scan(problem, is_hit, expected.clip(_SURE, 1 - _SURE), lowers)
     # A large table's boxes are ranked on the rows up to the last that was merged.
     narrowest, sums = narrow(problem, clusters, scan.amounts[: 64 * (rows[-1] // 64 + 1)], lowers)
-    merits = _evidence(sums).T.round(constants.TIE_DECIMALS)
+    nats = _evidence(sums)
+    merits = (nats * (_density(nats, sums) > constants.WORTH_TUNING)).T.round(
+        constants.TIE_DECIMALS
+    )
     patience = most_tries = min(constants.POCKET_PATIENCE, len(rows) // CLUSTER_ROWS)
     found = [problem.blank_antecedents(0)]
     best, least = merits.max(axis=1), chance_bar(problem, 1) * min(problem.penalty, 1) / _LENIENCY
@@ -121,6 +124,11 @@ def _evidence(sums: np.ndarray) -> np.ndarray:
     return np.maximum(raised, replaced) * (hits > expected) * weight / np.maximum(squares, weight)
 
 
+def _density(nats: np.ndarray | float, sums: np.ndarray) -> np.ndarray:
+    """The evidence for each of a box's rows."""
+    return nats * sums.T[_SQUARES] / (sums.T[_WEIGHT] ** 2 + 1e-18)
+
+
 class _Box(NamedTuple):
     """An antecedent, and what it covers of the free rows."""
 
@@ -132,7 +140,7 @@ class _Box(NamedTuple):
 
     @property
     def is_dense(self) -> bool:
-        return bool(self.nats * self.sums[_SQUARES] > constants.DENSE * self.sums[_WEIGHT] ** 2)
+        return bool(_density(self.nats, self.sums) > constants.DENSE)
 
 
 class _Scan:

@@ -79,6 +79,7 @@ def blank_histograms(bins: Bins, n_rows: int, width: int) -> Histograms:
 
 @inlined
 def row_gain(gains: RowGains, row: int) -> float:
+    favour_size()
     (first, amounts), owner, rates, own = gains
     gain = 0.0
     for amount in range(amounts.shape[1]):

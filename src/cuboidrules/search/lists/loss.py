@@ -33,6 +33,7 @@ class Loss(NamedTuple):
 
 @inlined
 def add_row(rows: Rows, row: int, factor: float, totals: np.ndarray, rule: int) -> None:
+    favour_size()
     for amount in range(rows.amounts.shape[1]):
         totals[rule, np.uint64(rows.first[row] + amount)] += factor * rows.amounts[row, amount]
 
@@ -42,7 +43,8 @@ def scatter_of(totals: np.ndarray, noise: float) -> float:
     """How many times the list's variance a rule's values have, if more. Luck grows with it."""
     if noise == 0 or totals[0] <= _NOTHING:
         return 1.0
-    return max((totals[2] / totals[0] - (totals[1] / totals[0]) ** 2) / noise, 1.0)
+    mean = totals[1] / totals[0]
+    return max((totals[2] / totals[0] - mean * mean) / noise, 1.0)
 
 
 @helper

@@ -110,7 +110,10 @@ class CardSearch:
 
     def _rounds(self, most: int, is_for_shapes: bool) -> None:
         for _ in range(most):
-            if not self._round(lambda turn: turn.split(is_for_shapes)):
+            before = self.loss
+            n_added = self._round(lambda turn: turn.split(is_for_shapes))
+            at_stake = min(self.loss_of_start - self.loss, self.loss)
+            if not n_added or before - self.loss < constants.LEAST_PROGRESS * at_stake:
                 break
 
     def _round(self, grow: Callable[[Turn], int]) -> int:
