@@ -52,12 +52,7 @@ def count_table(
         return count_rows(model, table, Observed(classes, target, weighing), in_full)
 
     try:
-        source = X
-        if is_dask(X):
-            tested = model._read(X)  # Also for its error, if a column is absent.
-            if needs_evidence and sample_weight is None:
-                needs_evidence = _may_have_copies(model, X, y)
-            source = X if needs_evidence else tested
+        source, needs_evidence = columns_to_count(model, X, y, sample_weight, needs_evidence)
         parts, factor = by_parts(count, source, y, sample_weight)
         counts = _added(parts)
         classes = model.classes and _all_classes(model, counts)
@@ -66,6 +61,18 @@ def count_table(
             raise
         return count_table(numeric, X, y, sample_weight, in_full)
     return model, counts.each(lambda sums: sums.over(classes).scaled(factor))
+
+
+def columns_to_count(
+    model: PrintedModel, X: Any, y: Any, sample_weight: Any, needs_evidence: bool = True
+) -> tuple[Any, bool]:
+    """X, and whether its rows must be weighed. If not, Dask reads only the tested columns."""
+    if not is_dask(X):
+        return X, needs_evidence
+    tested = model._read(X)  # Also for its error, if a column is absent.
+    if needs_evidence and (sample_weight is not None or _may_have_copies(model, X, y)):
+        return X, True
+    return tested, False
 
 
 def _may_have_copies(model: PrintedModel, X: Any, y: Any) -> bool:

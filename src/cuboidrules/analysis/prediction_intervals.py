@@ -9,7 +9,7 @@ import pandas as pd
 lazy from scipy.special import ndtr, ndtri
 
 from cuboidrules.analysis.cases import Weighing, weigh_rows
-from cuboidrules.analysis.counting import by_parts
+from cuboidrules.analysis.counting import by_parts, columns_to_count
 from cuboidrules.analysis.segments import Segments, segments_of
 from cuboidrules.constants import FEWEST_CASES, FEWEST_PRIVATE
 from cuboidrules.models.cuts import Cuts
@@ -33,6 +33,8 @@ def with_error_quantiles[Printed: PrintedModel](
     """The regression has been counted on this table. The arguments are those of `profiled`."""
     segments = segments_of(model)
     sizes = _usual_errors(segments)
+    X, needs_evidence = columns_to_count(model, X, y, weights)
+    weighing = weighing if needs_evidence else Weighing()
     parts, _ = by_parts(partial(_count_errors, segments, sizes, weighing), X, y, weights)
     counts, has_negatives = zip(*parts, strict=True)
     cases = np.sum(counts, axis=0)

@@ -26,14 +26,14 @@ class Matcher:
     """
 
     def __init__(self, antecedents: Sequence[Body], schema: Schema) -> None:
-        self.slots = cut_into_slots([*antecedents, ()], schema)
-        tested = {column.field.name: column.field for column in self.slots.columns}
+        self._slots = cut_into_slots([*antecedents, ()], schema)
+        tested = {column.field.name: column.field for column in self._slots.columns}
         self.names = tuple(tested)
         self.schema = Schema(
             tuple(tested.get(field.name, field) for field in schema.fields), schema.named
         )
         self._n_rules = len(antecedents) + 1
-        self._words = _rules_by_slot(self.slots.passing, self.slots.size)
+        self._words = _rules_by_slot(self._slots.passing, self._slots.size)
 
     def read(self, X: Any, by_position: bool = True) -> Table:
         """The tested columns of any table."""
@@ -69,7 +69,7 @@ class Matcher:
             columns = zip(table.fields, table.columns, strict=True)
             values = {field.name: column[rows] for field, column in columns}
             alive = np.full((len(self._words), rows.stop - start), 2**64 - 1, np.uint64)
-            for column in self.slots.columns:
+            for column in self._slots.columns:
                 _sift(column.codes_of(values[column.field.name]), column.origin, self._words, alive)
             yield rows, values, alive
 

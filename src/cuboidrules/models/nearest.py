@@ -25,7 +25,7 @@ from cuboidrules.cuboids.neighbours import build_tree
 from cuboidrules.models.model import Model
 from cuboidrules.models.privacy import FEW_SYMBOLS, without_unused_symbols
 from cuboidrules.models.provenance import Provenance
-from cuboidrules.models.voting import blocks, estimate, vote
+from cuboidrules.models.voting import Verdict, blocks, vote
 from cuboidrules.tables.schema import Schema
 from cuboidrules.tables.targets import label_array
 lazy from cuboidrules.analysis.explanation import joined_flags, novelty_flags, read_in_memory
@@ -190,16 +190,16 @@ class ClusterRules(Model):
         return clusters_json(self, include_rows)
 
     def _predict(self, X: Any) -> np.ndarray:
-        return np.concatenate([self._outputs(vote(self, rows)[0]) for rows in self._read_rows(X)])
+        return np.concatenate([self._outputs(own.estimates) for own in self._verdicts(X)])
 
     def _predict_proba(self, X: Any) -> np.ndarray:
-        return estimate(self, self._read(X))
+        return np.concatenate([own.estimates for own in self._verdicts(X)])
 
     def _apply(self, X: Any) -> np.ndarray:
-        return np.concatenate([vote(self, rows, traced=True)[1] for rows in self._read_rows(X)])
+        return np.concatenate([own.clusters for own in self._verdicts(X, traced=True)])
 
-    def _read_rows(self, X: Any) -> Iterator[Cuboids]:
-        return blocks(self, self._read(X))
+    def _verdicts(self, X: Any, traced: bool = False) -> Iterator[Verdict]:
+        return (vote(self, rows, traced) for rows in blocks(self, self._read(X)))
 
     def _outputs(self, estimates: np.ndarray) -> np.ndarray:
         if self.classes is None:

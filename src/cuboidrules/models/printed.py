@@ -395,9 +395,8 @@ class PrintedModel(Model):
     def _reading_schema(self) -> Schema:
         return self._matcher.schema
 
-    def _lines_on(self, column: str) -> list[int]:
-        lines = enumerate(self._antecedents)
-        return [index for index, conditions in lines if any(c.column == column for c in conditions)]
+    def _first_line_on(self, column: str) -> int:
+        return [any(test.column == column for test in own) for own in self._antecedents].index(True)
 
 
 def with_provenance[Printed: PrintedModel](model: Printed, **facts: Any) -> Printed:

@@ -138,7 +138,7 @@ class RuleList(PrintedModel):
         return model._matcher.match(model._read(X))
 
     def _needs(self, column: str) -> str:
-        index = self._lines_on(column)[0]
+        index = self._first_line_on(column)
         return f" Rule {index} needs it: {self[index]}"
 
     # Questioning

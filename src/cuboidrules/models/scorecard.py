@@ -288,7 +288,7 @@ class Scorecard(PrintedModel):
         return applied
 
     def _needs(self, column: str) -> str:
-        index = self._lines_on(column)[0]
+        index = self._first_line_on(column)
         number = index - len(self.knock_outs)
         name = f"Rule {number}" if number >= 0 else "A knock-out"
         return f" {name} needs it: {term_text(self._lines[index], self._fields)}"

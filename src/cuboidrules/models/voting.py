@@ -39,11 +39,6 @@ class Verdict(NamedTuple):
     distances: np.ndarray  # To the deciding one.
 
 
-def estimate(model: ClusterRules, table: Table) -> np.ndarray:
-    """Each row's class probabilities, or its value as one column."""
-    return np.concatenate([vote(model, rows).estimates for rows in blocks(model, table)])
-
-
 def blocks(model: ClusterRules, table: Table) -> Iterator[Cuboids]:
     """The rows as elementary cuboids, some thousands at a time."""
     table, space, boxes = table.finite(), model.metric.space, model.tree.boxes

@@ -23,13 +23,8 @@ _MARKS = "_ =:."  # What parts a column's name from a symbol's.
 class GroupOptions(Options):
     """Each of `cells` is the member to set, or None to clear all. `shown` has each row's words."""
 
-    tested: list[Move]
     held: list[list[str]]  # By row: the members that are not 0.
     flags: dict[str, tuple[Any, Any]]  # By member in the table: its cells for 0 and 1.
-
-    @property
-    def moves(self) -> list[Move]:
-        return self.tested
 
     def changes(self, row: int, option: int) -> dict[str, Any]:
         new = self.cells[option]
@@ -90,7 +85,7 @@ def group_options(
         is_last_resort=np.zeros(len(news), bool),
         heights=np.ones(len(news)),
         floors=floors,
-        tested=tested,
+        moves=tested,
         held=held,
         flags=flags,
     )

@@ -52,10 +52,7 @@ class Options:
     is_last_resort: np.ndarray
     heights: np.ndarray  # A row may take the options that are higher than its floor.
     floors: np.ndarray
-
-    @property
-    def moves(self) -> list[Move]:
-        return [Move(self.field, self.values, self.places)]
+    moves: list[Move]
 
     def gaps(self, values: np.ndarray, places: np.ndarray) -> np.ndarray:
         """The cuboid metric's gaps. Symbols, and values without a place, are 1 from any other."""
@@ -144,16 +141,18 @@ def column_options(
         heights = limit.direction * ranks
         floors = limit.direction * _ranks(field, values, shown, limit)
     kept = np.flatnonzero(limit.admits(ranks))
+    move = Move(field, values, np.array(places, float)[kept])
     return Options(
         field=field,
         scale=scale,
         values=values,
         shown=shown,
-        places=np.array(places, float)[kept],
+        places=move.places,
         cells=[cells[option] for option in kept],
         is_last_resort=np.array(is_odd, bool)[kept],
         heights=heights[kept],
         floors=floors,
+        moves=[move],
     )
 
 
