@@ -10,6 +10,7 @@ from counted_lists import learned_list
 from hypothesis import given, settings
 
 from cuboidrules import Interval, Missing, Rule, RuleForest, RuleList, SymbolSet
+from cuboidrules.models.cuts import Cuts
 from cuboidrules.tables.reading import read_table
 from cuboidrules.tables.targets import read_labels
 
@@ -160,3 +161,11 @@ def test_a_test_for_gaps_does_not_carry_a_columns_addresses():
     assert "person" not in rules.to_json()
     assert (rules.predict(X) == X["email"].isna()).all()
     assert set(rules.explain(X)["flags"]) == {""}
+
+
+@pytest.mark.parametrize("n_cuts", [0, 1, 4, 5, 32, 33, 100])
+def test_cuts_agree_with_a_sorted_search(n_cuts):
+    cuts = np.arange(n_cuts, dtype=np.float64)
+    values = np.concatenate([cuts, cuts + 0.5, [-np.inf, np.inf, np.nan]])
+    expected = np.where(np.isnan(values), -1, np.searchsorted(cuts, values))
+    assert Cuts(cuts.tolist()).spans_of(values).tolist() == expected.tolist()

@@ -185,3 +185,15 @@ def test_monitor_names_what_is_wrong():
         model.monitor(X, y.replace("bad", "Bad"))
     with pytest.raises(ValueError, match="no rows"):
         model.monitor(X[:0])
+
+
+@pytest.mark.parametrize("shape", ["distinct", "copied", "aggregated"])
+def test_a_probe_of_weighted_rows_finds_what_all_rows_show(shape, monkeypatch):
+    model, (X, y) = counted("list"), loans(3000, seed=1)
+    weights = np.random.default_rng(0).uniform(1, 9, len(X))
+    if shape != "distinct":
+        X, weights = pd.concat([X, X]), np.tile(weights, 2)
+        y = np.concatenate([y, y if shape == "copied" else np.where(y == "bad", "good", "bad")])
+    expected = model.evaluate(X, y, weights)
+    monkeypatch.setattr("cuboidrules.analysis.cases._MANY_ROWS", 1000)
+    pd.testing.assert_frame_equal(model.evaluate(X, y, weights), expected, rtol=1e-5)

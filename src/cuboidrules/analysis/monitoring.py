@@ -100,6 +100,9 @@ class _Question(NamedTuple):
 
     def add_up(self, X: Any, y: Any, weights: Any) -> _Batches:
         """Of all parts of the table, with the groups in order."""
+        model, n_lines = self.segments.model, len(self.segments.texts)
+        if is_dask(X) and self.by is None and (y is None or not self.with_evidence):
+            X = model._read(X)  # So that Dask reads only the tested columns.
         parts, factor = by_parts(self._sum_part, X, y, weights)
         (first, *others), rows, squares, outcomes = zip(*parts, strict=True)
         codes, groups = first.append(others).factorize(use_na_sentinel=False)
@@ -107,7 +110,6 @@ class _Question(NamedTuple):
             order = groups.argsort()
         except TypeError:  # Text among numbers.
             order = groups.map(str).argsort()
-        model, n_lines = self.segments.model, len(self.segments.texts)
         places, known = order.argsort()[codes], None
         all_rows = np.zeros((len(groups), rows[0].shape[1]))
         np.add.at(all_rows, places, np.vstack(rows))
