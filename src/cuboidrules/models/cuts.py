@@ -40,7 +40,7 @@ def _count_below(values: np.ndarray, cuts: np.ndarray, spans: np.ndarray) -> Non
             a, b, c, d = cuts[at], cuts[at + 1], cuts[at + 2], cuts[at + 3]
             for row in range(len(values)):
                 value = values[row]
-                spans[row] += (value > a) + (value > b) + (value > c) + (value > d)
+                spans[row] += int(value > a) + int(value > b) + int(value > c) + int(value > d)
         return
     # All rows take each step of the search together, so that no step waits or branches.
     remaining = len(cuts) + 1
