@@ -280,7 +280,7 @@ def _measure_row(matrix: np.ndarray, parts: Parts, members: np.ndarray, row: int
 
 @kernel
 def measure(matrix: np.ndarray, parts: Parts, start: int, stop: int) -> None:
-    """Compute a cluster's sums and farthest rows afresh."""
+    """Compute a cluster's sums and reaches afresh."""
     members = parts.rows[start:stop]
     for row in members:
         _measure_row(matrix, parts, members, row)

@@ -55,7 +55,8 @@ def make_folds(
     Where repeats are separate cases, equal rows part freely, and a count is shared among folds.
     """
     read = quietly(read_rows, X, y, weights, groups, classifying, categorical_features)
-    rows, strata, evidence = read.positions, read.strata, read.find_cases()
+    strata, evidence = read.strata, read.find_cases()
+    rows = np.arange(len(strata)) if weights is None else np.flatnonzero(weights)
     rng, kept = np.random.default_rng(seed), "groups" if evidence.groups else "copies"
     if weights is not None and evidence.has_counts:
         return _sharing_counts(rows, weights[rows], evidence.observations, n_folds, rng), ""

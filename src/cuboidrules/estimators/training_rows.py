@@ -18,7 +18,6 @@ from cuboidrules.tables.targets import read_labels, read_raw_weights, read_value
 class TrainingRows:
     """The rows whose weight is not zero."""
 
-    positions: np.ndarray  # Among the given rows.
     table: Table
     classes: np.ndarray | None  # None for regression.
     target: np.ndarray  # Positions in `classes`, or values.
@@ -52,12 +51,12 @@ def read_rows(
     classes, target = read_labels(y, n_rows) if classifying else (None, read_values(y, n_rows))
     weights = None if weights is None else read_raw_weights(weights, n_rows)
     groups = None if groups is None else Groups.given(groups, n_rows)
-    kept = np.arange(n_rows) if weights is None else np.flatnonzero(weights)
-    if len(kept) < n_rows:
+    if weights is not None and not weights.all():
         read_weights(weights, n_rows)  # Refuses weights that are all zero.
+        kept = np.flatnonzero(weights)
         table, target, weights = drop_absent(table.take(kept)), target[kept], weights[kept]
         groups = groups and groups.take(kept)
         if classes is not None:
             present, target = np.unique(target, return_inverse=True)
             classes = classes[present]
-    return TrainingRows(kept, table, classes, target, weights, groups, inputs)
+    return TrainingRows(table, classes, target, weights, groups, inputs)
