@@ -6,7 +6,7 @@ import numpy as np
 
 from cuboidrules.tables.row_ids import FEWEST_IDS, is_dense
 from cuboidrules.tables.schema import Kind
-from cuboidrules.tables.table import MISSING, Table
+from cuboidrules.tables.table import MISSING, Table, missing_in
 
 _MOST_SYMBOLS = 32
 _WIDEST_SPAN = 8.0  # About the span of a standardized bell curve.
@@ -25,68 +25,64 @@ def mean_and_deviation(values: np.ndarray) -> tuple[float, float]:
 
 
 @dataclass(frozen=True, slots=True)
-class _Standardized:
-    """A numeric column, with missing values at the mean."""
-
-    position: int
-    mean: float
-    scale: float
-
-    def encode(self, column: np.ndarray) -> np.ndarray:
-        with np.errstate(over="ignore"):
-            scores = (column.astype(np.float64) / 2 - self.mean / 2) / self.scale * 2
-        # Only new rows get this far out; their squares must stay finite.
-        return np.where(np.isnan(scores), 0.0, scores.clip(-1e6, 1e6))
-
-
-@dataclass(frozen=True, slots=True)
-class _Flag:
-    """1 where a nominal column holds `code` or, with no code, where any other column is missing."""
-
-    position: int
-    code: int | None
-
-    def encode(self, column: np.ndarray) -> np.ndarray:
-        return np.isnan(column) if self.code is None else column == self.code
-
-
-@dataclass(frozen=True, slots=True)
 class NumericEncoding:
     """Standardizes numbers, times and ordered levels, and flags missing and common symbols.
 
     Constant, empty and id columns give no coordinate; `ignored` names them.
     """
 
-    coordinates: tuple[_Standardized | _Flag, ...]
+    scales: dict[int, tuple[float, float]]  # By position, a numeric column's mean and scale.
+    flags: dict[int, list[int]]  # By position, the codes that get a coordinate of 0 or 1.
     ignored: tuple[str, ...]
 
     @classmethod
     def learn(cls, table: Table) -> NumericEncoding:
-        coordinates: list[_Standardized | _Flag] = []
-        ids: list[_Standardized | _Flag] = []
-        for position, (field, column) in enumerate(zip(table.fields, table.columns, strict=True)):
+        scales: dict[int, tuple[float, float]] = {}
+        ids: dict[int, tuple[float, float]] = {}
+        flags = {}
+        for at, (field, column) in enumerate(zip(table.fields, table.columns, strict=True)):
             if field.kind is Kind.NOMINAL:
-                coordinates += [_Flag(position, code) for code in _common_codes(column)]
-            else:
+                flags[at] = _common_codes(column)
+                continue
+            values = column[~np.isnan(column)].astype(np.float64)
+            flags[at] = [MISSING] if 0 < len(values) < len(column) else []
+            if len(values) and values.min() < values.max():
                 is_id = field.kind is Kind.NUMBER and len(column) >= FEWEST_IDS and is_dense(column)
-                (ids if is_id else coordinates).extend(_numeric_coordinates(position, column))
-        coordinates = coordinates or ids
-        used = {coordinate.position for coordinate in coordinates}
-        ignored = [field.name for at, field in enumerate(table.fields) if at not in used]
-        return cls(tuple(coordinates), tuple(ignored))
+                (ids if is_id else scales)[at] = _mean_and_scale(values)
+        scales = scales if scales or any(flags.values()) else ids
+        ignored = [f.name for at, f in enumerate(table.fields) if not (at in scales or flags[at])]
+        return cls(scales, flags, tuple(ignored))
 
     @property
     def width(self) -> int:
         """At least 1: clusterers refuse a matrix without columns."""
-        return max(1, len(self.coordinates))
+        return max(1, len(self.scales) + sum(map(len, self.flags.values())))
 
     def encode(self, table: Table) -> np.ndarray:
         """A finite float64 matrix of shape (n_rows, width). The table has the learned columns."""
-        table = table.finite()
-        transposed = np.zeros((self.width, table.n_rows))
-        for index, coordinate in enumerate(self.coordinates):
-            transposed[index] = coordinate.encode(table.columns[coordinate.position])
-        return np.ascontiguousarray(transposed.T)
+        coordinates = []
+        for at, (field, column) in enumerate(
+            zip(table.fields, table.finite().columns, strict=True)
+        ):
+            if at in self.scales:
+                coordinates.append(_standardized(column, *self.scales[at]))
+            for code in self.flags[at]:
+                coordinates.append(missing_in(field, column) if code == MISSING else column == code)
+        return np.array(coordinates or [np.zeros(table.n_rows)], dtype=np.float64).T.copy()
+
+
+def _standardized(column: np.ndarray, mean: float, scale: float) -> np.ndarray:
+    """Missing values lie at the mean."""
+    with np.errstate(over="ignore"):
+        scores = (column.astype(np.float64) / 2 - mean / 2) / scale * 2
+    # Only new rows get this far out; their squares must stay finite.
+    return np.where(np.isnan(scores), 0.0, scores.clip(-1e6, 1e6))
+
+
+def _mean_and_scale(values: np.ndarray) -> tuple[float, float]:
+    mean, deviation = mean_and_deviation(values)
+    # A column that is nearly always 0 has a tiny deviation, and would outweigh all others.
+    return mean, max(deviation, float(values.max() / _WIDEST_SPAN - values.min() / _WIDEST_SPAN))
 
 
 def _common_codes(column: np.ndarray) -> list[int]:
@@ -96,19 +92,3 @@ def _common_codes(column: np.ndarray) -> list[int]:
         return []
     commonest = np.argsort(-counts, kind="stable")[:_MOST_SYMBOLS]
     return [int(at) + MISSING for at in np.sort(commonest) if 1 < counts[at] < len(column)]
-
-
-def _numeric_coordinates(position: int, column: np.ndarray) -> list[_Standardized | _Flag]:
-    values = column.astype(np.float64)
-    values = values[~np.isnan(values)]
-    if not len(values):
-        return []
-    coordinates: list[_Standardized | _Flag] = []
-    mean, deviation = mean_and_deviation(values)
-    if deviation > 0:
-        # A column that is nearly always 0 has a tiny deviation, and would outweigh all others.
-        least = values.max() / _WIDEST_SPAN - values.min() / _WIDEST_SPAN
-        coordinates.append(_Standardized(position, mean, max(deviation, float(least))))
-    if len(values) < len(column):
-        coordinates.append(_Flag(position, None))
-    return coordinates
