@@ -219,6 +219,27 @@ def test_bad_tables(X, error, message):
         read_table(X)
 
 
+@pytest.mark.parametrize(
+    "cell",
+    [
+        2,
+        2**60 + 1,
+        np.float32(0.1),
+        True,
+        "a",
+        NOON,
+        NOON.date(),
+        pd.Period("2024Q1"),
+        None,
+        pd.NaT,
+    ],
+)
+def test_a_dict_is_read_as_a_frame_of_one_row(cell):
+    table = read_table(pd.DataFrame([{"c": cell}]))
+    assert read_table({"c": cell}).schema == table.schema
+    np.testing.assert_array_equal(read_like({"c": cell}, table.schema).columns, table.columns)
+
+
 def test_a_mistyped_categorical_feature_gets_the_nearest_name():
     with pytest.raises(ValueError, match="Did you mean 'colour'"):
         read_table({"colour": [1]}, ["color"])

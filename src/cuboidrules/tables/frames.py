@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from datetime import date
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,6 +45,9 @@ def open_frame(X: Any, whole: bool = False) -> Frame:
         remedy = "compute" if is_dask(X) else "collect"
         raise TypeError(f"X is a lazy table, but this needs its rows. Pass X.{remedy}().")
     if isinstance(X, Mapping):
+        if all(isinstance(cell, str | Real | date | None) for cell in X.values()):
+            # Making a frame of one row would take longer than scoring it.
+            return _open_array([list(X.values())])._replace(labels=list(X))
         is_one_row = not any(map(pd.api.types.is_list_like, X.values()))
         return open_frame(pd.DataFrame([X] if is_one_row else X))
     if isinstance(X, Sequence) and len(X) and isinstance(X[0], Mapping):

@@ -69,7 +69,8 @@ def _found(column: np.ndarray) -> tuple[float, ...]:
     lowest, highest = float(np.fmin.reduce(column)), float(np.fmax.reduce(column))
     least_rows = max(_FEWEST_ROWS, _LEAST_SHARE * len(column))
     # Sorting is dear, so columns that cannot have a code are turned away first.
-    has_low = lowest < 0 and (_is_nines(lowest) or _n_negative(column[:_GLANCE]) <= _MOST_FOUND)
+    start = column[:_GLANCE]
+    has_low = lowest < 0 and (_is_nines(lowest) or len(set(start[start < 0])) <= _MOST_FOUND)
     has_high = _is_nines(highest) and np.count_nonzero(column == highest) >= least_rows
     if not (has_low or has_high):
         return ()
@@ -94,10 +95,6 @@ def _set_off(
     has_gap = n_suspects and abs(values[n_suspects] - values[n_suspects - 1]) > _GAP * spacing
     least = least_rows if has_gap else max(least_rows, _SPIKE * counts[neighbours].max())
     return values[:n_suspects][counts[:n_suspects] >= least].tolist()
-
-
-def _n_negative(values: np.ndarray) -> int:
-    return len(set(values[values < 0].tolist()))
 
 
 def _is_nines(value: float) -> bool:

@@ -252,7 +252,8 @@ def _refuse_respelled(column: Column, field: Field, found: Sequence[Any]) -> Non
     known, by_looks = set(field.symbols), {_looks(symbol): symbol for symbol in field.symbols}
     # Counting rows is dearer than looking at a few levels, and cheaper than looking at ids.
     are_many = len(found) > len(column.values) // _REAL_BATCH
-    for at in np.flatnonzero(column.counts() >= _REAL_BATCH) if are_many else range(len(found)):
+    often = np.flatnonzero(column.counts() >= _REAL_BATCH) if are_many else range(len(found))
+    for at in map(int, often):
         symbol = None if found[at] in known else by_looks.get(_looks(found[at]))
         if not symbol or (n_rows := column.counts()[at]) < _REAL_BATCH:
             continue

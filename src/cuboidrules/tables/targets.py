@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 lazy from sklearn.exceptions import DataConversionWarning
 
 from cuboidrules.tables.cells import CellError, in_order, is_number
@@ -54,11 +55,10 @@ class WeightTotals:
 
 def target_name(y: Any) -> str | None:
     """The name of a series or of a one-column frame."""
-    labels = getattr(y, "column_names", None) if library_of(y) == "pyarrow" else None
     if isinstance(y, pd.Series) or (library_of(y) == "polars" and hasattr(y, "name")):
         labels = [y.name]
-    elif labels is None:
-        labels = list(getattr(y, "columns", ()))
+    else:
+        labels = list(getattr(y, "column_names" if library_of(y) == "pyarrow" else "columns", ()))
     return labels[0] if len(labels) == 1 and isinstance(labels[0], str) and labels[0] else None
 
 
@@ -156,11 +156,8 @@ def _title(y: Any) -> str:
 def _unwrapped(values: Any) -> Any:
     if isinstance(values, pd.Series | pd.Index):
         return unwrapped(values)
-    if isinstance(values, pd.api.extensions.ExtensionArray):
-        return values
-    if library_of(values) in ("polars", "pyarrow") and not hasattr(values, "columns"):
-        return values
-    return as_array(values)
+    is_foreign = library_of(values) in ("polars", "pyarrow") and not hasattr(values, "columns")
+    return values if is_foreign or isinstance(values, ExtensionArray) else as_array(values)
 
 
 def _one_column(y: Any, n_rows: int) -> Any:

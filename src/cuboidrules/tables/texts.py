@@ -33,6 +33,8 @@ class Texts:
         self.codes, self.written = cells.indices.to_numpy(), cells.dictionary
         self.texts = tidy_all(self.written.fill_null(""))
         self.declared_missing = _is_in(self.texts, missing) | np.asarray(self.written.is_null())
+        self.filled = np.flatnonzero(~self.missing(MISSING_VALUES))
+        self.values = self.texts.take(self.filled)
 
     @classmethod
     def of_column(cls, name: str, column: Column) -> Texts:
@@ -44,15 +46,6 @@ class Texts:
 
     def missing(self, marks: Iterable[str]) -> np.ndarray:
         return self.declared_missing | _is_in(pc.ascii_lower(self.texts), marks)
-
-    @cached_property
-    def filled(self) -> np.ndarray:
-        """The positions of `values` in `texts`."""
-        return np.flatnonzero(~self.missing(MISSING_VALUES))
-
-    @cached_property
-    def values(self) -> pa.Array:
-        return self.texts.take(self.filled)
 
     @cached_property
     def counts(self) -> np.ndarray:
