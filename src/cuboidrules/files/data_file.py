@@ -5,7 +5,6 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from cuboidrules.files import columns
-from cuboidrules.files.decoding import as_utf8, local_file
+from cuboidrules.files.decoding import as_utf8, local_file, unknown_encoding
 from cuboidrules.files.delimited import open_delimited
 from cuboidrules.files.options import Habits, ReadOptions
 from cuboidrules.files.source import Cells, Source
@@ -74,16 +73,17 @@ class DataFile:
         self._known: dict[str, KnownSymbols] = {}
         self._scratch = tempfile.TemporaryDirectory(prefix="cuboidrules-")
         try:
-            with _naming_encoding():
-                self.source = _open(os.fspath(path), options, Path(self._scratch.name))
+            self.source = _open(os.fspath(path), options, Path(self._scratch.name))
             self.names = unique_names(self.source.header)
             if self.source.typed and len(set(self.source.header)) == len(self.names):
                 self.names = list(self.source.header)
             self._ignored = set(self._find_all(options.ignore))
             self._levels = {self.find(name): levels for name, levels in options.ordered.items()}
             self.given_kinds = self._given_kinds(options)
-        except BaseException:
+        except BaseException as error:
             self._scratch.cleanup()
+            if isinstance(error, UnicodeError):
+                raise unknown_encoding() from error
             raise
         self._places = {name: place for place, name in enumerate(self.names)}
         habits, delimiter = options.habits, self.source.delimiter
@@ -95,7 +95,7 @@ class DataFile:
                 "numbers": habits.decimal if habits.delimiter == delimiter else None,
                 "dates": habits.date_order,
             },
-            lambda name: (self._texts(cells, name) for cells in self._batches()),
+            lambda name: (self._texts(cells, name) for cells in self.source.batches()),
             takes_day_counts=True,
         )
 
@@ -133,7 +133,7 @@ class DataFile:
 
     def read(self, like: Sequence[Field] | None = None, known: Container[str] = ()) -> pd.DataFrame:
         """Every column; or with `like`, those columns as a model knew them among all `known`."""
-        cells = Cells.join(list(self._batches()))
+        cells = Cells.join(list(self.source.batches()))
         if like is not None:
             return self._frame(cells, self._find_fields(like, known))
         try:
@@ -150,11 +150,7 @@ class DataFile:
     ) -> Iterator[tuple[Cells, pd.DataFrame]]:
         """Batches of all cells as they were written, each with a frame of the model's columns."""
         fields = self._find_fields(like, known)
-        return ((cells, self._frame(cells, fields)) for cells in self._batches())
-
-    def _batches(self) -> Iterator[Cells]:
-        with _naming_encoding():
-            yield from self.source.batches()
+        return ((cells, self._frame(cells, fields)) for cells in self.source.batches())
 
     def _find_all(self, entries: Iterable[str]) -> Iterator[str]:
         """An entry is a name, or names with commas between them."""
@@ -295,14 +291,3 @@ def _open(path: str, options: ReadOptions, scratch: Path) -> Source:
     if re.match(r'\s*(\[\s*)?\{\s*("|$)|\s*\[\s*$|\s*<[?!]?(xml|doctype|html|table)', first, re.I):
         raise ValueError("This is JSON or markup. Save the table as CSV, Excel, Parquet or ARFF.")
     return open_delimited(file, encoding, options, scratch)
-
-
-@contextmanager
-def _naming_encoding() -> Iterator[None]:
-    try:
-        yield
-    except UnicodeError as error:
-        message = (
-            "The file is not in UTF-8, UTF-16 or Windows-1252. Pass --encoding, such as cp1250."
-        )
-        raise ValueError(message) from error

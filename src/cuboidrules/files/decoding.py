@@ -83,6 +83,11 @@ def as_utf8(path: Path, encoding: str | None, scratch: Path) -> tuple[Path, str]
     return _copied(recoded, scratch / "utf-8"), encoding
 
 
+def unknown_encoding() -> ValueError:
+    known = "UTF-8, UTF-16 or Windows-1252"
+    return ValueError(f"The file is not in {known}. Pass --encoding, such as cp1250.")
+
+
 def read_text(path: Path) -> str:
     """A small file's text, such as rules that a shell saved as UTF-16."""
     return path.read_text(encoding=_encoding(path)).removeprefix("\ufeff")

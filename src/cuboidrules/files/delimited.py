@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from cuboidrules.files.decoding import unknown_encoding
 from cuboidrules.files.layout import HEAD_ROWS, find_layout, looks_like_value, table_rows
 from cuboidrules.files.options import ReadOptions
 from cuboidrules.files.source import Cells, Source, numbered
@@ -53,7 +54,8 @@ def open_delimited(path: Path, encoding: str, options: ReadOptions, scratch: Pat
         written = encoding
         if word := re.search(r"\w*[^\x00-\x7f]\w*", sample):
             notes["encoding"] = f"If {quoted(word[0])} is misspelled, pass --encoding."
-    strict, n_columns = _strict_file(path, delimiter, is_aligned, scratch), len(layout.header)
+    path = _single_spaced(path, scratch) if is_aligned else path
+    strict, n_columns = _unpadded(path, delimiter, scratch), len(layout.header)
 
     def batches() -> Iterator[Cells]:
         padded = _padded_rows(strict, delimiter, layout.first_row, n_columns + 2)
@@ -72,15 +74,16 @@ def open_delimited(path: Path, encoding: str, options: ReadOptions, scratch: Pat
     )
 
 
-def _records(lines: Iterable[str], delimiter: str, is_aligned: bool) -> Iterator[list[str]]:
-    """With `is_aligned`, columns are parted by runs of spaces and tabs."""
+def _records(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
     csv.field_size_limit(max(csv.field_size_limit(), 2 * _BLOCK_BYTES))
-    lines = map(_one_space, lines) if is_aligned else lines
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def _head(sample: str, delimiter: str, n_rows: int, is_aligned: bool = False) -> list[list[str]]:
-    return list(islice(_records(io.StringIO(sample, newline=""), delimiter, is_aligned), n_rows))
+    """With `is_aligned`, columns are parted by runs of spaces and tabs."""
+    lines = io.StringIO(sample, newline="")
+    records = _records(map(_one_space, lines) if is_aligned else lines, delimiter)
+    return list(islice(records, n_rows))
 
 
 def _one_space(line: str) -> str:
@@ -88,17 +91,25 @@ def _one_space(line: str) -> str:
     return "\n" if line.startswith("# ") else " ".join(cells) + "\n"
 
 
-def _strict_file(path: Path, delimiter: str, is_aligned: bool, scratch: Path) -> Path:
-    """The file, or a copy for Arrow, which knows neither runs of spaces nor one before a quote."""
+def _single_spaced(path: Path, scratch: Path) -> Path:
+    """A copy of a table whose columns are aligned with runs of spaces."""
+    copy = scratch / "spaced"
+    with path.open(encoding="utf-8-sig") as text, copy.open("w", encoding="utf-8") as out:
+        out.writelines(map(_one_space, text))
+    return copy
+
+
+def _unpadded(path: Path, delimiter: str, scratch: Path) -> Path:
+    """The file or, if a space before a quote would hide that from Arrow, a copy without it."""
     space = re.escape(f"{delimiter} ")
     # Passes over quoted cells, up to a quote that opens after a space.
     padded_quote = f'(?:[^"]*+(?<!{space})"[^"]*+")*+[^"]*+(?<={space})"'.encode()
     with path.open(encoding="utf-8-sig", newline="") as text:
         with mmap.mmap(text.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            if not is_aligned and not re.match(padded_quote, data):
+            if not re.match(padded_quote, data):
                 return path
-        with (copy := scratch / "strict").open("w", encoding="utf-8", newline="") as out:
-            csv.writer(out, delimiter=delimiter).writerows(_records(text, delimiter, is_aligned))
+        with (copy := scratch / "unpadded").open("w", encoding="utf-8", newline="") as out:
+            csv.writer(out, delimiter=delimiter).writerows(_records(text, delimiter))
     return copy
 
 
@@ -165,7 +176,7 @@ def _padded_rows(path: Path, delimiter: str, first_row: int, width: int) -> Iter
                 yield cells
     except pa.ArrowInvalid as error:
         if "UTF8" in str(error):
-            raise UnicodeError from error
+            raise unknown_encoding() from error
         if "straddl" in str(error):
             raise ValueError("A row is longer than 4 MB. Is a quote left open?") from error
         if not (wider := re.search(r"Row #(\d+): Expected \d+ columns, got (\d+)", str(error))):
@@ -211,7 +222,7 @@ def _with_quotes_closed(
             long = np.flatnonzero(pc.count_substring(column, "\n").fill_null(0))
             for row, cell in zip(cells.rows[long], column.take(long).to_pylist(), strict=True):
                 counts = [line.count(delimiter) for line in cell.split("\n")[1:-1]]
-                n_whole = sum(n_columns - 1 <= count <= n_columns for count in counts)
+                n_whole = counts.count(n_columns - 1)
                 holds_rows = n_whole >= 0.9 * len(counts) and n_whole * (n_columns - 1) >= 4
                 if holds_rows or (row == cells.rows[-1] and _ends_file(cell, path)):
                     raise ValueError(
