@@ -170,6 +170,11 @@ def test_a_quote_left_open_in_the_last_row_is_refused(save):
         read_file(save(CLEAN + '"Ed,50,pro\n'))
 
 
+def test_a_quote_left_open_among_spaces_is_refused(save):
+    with pytest.raises(ValueError, match="Row 6 opens a quote"):
+        read_file(save(f'{CLEAN}Di,62,"pro\nEd,50,pro\n'.replace(",", "  ")))
+
+
 def test_a_quoted_cell_after_a_space_may_hold_the_delimiter(save):
     assert read_file(save(CLEAN + 'Ed, 50, "pro, plus"\n'))["plan"].iloc[-1] == "pro, plus"
 
