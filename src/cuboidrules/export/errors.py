@@ -39,6 +39,11 @@ def nearest(word: str, valid: Iterable[str]) -> str:
     return suggestion(excerpt(word), valid) or f" The choices are: {listed or 'none'}."
 
 
+def require(holds: object, problem: str) -> None:
+    if not holds:
+        raise ValueError(problem)
+
+
 def require_writable(text: str, forbidden: re.Pattern[str], format_name: str) -> str:
     """The text, unless it holds something that the format has no way to write."""
     if found := forbidden.search(text):

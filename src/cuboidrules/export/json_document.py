@@ -7,8 +7,8 @@ To add a kind, describe its `model` in rules.schema.json, write it with `write_d
 import dataclasses
 import datetime
 import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from functools import cache
 from importlib.resources import files
@@ -20,14 +20,14 @@ import pandas as pd
 lazy import jsonschema_rs
 lazy from jsonschema_rs import ValidationError
 
-from cuboidrules.export.errors import excerpt
+from cuboidrules.export.errors import excerpt, require
+from cuboidrules.export.json_versions import upgrade
+from cuboidrules.models.model import Model
 from cuboidrules.tables.schema import Field, Kind, Schema, Symbol
 
 FORMAT = "cuboidrules"
 VERSION = 3
 MAX_LENGTH = 200_000_000
-
-_PLAIN = {str, int, float, bool}
 
 # Types that JSON lacks, by name: how each is written as text, and read back.
 _AS_TEXT: dict[str, tuple[Callable[[Any], str], Callable[[str], Any]]] = {
@@ -41,19 +41,41 @@ _AS_TEXT: dict[str, tuple[Callable[[Any], str], Callable[[str], Any]]] = {
     "bytes": (bytes.hex, bytes.fromhex),
 }
 _LARGEST_PORTABLE = 2**53  # Most JSON readers hold every number as a float64.
-_SCALAR_KEYS = {"classes", "symbols", "in", "not_in", "then", "event", "points_for"}
 
 
-@dataclass(frozen=True)
 class Document:
-    """A file that has passed the schema. `model` is still as JSON had it."""
+    """A file that has passed the schema. `model` is as JSON had it, with tuples for arrays."""
 
-    kind: str
-    schema: Schema
-    target: str | None
-    classes: tuple[Any, ...] | None
-    labels: dict[Any, Any]  # From each class as JSON stores it to the class itself.
-    model: dict[str, Any]
+    def __init__(self, stored: dict[str, Any]) -> None:
+        self.kind, self.target, self.model = stored["kind"], stored["target"], stored["model"]
+        self.schema = Schema(tuple(map(_decode_field, stored["columns"])), stored["named"])
+        self._fields = {field.name: field for field in self.schema.fields}
+        require(len(self._fields) == len(self.schema.fields), "two columns have the same name")
+        self.symbols = {name: set(field.symbols) for name, field in self._fields.items()}
+        self.classes = stored["classes"] and distinct(_decode_classes(stored), "class")
+        self._labels = dict(zip(stored["classes"] or (), self.classes or (), strict=True))
+
+    def field(self, name: str) -> Field:
+        if name not in self._fields:
+            raise ValueError(f"column {excerpt(name)!r} is not among the columns")
+        return self._fields[name]
+
+    def label(self, stored: Any, subject: str) -> Any:
+        """The class that JSON holds in this way. None stays None."""
+        require(stored is None or stored in self._labels, f"{subject} is not one of the classes")
+        return self._labels.get(stored)
+
+    def output(self, stored: Any) -> Any:
+        """A THEN: one of the classes, or a number."""
+        if self.classes:
+            return self.label(stored, "the output")
+        require(is_float(stored), "the output of a regression must be a number")
+        return float(stored)
+
+    def per_class(self, stored: Sequence[float], name: str) -> tuple[float, ...]:
+        fits = self.classes and len(stored) == len(self.classes)
+        require(fits, f"{name} must have one number for each class")
+        return tuple(map(float, stored))
 
 
 def json_schema() -> dict[str, Any]:
@@ -67,28 +89,20 @@ def json_schema() -> dict[str, Any]:
     return json.loads(files(__package__).joinpath("rules.schema.json").read_text("utf-8"))
 
 
-def write_document(
-    kind: str,
-    model: dict[str, Any],
-    schema: Schema,
-    target: str | None,
-    classes: Sequence[Any] | None,
-    indent: int | None = None,
-) -> str:
+def write_document(kind: str, stored: dict[str, Any], model: Model) -> str:
     document = {
         "format": FORMAT,
         "version": VERSION,
         "kind": kind,
-        "target": target,
-        **({"classes": None} if classes is None else _encode_classes(classes)),
-        "model": model,
-        "named": schema.named,
-        "columns": [_encode_field(field) for field in schema.fields],
+        "target": model.target,
+        **(_encode_classes(model.classes) if model.classes else {"classes": None}),
+        "model": stored,
+        "named": model.schema.named,
+        "columns": [_encode_field(field) for field in model.schema.fields],
     }
+    indent = 2 if kind in ("list", "scorecard") else None  # The others are too long to read.
     # ASCII, so that the text survives being saved and opened in any encoding.
-    text = json.dumps(
-        _with_portable_integers(document), indent=indent, allow_nan=False, default=np.generic.item
-    )
+    text = json.dumps(document, indent=indent, allow_nan=False, default=lambda x: x.tolist())
     if len(text) > MAX_LENGTH:
         raise ValueError(f"This model's JSON is over the limit of {MAX_LENGTH:,} characters.")
     return text
@@ -107,43 +121,48 @@ def read_document(text: str | bytes) -> Document:
             f"it has format version {excerpt(str(version))}, and this release reads up to "
             f"version {VERSION}. Upgrade cuboidrules"
         )
-    is_earlier = type(version) is int and version >= 1
-    # Each version only adds to the last, so one schema checks all.
-    document = _with_portable_integers(document | ({"version": VERSION} if is_earlier else {}))
-    _check_schema(document)
-    document = _with_plain_integers(document)
-    if version == 1:
-        _add_provenance(document)
-    if version == 2:
-        _mark_falling(document)
-
-    fields = tuple(map(_decode_field, document["columns"]))
-    require(_distinct([field.name for field in fields]), "two columns have the same name")
-    stored = document["classes"]
-    classes = None if stored is None else _decode_classes(document)
-    require(_distinct(classes or ()), "a class is listed twice")
-    return Document(
-        document["kind"],
-        Schema(fields, document["named"]),
-        document["target"],
-        classes,
-        dict(zip(stored or (), classes or (), strict=True)),
-        document["model"],
-    )
+    if type(version) is int and version >= 1:
+        document["version"] = VERSION  # Each version only adds to the last: one schema checks all.
+    try:
+        _validator().validate(document)
+    except ValidationError as error:
+        place = excerpt("/".join(map(str, error.instance_path)))
+        raise ValueError(f"at /{place}, {excerpt(error.message, 160)}") from None
+    document = _native(document)
+    upgrade(document, version)
+    return Document(document)
 
 
-def require(holds: object, problem: str) -> None:
-    if not holds:
-        raise ValueError(problem)
+def distinct(items: tuple[Any, ...], noun: str) -> tuple[Any, ...]:
+    require(len(set(items)) == len(items), f"a {noun} is listed twice")
+    return items
 
 
-def decode_symbols(stored: list[Symbol]) -> tuple[Symbol, ...]:
-    require(_distinct(stored), "a symbol is listed twice")
-    return tuple(stored)
+def is_float(stored: Any) -> bool:
+    return type(stored) in (int, float) and abs(stored) <= sys.float_info.max
 
 
-def _distinct(items: Sequence[Any]) -> bool:
-    return len(set(items)) == len(items)
+def without_none(entries: dict[str, Any]) -> dict[str, Any]:
+    return {name: entry for name, entry in entries.items() if entry is not None}
+
+
+def portable(scalars: Iterable[Any]) -> list[Any]:
+    """Labels or symbols, with each that readers would round as `{"integer": "digits"}`."""
+    return [
+        {"integer": str(each)} if isinstance(each, int) and abs(each) > _LARGEST_PORTABLE else each
+        for each in scalars
+    ]
+
+
+def _native(node: Any) -> Any:
+    """The same with tuples, as models hold them, and with what `portable` wrapped as numbers."""
+    if isinstance(node, list):
+        return tuple(map(_native, node))
+    if not isinstance(node, dict):
+        return node
+    if isinstance(node.get("integer"), str):
+        return int(node["integer"])
+    return {key: _native(child) for key, child in node.items()}
 
 
 def _parse(text: str | bytes) -> Any:
@@ -181,30 +200,23 @@ def _validator() -> Any:
     return jsonschema_rs.Draft202012Validator(json_schema())
 
 
-def _check_schema(document: dict[str, Any]) -> None:
-    try:
-        _validator().validate(document)
-    except ValidationError as error:
-        place = excerpt("/".join(map(str, error.instance_path)))
-        raise ValueError(f"at /{place}, {excerpt(error.message, 160)}") from None
-
-
 def _encode_field(field: Field) -> dict[str, Any]:
     """Every property that is not at its default, so a new one needs only a line in the schema."""
     values = ((each, getattr(field, each.name)) for each in dataclasses.fields(Field))
-    return {each.name: value for each, value in values if value != each.default}
+    stored = {each.name: value for each, value in values if value != each.default}
+    return stored | {"symbols": portable(field.symbols)} if field.symbols else stored
 
 
 def _decode_field(stored: dict[str, Any]) -> Field:
-    typed: dict[str, Any] = {"kind": Kind(stored["kind"])}
-    typed["symbols"] = decode_symbols(stored.get("symbols", []))
-    typed["spellings"] = tuple(stored.get("spellings", ()))
-    typed["special_values"] = special = tuple(map(float, stored.get("special_values", ())))
-    require(typed["kind"] is Kind.NUMBER or not special, "only numbers have special values")
-    if "extent" in stored:
-        lowest, highest = typed["extent"] = tuple(map(float, stored["extent"]))
-        require(lowest <= highest, "the extent of a column ends before it starts")
-    return Field(**(stored | typed))
+    numbers = stored.keys() & {"special_values", "extent"}
+    typed: dict[str, Any] = {name: tuple(map(float, stored[name])) for name in numbers}
+    field = Field(**stored | typed | {"kind": Kind(stored["kind"])})
+    distinct(field.symbols, "symbol")
+    if field.special_values and field.kind is not Kind.NUMBER:
+        raise ValueError("only numbers have special values")
+    if field.extent and field.extent[0] > field.extent[1]:
+        raise ValueError("the extent of a column ends before it starts")
+    return field
 
 
 def _encode_classes(classes: Sequence[Any]) -> dict[str, Any]:
@@ -214,13 +226,13 @@ def _encode_classes(classes: Sequence[Any]) -> dict[str, Any]:
     if len(types) == 1 and isinstance(first, np.generic) and first.dtype.kind in "biufUMm":
         kind = first.dtype.kind
         array = np.array(classes)
-        stored = array.astype({"M": str, "m": np.int64}.get(kind, array.dtype)).tolist()
+        stored = portable(array.astype({"M": str, "m": np.int64}.get(kind, array.dtype)).tolist())
         return {"classes": stored, "label_type": "str" if kind == "U" else array.dtype.name}
 
     labels = [label.item() if isinstance(label, np.generic) else label for label in classes]
     names = {type(label).__name__ for label in labels}
-    if all(isinstance(label, tuple(_PLAIN)) for label in labels):
-        return {"classes": labels}
+    if all(isinstance(label, Symbol) for label in labels):
+        return {"classes": portable(labels)}
     if len(names) > 1 or not names <= _AS_TEXT.keys():
         raise TypeError(
             f"JSON cannot hold labels of type {', '.join(sorted(names))}. "
@@ -237,7 +249,7 @@ def _decode_classes(document: dict[str, Any]) -> tuple[Any, ...]:
     """The inverse of `_encode_classes`, on a document that the schema has passed."""
     stored, name = document["classes"], document.get("label_type")
     if name is None:
-        return tuple(stored)
+        return stored
     try:
         if name in _AS_TEXT:
             labels = [_AS_TEXT[name][1](text) for text in stored]
@@ -247,69 +259,14 @@ def _decode_classes(document: dict[str, Any]) -> tuple[Any, ...]:
         if "label_zone" in document:
             labels = [label.astimezone(ZoneInfo(document["label_zone"])) for label in labels]
         # Conversions are lenient: 1.5 would become 1, and "today" a date.
-        faithful = _encode_classes(labels)["classes"] == stored and not pd.isna(labels).any()
+        faithful = _encode_classes(labels)["classes"] == portable(stored)
+        faithful &= not pd.isna(labels).any()
     except ValueError, TypeError, ArithmeticError, AttributeError, LookupError, OSError:
         faithful = False
-    if not faithful:
-        raise ValueError(f"its classes are not all labels of type {name}")
+    require(faithful, f"its classes are not all labels of type {name}")
     return tuple(labels)
 
 
 def stored_labels(classes: tuple[Any, ...] | None) -> dict[Any, Any]:
     """From each class to what JSON holds for it."""
     return dict(zip(classes, _encode_classes(classes)["classes"], strict=True)) if classes else {}
-
-
-def _with_portable_integers(node: Any) -> Any:
-    """Wrap each label and symbol that readers would round, as `{"integer": "digits"}`."""
-
-    def wrap(value: Any) -> Any:
-        is_large = isinstance(value, int) and abs(value) > _LARGEST_PORTABLE
-        return {"integer": str(value)} if is_large else value
-
-    return _map_scalars(node, wrap)
-
-
-def _with_plain_integers(node: Any) -> Any:
-    """The inverse of `_with_portable_integers`, on a document that the schema has passed."""
-    return _map_scalars(node, lambda v: int(v["integer"]) if isinstance(v, dict) else v)
-
-
-def _add_provenance(document: dict[str, Any]) -> None:
-    """Version 1 did not say whether a list was learned, so this goes by the traces of training.
-
-    Text names only the columns that it tests, has no clusters, and cannot say that a column had
-    no missing values. A forest has no text to be typed in.
-    """
-    if document["kind"] == "list":
-        rules, columns = document["model"]["rules"], document["columns"]
-        tested = {condition["column"] for rule in rules for condition in rule["if"]}
-        document["model"]["provenance"] = {
-            "learned": any("cluster" in rule for rule in rules)
-            or not all(column.get("had_missing") for column in columns)
-            or len(tested) < len(columns)
-        }
-
-
-def _mark_falling(document: dict[str, Any]) -> None:
-    """In version 2, a list fell if it was learned with an event, and not edited or recounted."""
-    model = document["model"]
-    if document["kind"] == "list" and "event" in model and not model.get("recounted"):
-        facts = model.setdefault("provenance", {})
-        facts["is_falling"] = facts.get("learned", True) and "shares" in model["else"]
-
-
-def _map_scalars(node: Any, convert: Callable[[Any], Any]) -> Any:
-    if isinstance(node, list) and node and isinstance(node[0], dict):
-        return [_map_scalars(child, convert) for child in node]
-    if not isinstance(node, dict):
-        return node
-    mapped = {}
-    for key, child in node.items():
-        if key not in _SCALAR_KEYS:
-            mapped[key] = _map_scalars(child, convert)
-        elif isinstance(child, list | tuple):
-            mapped[key] = list(map(convert, child))
-        else:
-            mapped[key] = convert(child)
-    return mapped

@@ -1,89 +1,75 @@
 """Scorecards in JSON, with the checks that a schema cannot express."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
-from cuboidrules.export.json_document import Document, require, stored_labels, write_document
-from cuboidrules.export.json_lists import RuleReader, encode_condition, encode_fit, encode_rule
+from cuboidrules.export import json_lists
+from cuboidrules.export.errors import require
+from cuboidrules.export.json_document import Document, stored_labels, without_none, write_document
 from cuboidrules.models.column_bands import column_bands
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.sums import Bands, Counts, Moment, Sums, Unscaled
 from cuboidrules.models.terms import LinearTerm, PointsRule, Term
 
 _STORED_MOMENTS = Moment.CUBED_ERROR  # All before it.
+_LINE = ("lower", "upper", "step", "missing_as")
 _SCALE = ("points", "odds", "double")
 
 
 def scorecard_json(card: Scorecard) -> str:
-    stored: dict[str, Any] = {"start": card.start, "terms": list(map(_encode_term, card))}
-    if card.points_for is not None:
-        stored["points_for"] = stored_labels(card.classes)[card.points_for]
-    if card.cutoff is not None:
-        stored["cutoff"] = int(card.cutoff)
-    if card.costs is not None:
-        stored["costs"] = card.costs
-    if card._multiplies:
-        stored["loss"] = card.loss
-    if card.floor is not None:
-        stored["floor"] = float(card.floor)
-    if card._scale:
-        stored["scale"] = dict(zip(_SCALE, card._scale, strict=True))
-    if card.knock_outs:
-        labels = stored_labels(card.classes)
-        stored["knock_outs"] = [encode_rule(rule, labels[rule.output]) for rule in card.knock_outs]
-    stored |= encode_fit(card)
-    if card.counts is not None:
-        stored["counts"] = _encode_counts(card.counts)
-    return write_document("scorecard", stored, card.schema, card.target, card.classes, indent=2)
+    labels = stored_labels(card.classes)
+    stored = {
+        "start": card.start,
+        "terms": list(map(_encode_term, card)),
+        "points_for": labels.get(card.points_for),
+        "cutoff": None if card.cutoff is None else int(card.cutoff),
+        "costs": card.costs,
+        "loss": card.loss if card._multiplies else None,
+        "floor": None if card.floor is None else float(card.floor),
+        "scale": card._scale and dict(zip(_SCALE, card._scale, strict=True)),
+        "knock_outs": list(json_lists.encode_rules(card.knock_outs, labels)) or None,
+        **json_lists.encode_fit(card),
+        "counts": card.counts and _encode_counts(card.counts),
+    }
+    return write_document("scorecard", without_none(stored), card)
 
 
-def read_scorecard(document: Document) -> Scorecard:
-    stored, reader = document.model, RuleReader(document)
-    terms = []
-    for index, term in enumerate(stored["terms"]):
-        try:
-            terms.append(_decode_term(term, reader))
-        except ValueError as error:
-            raise ValueError(f"in rule {index}, {error}") from None
+def read_scorecard(document: Document, stored: dict[str, Any]) -> Scorecard:
     scale: Any = tuple(float(stored["scale"][key]) for key in _SCALE) if "scale" in stored else None
     card = Scorecard(
-        tuple(terms),
-        tuple(stored["start"]),
-        points_for=reader.label(stored, "points_for"),
+        json_lists.read_lines(_decode_term, document, stored["terms"]),
+        stored["start"],
+        points_for=document.label(stored.get("points_for"), "points_for"),
         cutoff=int(stored["cutoff"]) if "cutoff" in stored else None,
-        costs=tuple(map(tuple, stored["costs"])) if "costs" in stored else None,
-        loss=stored.get("loss"),
-        floor=stored.get("floor"),
-        knock_outs=tuple(map(reader.rule, stored.get("knock_outs", ()))),
+        knock_outs=tuple(json_lists.read_rule(document, r) for r in stored.get("knock_outs", ())),
         _scale=scale,
-        **reader.fit(stored),
+        **{name: stored.get(name) for name in ("costs", "loss", "floor")},
+        **json_lists.read_fit(document, stored),
     )
     if "counts" in stored:
-        return replace(card, counts=_decode_counts(card, stored["counts"], reader))
+        return replace(card, counts=_decode_counts(document, stored["counts"], card))
     return card
 
 
 def _encode_term(term: Term) -> dict[str, Any]:
-    entries: dict[str, Any]
     if isinstance(term, PointsRule):
-        entries = {"if": list(map(encode_condition, term.conditions)), "points": term.points}
-        return entries if term.cluster is None else entries | {"cluster": int(term.cluster)}
-    entries = {"column": term.column}
-    for name in ("lower", "upper", "step", "missing_as"):
-        if getattr(term, name) is not None:
-            entries[name] = float(getattr(term, name))
-    return entries | {"points": term.points}
+        conditions = list(map(json_lists.encode_condition, term.conditions))
+        return without_none({"if": conditions, "points": term.points, "cluster": term.cluster})
+    return _with_floats(asdict(term))
 
 
-def _decode_term(stored: dict[str, Any], reader: RuleReader) -> Term:
-    points = tuple(stored["points"])
-    if "if" in stored:
-        cluster = int(stored["cluster"]) if "cluster" in stored else None
-        return PointsRule(tuple(map(reader.condition, stored["if"])), points, cluster)
-    lower, upper, step = (float(stored[name]) for name in ("lower", "upper", "step"))
-    return LinearTerm(stored["column"], lower, upper, step, points, stored.get("missing_as"))
+def _with_floats(line: dict[str, Any]) -> dict[str, Any]:
+    numbers = {name: float(line[name]) for name in _LINE if line.get(name) is not None}
+    return {"column": line["column"], **numbers, "points": line["points"]}
+
+
+def _decode_term(document: Document, stored: dict[str, Any]) -> Term:
+    if "if" not in stored:
+        return LinearTerm(**_with_floats(stored))
+    cluster = int(stored["cluster"]) if "cluster" in stored else None
+    return PointsRule(json_lists.read_conditions(document, stored), stored["points"], cluster)
 
 
 def _encode_counts(counts: Counts) -> dict[str, Any]:
@@ -108,7 +94,7 @@ def _encode_sums(sums: Sums, line: str) -> dict[str, Any]:
     return stored | {f"{line}_rows": sums.rows.tolist()} if sums.has_amounts else stored
 
 
-def _decode_counts(card: Scorecard, stored: dict[str, Any], reader: RuleReader) -> Counts:
+def _decode_counts(document: Document, stored: dict[str, Any], card: Scorecard) -> Counts:
     by_line = _decode_sums(card, stored, "term", len(card._lines) + 1)
     bands, by_column = _decode_bands(card, stored), None
     require(by_line.weights[-1].any() and len(bands.scores), "the counts hold no rows")
@@ -120,8 +106,8 @@ def _decode_counts(card: Scorecard, stored: dict[str, Any], reader: RuleReader) 
         by_column = _decode_sums(card, stored, "column", n_bands)
     unscaled = None
     if own := stored.get("unscaled"):
-        terms = tuple(_decode_term(term, reader) for term in own["terms"])
-        unscaled = Unscaled(own["start"], terms, tuple(map(tuple, own["scalings"])))
+        terms = json_lists.read_lines(_decode_term, document, own["terms"])
+        unscaled = Unscaled(own["start"], terms, own["scalings"])
     return Counts(by_line, None, bands, by_knock_out, by_column, unscaled)
 
 

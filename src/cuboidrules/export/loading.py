@@ -9,7 +9,7 @@ from cuboidrules.export.json_lists import read_forest, read_list
 from cuboidrules.export.json_scorecards import read_scorecard
 from cuboidrules.models.model import Model
 
-_READERS: dict[str, Callable[[Document], Model]] = {
+_READERS: dict[str, Callable[[Document, dict[str, Any]], Model]] = {
     "list": read_list,
     "scorecard": read_scorecard,
     "forest": read_forest,
@@ -36,7 +36,7 @@ def from_json(text: str | bytes) -> Any:
     """
     try:
         document = read_document(text)
-        return _READERS[document.kind](document)
+        return _READERS[document.kind](document, document.model)
     except RecursionError:
         problem = "it is nested too deeply"
     except ValueError as error:
