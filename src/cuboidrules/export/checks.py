@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from cuboidrules.cuboids.conditions import Condition, Interval, Missing, SymbolSet, spelled_out
+from cuboidrules.export.readings import Input
 from cuboidrules.models.levels import unknown_order_error
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.tables.schema import Field, Kind, Symbol
@@ -38,18 +39,18 @@ class Check:
     are none, if it is among the `symbols` (if `negated`: not among them). Both may be empty.
     """
 
-    field: Field
+    field: Input
     spans: tuple[tuple[Bound, ...], ...] = ()
     symbols: tuple[Symbol, ...] = ()
     negated: bool = False
     or_missing: bool = False
 
 
-def tested_fields(model: PrintedModel) -> dict[str, Field]:
+def tested_fields(model: PrintedModel) -> dict[str, Input]:
     """The columns that an export reads, by name. Each lists every symbol that a rule names."""
     if model._unordered_fields:
         raise unknown_order_error(model._unordered_fields[0])
-    return {field.name: field for field in model._tested_fields}
+    return {field.name: Input(**vars(field)) for field in model._tested_fields}
 
 
 def line_checks(model: PrintedModel) -> list[tuple[Check, ...]]:
@@ -77,6 +78,7 @@ def half_open(sign: str, time: datetime) -> tuple[str, datetime]:
 
 def as_check(condition: Condition, field: Field) -> Check:
     """The condition with levels for ranks, and times for microseconds."""
+    field = field if isinstance(field, Input) else Input(**vars(field))
     if isinstance(condition, Missing):
         return Check(field, negated=condition.negated, or_missing=not condition.negated)
     check = Check(field, or_missing=condition.or_missing)

@@ -89,6 +89,7 @@ class Dialect:
     least: str = "LEAST"
     # A score, a rank and a label, for engines that would work out `CASE x WHEN` anew for each WHEN.
     contender: str | None = None
+    has_subqueries: bool = False  # Whether a subquery of the row's own cells runs well.
 
 
 # SQLite's date functions stop at milliseconds, and take no offset but the form +02:00.
@@ -143,6 +144,7 @@ _SQLITE = Dialect(
     floor="CAST({0} AS INTEGER)",
     greatest="MAX",
     least="MIN",
+    has_subqueries=True,
 )
 _DUCKDB = Dialect(
     "DuckDB",
@@ -156,6 +158,7 @@ _DUCKDB = Dialect(
     is_nan="TYPEOF({0}) IN ('FLOAT', 'DOUBLE') AND CAST({0} AS TEXT) IN ('nan', '-nan')",
     zoned_constant="TIMESTAMPTZ '{time}+00:00'",
     contender="STRUCT_PACK(score := CAST({0} AS DOUBLE), rank := {1}, label := {2})",
+    has_subqueries=True,
 )
 _POSTGRES = Dialect(
     "PostgreSQL",
@@ -177,6 +180,7 @@ _POSTGRES = Dialect(
     ),
     real="CAST({0!r} AS FLOAT8)".format,  # Even with an exponent, a bare constant is a decimal.
     zoned_constant="TIMESTAMPTZ '{time}+00:00'",
+    has_subqueries=True,
 )
 _MYSQL = Dialect(
     "MySQL",

@@ -3,21 +3,8 @@
 from dataclasses import dataclass
 
 from cuboidrules.export.checks import Check
-from cuboidrules.tables.schema import Field, Symbol
-
-
-@dataclass(frozen=True, slots=True)
-class Constant:
-    """A label or a number. Arithmetic with a float is in float64."""
-
-    value: Symbol
-
-
-@dataclass(frozen=True, slots=True)
-class Cell:
-    """The row's value in a numeric column. It may be missing."""
-
-    field: Field
+from cuboidrules.export.readings import Input
+from cuboidrules.tables.schema import Symbol
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +28,7 @@ class Best:
     """The result that belongs to the first of the highest scores."""
 
     scores: tuple[Formula, ...]
-    results: tuple[Constant, ...]
+    results: tuple[Symbol, ...]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -54,4 +41,6 @@ class Total:
     operator: str = "+"
 
 
-Formula = Constant | Cell | Call | Cases | Best | Total
+# A symbol is a constant, and an input the row's number in that column, which may be missing.
+# Arithmetic with a float is in float64.
+Formula = Symbol | Input | Call | Cases | Best | Total

@@ -210,7 +210,8 @@ def _encode_field(field: Field) -> dict[str, Any]:
 def _decode_field(stored: dict[str, Any]) -> Field:
     numbers = stored.keys() & {"special_values", "extent"}
     typed: dict[str, Any] = {name: tuple(map(float, stored[name])) for name in numbers}
-    field = Field(**stored | typed | {"kind": Kind(stored["kind"])})
+    typed["kind"] = Kind(stored["kind"])
+    field = Field(**stored | typed)
     distinct(field.symbols, "symbol")
     if field.special_values and field.kind is not Kind.NUMBER:
         raise ValueError("only numbers have special values")

@@ -95,7 +95,7 @@ def read_fit(document: Document, stored: dict[str, Any]) -> dict[str, Any]:
 
 def _read_provenance(document: Document, stored: dict[str, Any]) -> Provenance:
     bands = stored.get("band_rows", ())
-    typed = {
+    typed: dict[str, Any] = {
         "scales": tuple(ColumnScale(**own) for own in stored.get("scales", ())),
         "one_hot": tuple(OneHot(**own) for own in stored.get("one_hot", ())),
         "band_rows": tuple((*read_conditions(document, own), own["rows"]) for own in bands),

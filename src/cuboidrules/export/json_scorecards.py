@@ -45,7 +45,7 @@ def read_scorecard(document: Document, stored: dict[str, Any]) -> Scorecard:
         cutoff=int(stored["cutoff"]) if "cutoff" in stored else None,
         knock_outs=tuple(json_lists.read_rule(document, r) for r in stored.get("knock_outs", ())),
         _scale=scale,
-        **{name: stored.get(name) for name in ("costs", "loss", "floor")},
+        **{name: stored[name] for name in stored.keys() & {"costs", "loss", "floor"}},
         **json_lists.read_fit(document, stored),
     )
     if "counts" in stored:

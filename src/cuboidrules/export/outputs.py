@@ -1,7 +1,7 @@
 """The outputs that an export can be asked for: each as a formula, and in words."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,19 +9,15 @@ import numpy as np
 from cuboidrules.analysis.carrying import is_counted, reported_class
 from cuboidrules.cuboids.conditions import not_special
 from cuboidrules.export.checks import Check, as_check, line_checks, plain_label, tested_fields
-from cuboidrules.export.formulas import Best, Call, Cases, Cell, Constant, Formula, Total
-from cuboidrules.export.readings import expectation
+from cuboidrules.export.formulas import Best, Call, Cases, Formula, Total
+from cuboidrules.export.readings import Input
 from cuboidrules.models.literals import value_text
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.scorecard import Scorecard
-from cuboidrules.models.terms import (
-    STEP_TOLERANCE,
-    LinearTerm,
-    Term,
-    rounding_allowance,
-)
+from cuboidrules.models.terms import STEP_TOLERANCE, LinearTerm, Term, rounding_allowance
 from cuboidrules.models.wording import class_text, name_text
+from cuboidrules.tables.schema import Symbol
 
 # Engines raise errors where NumPy overflows or underflows. Odds that double so often never do.
 _SAFE_DOUBLINGS = 500
@@ -29,8 +25,8 @@ _SAFE_DOUBLINGS = 500
 _HANDICAP = 1e-12
 
 
-def output_formula(model: PrintedModel, output: str, label: Any = None) -> Formula:
-    """The formula of a row's label, probability, deciding rule or points."""
+def output_formula(model: PrintedModel, output: str, label: Any) -> tuple[Formula, str]:
+    """The formula of a row's label, probability, deciding rule or points, and that in words."""
     outputs = ("label", "proba", "points" if isinstance(model, Scorecard) else "rule")
     if output == "where":
         raise ValueError(
@@ -38,36 +34,24 @@ def output_formula(model: PrintedModel, output: str, label: Any = None) -> Formu
         )
     if output not in outputs:
         raise ValueError(f"output must be one of {outputs}, not {output!r}.")
-    if label is not None and not _is_by_class(model, output):
+    formulas: Any = ScoreFormulas(model) if isinstance(model, Scorecard) else ListFormulas(model)
+    classes = model.classes or ()
+    if output == "proba" or (output == "points" and len(classes) not in (0, 2)):
+        position = _shown_class(model, output, label)
+        about = class_text(classes[position])
+        if output == "proba":
+            return formulas.probability(position), f"The probability of {about}"
+        return formulas.totals[position], f"The points for {about}"
+    if label is not None:
         raise ValueError(
             f"label chooses a class, which this model's output={output!r} does not need. "
             "Pass both label and output='proba', or leave it out."
         )
-    if isinstance(model, RuleList):
-        return list_formula(model, output, label)
-    assert isinstance(model, Scorecard)
-    formulas = ScoreFormulas(model)
-    if output == "label":
-        return formulas.label()
-    if output == "points" and model.classes is None:
-        return formulas.label()
-    position = _shown_class(model, output, label) if _is_by_class(model, output) else 0
-    return formulas.probability(position) if output == "proba" else formulas.totals[position]
-
-
-def list_formula(rules: RuleList, output: str, label: Any = None) -> Cases:
-    """One branch for each IF rule."""
-    results: list[Any]
-    if output == "proba":
-        position = _shown_class(rules, output, label)
-        results = rules._shares[:, position].tolist()
-    elif output == "rule":
-        results = list(range(len(rules) + 1))
-    else:
-        plain = float if rules.classes is None else plain_label
-        results = [plain(rule.output) for rule in rules._all_rules]
-    *thens, otherwise = map(Constant, results)
-    return Cases(tuple(zip(line_checks(rules), thens, strict=True)), otherwise)
+    if output == "rule":
+        return formulas.by_rule(range(len(formulas.rules) + 1)), "The index of the deciding rule"
+    if output == "points" and classes:
+        return formulas.totals[0], f"The points for {class_text(formulas.card.points_for)}"
+    return formulas.label(), "The prediction"
 
 
 def flagging(rules: RuleList, label: Any) -> tuple[list[bool], str]:
@@ -86,22 +70,6 @@ def flagging(rules: RuleList, label: Any) -> tuple[list[bool], str]:
     event = reported_class(rules) if is_known else 1 - rules._output_codes[-1]
     flags = (rules._output_codes == event).tolist()
     return flags, f"The rows that are predicted as {name_text(rules.classes[event])}"
-
-
-def output_text(model: PrintedModel, output: str, label: Any) -> str:
-    """The output in words, such as "The probability of churn"."""
-    about = getattr(model, "points_for", None)
-    if model.classes and _is_by_class(model, output):
-        about = model.classes[_shown_class(model, output, label)]
-    if output == "proba":
-        return f"The probability of {class_text(about)}"
-    if output == "points" and about is not None:
-        return f"The points for {class_text(about)}"
-    return "The index of the deciding rule" if output == "rule" else "The prediction"
-
-
-def _is_by_class(model: PrintedModel, output: str) -> bool:
-    return output == "proba" or (output == "points" and len(model.classes or ()) not in (0, 2))
 
 
 def _shown_class(model: PrintedModel, output: str, label: Any) -> int:
@@ -134,7 +102,7 @@ def header(model: PrintedModel, subject: str = "") -> list[str]:
     """Printable lines that state the subject, the model's notes, and what each column must hold."""
     columns = defaultdict(list)
     for field in tested_fields(model).values():
-        columns[expectation(field)].append(value_text(field.name))
+        columns[field.expectation()].append(value_text(field.name))
     lines = [f"{subject}."] if subject else []
     if isinstance(model, Scorecard) and model.points_for is not None:
         winner = class_text(model.points_for)
@@ -146,28 +114,44 @@ def header(model: PrintedModel, subject: str = "") -> list[str]:
     return ["".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines]
 
 
+class ListFormulas:
+    """The formulas of one list, which have a branch for each IF rule."""
+
+    def __init__(self, rules: Any) -> None:
+        self.rules = rules
+
+    def label(self) -> Cases:
+        plain = float if self.rules.classes is None else plain_label
+        return self.by_rule(plain(rule.output) for rule in self.rules._all_rules)
+
+    def probability(self, position: int) -> Cases:
+        return self.by_rule(self.rules._shares[:, position].tolist())
+
+    def by_rule(self, results: Iterable[Symbol]) -> Cases:
+        *thens, otherwise = results
+        return Cases(tuple(zip(line_checks(self.rules), thens, strict=True)), otherwise)
+
+
 class ScoreFormulas:
     """The formulas of one scorecard, which share its `totals`."""
 
     def __init__(self, card: Scorecard) -> None:
         self.card = card
-        self.labels = tuple(Constant(plain_label(label)) for label in card.classes or ())
+        self.labels = tuple(map(plain_label, card.classes or ()))
         checks, n_knock_outs = line_checks(card), len(card.knock_outs)
-        self._knock_out_checks, self._checks = checks[:n_knock_outs], checks[n_knock_outs:]
+        outcomes = (self.labels[code] for code in card._knock_out_codes)
+        self.knock_outs = tuple(zip(checks[:n_knock_outs], outcomes, strict=True))
+        self._checks = checks[n_knock_outs:]
+        self._nothing = 0 if card.classes else float(card._multiplies)
         self._safe_points = _SAFE_DOUBLINGS * card._double
         self.totals = tuple(map(self._total, range(len(card.start))))
 
     def label(self) -> Formula:
         """What `predict` gives."""
-        by_points, knock_outs = self.label_by_points(), self.knock_outs()
+        by_points, knock_outs = self.label_by_points(), self.knock_outs
         if isinstance(by_points, Cases):
             return Cases((*knock_outs, *by_points.branches), by_points.otherwise)
         return Cases(knock_outs, by_points) if knock_outs else by_points
-
-    def knock_outs(self) -> tuple[tuple[tuple[Check, ...], Constant], ...]:
-        """The checks and the class of each."""
-        labels = (self.labels[code] for code in self.card._knock_out_codes)
-        return tuple(zip(self._knock_out_checks, labels, strict=True))
 
     def label_by_points(self) -> Formula:
         """The prediction of a row that no knock-out decides."""
@@ -186,7 +170,7 @@ class ScoreFormulas:
         """One class's column of `predict_proba`."""
         card = self.card
         if len(self.labels) == 1:
-            return Cases((), Constant(1.0))
+            return Cases((), 1.0)
         if card.classes is None or len(card.classes) > 2:
             odds = self._class_odds()
             return _call("/", odds[position], _call("+", *odds))
@@ -199,26 +183,23 @@ class ScoreFormulas:
     def _total(self, position: int) -> Total:
         card = self.card
         number = float if card.classes is None else int
-        nothing = number(card._multiplies)
         terms = tuple(
-            self._term(term, checks, number(term.points[position]), Constant(nothing))
+            self._term(term, checks, number(term.points[position]))
             for term, checks in zip(card.terms, self._checks, strict=True)
-            if term.points[position] != nothing
+            if term.points[position] != self._nothing
         )
-        name = "points" if len(card.start) == 1 else f"points({self.labels[position].value})"
+        name = "points" if len(card.start) == 1 else f"points({self.labels[position]})"
         return Total(name, number(card.start[position]), terms, "*" if card._multiplies else "+")
 
-    def _term(
-        self, term: Term, checks: tuple[Check, ...], points: float, nothing: Constant
-    ) -> Formula:
+    def _term(self, term: Term, checks: tuple[Check, ...], points: float) -> Formula:
         if not isinstance(term, LinearTerm):
-            return Cases(((checks, Constant(points)),), nothing)
+            return Cases(((checks, points),), self._nothing)
         field = checks[0].field
-        line = _call("pow" if self.card._multiplies else "*", points, _steps(term, Cell(field)))
+        line = _call("pow" if self.card._multiplies else "*", points, _steps(term, field))
         if not field.special_values:
             return line
         is_on_line = as_check(not_special(field, field.special_values), field)
-        return Cases((((is_on_line,), line),), nothing)
+        return Cases((((is_on_line,), line),), self._nothing)
 
     def _odds(self, points: Formula, sign: int = 1) -> Formula:
         return _call("pow", 2.0, _call("/", points, float(sign * self.card._double)))
@@ -243,10 +224,10 @@ class ScoreFormulas:
             [_call("*", saved, of) for saved, of in zip(column, odds, strict=True) if saved]
             for column in savings.T.tolist()
         )
-        return tuple(_call("+", *parts) if parts else Constant(0.0) for parts in products)
+        return tuple(_call("+", *parts) if parts else 0.0 for parts in products)
 
 
-def _steps(term: LinearTerm, cell: Cell) -> Formula:
+def _steps(term: LinearTerm, cell: Input) -> Formula:
     """`LinearTerm.steps`, without the operations that change nothing."""
     lower, upper, step = float(term.lower), float(term.upper), float(term.step)
     value = _call("default", cell, lower if term.missing_as is None else float(term.missing_as))
@@ -259,7 +240,5 @@ def _steps(term: LinearTerm, cell: Cell) -> Formula:
     return _call("floor", _call("+", value, STEP_TOLERANCE))
 
 
-def _call(function: str, *arguments: Formula | float) -> Call:
-    return Call(
-        function, tuple(Constant(a) if isinstance(a, int | float) else a for a in arguments)
-    )
+def _call(function: str, *arguments: Formula) -> Call:
+    return Call(function, arguments)

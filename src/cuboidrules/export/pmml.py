@@ -18,11 +18,12 @@ from xml.etree.ElementTree import Element, indent, tostring
 
 from cuboidrules import __version__
 from cuboidrules.analysis.explanation import N_REASONS
-from cuboidrules.export.checks import plain_label, tested_fields
-from cuboidrules.export.formulas import Best, Call, Cases, Cell, Constant, Formula, Total
-from cuboidrules.export.outputs import ScoreFormulas, header, list_formula
+from cuboidrules.export.checks import line_checks, plain_label, tested_fields
+from cuboidrules.export.formulas import Best, Call, Cases, Formula, Total
+from cuboidrules.export.outputs import ScoreFormulas, header
 from cuboidrules.export.pmml_fields import Fields, add, apply, constant, declare, element, spelled
 from cuboidrules.export.pmml_reasons import ReasonCodes, coded_class
+from cuboidrules.export.readings import Input
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.rule import ClassTally
 from cuboidrules.models.rule_list import RuleList
@@ -79,11 +80,9 @@ class _Writer:
         self.output(outputs, "rule", "string", feature="entityId")
 
         top = add(tree, "Node", Element("True"), id="root")
-        cases = list_formula(rules, "label")
-        for index, (checks, result) in enumerate([*cases.branches, ((), cases.otherwise)]):
-            assert isinstance(checks, tuple) and isinstance(result, Constant)
-            node = add(top, "Node", id=index, score=spelled(result.value, self.label_type))
-            node.append(self.fields.predicate(checks))
+        for index, checks in enumerate([*line_checks(rules), ()]):
+            score = self.score(rules._all_rules[index].output)
+            node = add(top, "Node", self.fields.predicate(checks), id=index, score=score)
             if counted:
                 figures = zip(self.labels, tallies[index].counts, rules._shares[index], strict=True)
                 for label, count, p in figures:
@@ -147,17 +146,17 @@ class _Writer:
     def with_terms(self, card: Element, total: Total) -> Element:
         start, terms = total.start, total.terms
         if isinstance(start, float):  # pypmml adds the initial score last, which rounds otherwise.
-            start, terms = 0.0, (Constant(start), *terms)
+            start, terms = 0.0, (start, *terms)
         card.attrib.update(initialScore=repr(start), useReasonCodes="false")
         characteristics = add(card, "Characteristics")
-        for term in terms or [Constant(0)]:  # There must be at least one.
+        for term in terms or [0]:  # There must be at least one.
             [(checks, points)] = term.branches if isinstance(term, Cases) else [((), term)]
             assert isinstance(checks, tuple)
             points = _logarithm(points) if total.operator == "*" else points
             characteristic = add(characteristics, "Characteristic")
             attribute = add(characteristic, "Attribute", self.fields.predicate(checks))
-            if isinstance(points, Constant) and checks:
-                attribute.set("partialScore", repr(points.value))
+            if isinstance(points, int | float) and checks:
+                attribute.set("partialScore", repr(points))
             else:
                 add(attribute, "ComplexPartialScore", self.expression(points))
             if checks:
@@ -165,7 +164,7 @@ class _Writer:
         return card
 
     def decision_tree(self, formulas: ScoreFormulas) -> Element:
-        knock_outs = formulas.knock_outs()
+        knock_outs = formulas.knock_outs
         tested = dict.fromkeys(check.field.name for checks, _ in knock_outs for check in checks)
         tree = self.model("TreeModel", [*self.totals.values(), *tested])
         outputs = add(tree, "Output")
@@ -185,22 +184,21 @@ class _Writer:
                 leads = [(Call("-", t.arguments), c) for t, c in branches if isinstance(t, Call)]
         derived, top = add(tree, "LocalTransformations"), add(tree, "Node", Element("True"))
         for checks, label in knock_outs:
-            score = spelled(label.value, self.label_type)
-            add(top, "Node", self.fields.predicate(checks), score=score)
+            add(top, "Node", self.fields.predicate(checks), score=self.score(label))
         for lead, label in leads:
-            score = spelled(label.value, self.label_type)
+            score = self.score(label)
             derived.append(self.derived(name := self.fields.new_name(f"lead({score})"), lead))
             node = add(top, "Node", score=score)
             add(node, "SimplePredicate", field=name, operator="greaterOrEqual", value=0)
-        add(top, "Node", Element("True"), score=spelled(otherwise.value, self.label_type))
+        add(top, "Node", Element("True"), score=self.score(otherwise))
         return tree
 
     def expression(self, formula: Formula) -> Element:
         match formula:
-            case Constant(value) | Cases((), Constant(value)):
-                return constant(value)
-            case Cell(field):
-                return element("FieldRef", field=self.fields.read_from[field.name])
+            case ((int() | float()) as number) | Cases((), float() as number):
+                return constant(number)
+            case Input(name):
+                return element("FieldRef", field=self.fields.read_from[name])
             case Total():
                 added = element("FieldRef", field=self.totals[formula])
                 return apply("exp", added) if formula.operator == "*" else added
@@ -219,6 +217,9 @@ class _Writer:
         add(model[0], "MiningField", name=self.target, usageType="target")
         return model
 
+    def score(self, output: Any) -> str:
+        return spelled(plain_label(output), self.label_type)
+
     def prediction(self, outputs: Element) -> None:
         """Where a model names its outputs, pypmml leaves out the target."""
         self.output(outputs, "prediction", self.label_type, feature="predictedValue")
@@ -231,9 +232,7 @@ class _Writer:
 
 
 def _logarithm(factor: Formula) -> Formula:
-    if isinstance(factor, Constant):
-        return Constant(math.log(float(factor.value)))
-    return Call("ln", (factor,))
+    return math.log(factor) if isinstance(factor, float) else Call("ln", (factor,))
 
 
 def _mining_fields(names: Iterable[str]) -> list[Element]:

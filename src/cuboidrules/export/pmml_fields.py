@@ -11,15 +11,8 @@ from xml.etree.ElementTree import Element
 from cuboidrules.export import notations
 from cuboidrules.export.checks import Check, half_open
 from cuboidrules.export.errors import require_writable
-from cuboidrules.export.readings import (
-    code_numbers,
-    is_written,
-    missing_marks,
-    symbol_type,
-    symbols_like,
-    text_keys,
-)
-from cuboidrules.tables.schema import Field, Kind, Symbol
+from cuboidrules.export.readings import Input
+from cuboidrules.tables.schema import Kind, Symbol
 from cuboidrules.tables.spelling import Match
 from cuboidrules.tables.words import MISSING_VALUES
 
@@ -42,7 +35,7 @@ _TIME = r"\d{4}-(0\d|1[0-2])-[0-3]\d[ T]\d\d:\d\d:\d\d(\.\d+)?"
 class Fields:
     """The document's names. It declares the inputs, and what must be derived from them."""
 
-    def __init__(self, inputs: dict[str, Field], root: Element) -> None:
+    def __init__(self, inputs: dict[str, Input], root: Element) -> None:
         self.inputs = inputs
         self.dictionary = add(root, "DataDictionary")
         self.derived = add(root, "TransformationDictionary")
@@ -52,7 +45,7 @@ class Fields:
         self._tests: dict[tuple[str, str], str] = {}
         for name, field in inputs.items():
             # Symbols go unlisted: a list would make the unseen ones invalid.
-            is_text = _is_text(field) or is_written(field) or field.kind is Kind.TIME
+            is_text = _is_text(field) or field.is_written or field.kind is Kind.TIME
             declared = declare("DataField", name, "string" if is_text else "double")
             self.dictionary.append(declared)
             if is_text:
@@ -75,12 +68,12 @@ class Fields:
         field.append(apply("if", apply("isNotMissing", _reference(source)), value))
         return name
 
-    def _read(self, field: Field) -> None:
+    def _read(self, field: Input) -> None:
         name = field.name
-        marks = missing_marks(field) if _is_text(field) else MISSING_VALUES
+        marks = field.marks if _is_text(field) else MISSING_VALUES
         is_mark = _pattern({Match.FOLDED: sorted(marks)}, () if field.symbols else ["NaN"])
-        if despite := symbols_like(field, marks):
-            is_mark = f"^(?!{_pattern(text_keys(field, despite))}){is_mark}"
+        if despite := field.symbols_like(marks):
+            is_mark = f"^(?!{_pattern(field.text_keys(despite))}){is_mark}"
         is_present = apply("not", apply("matches", _reference(name), constant(is_mark)))
         text = self._derive(
             f"text({name})", "string", name, apply("if", is_present, _reference(name))
@@ -131,7 +124,7 @@ class Fields:
             return _simple(name, "isMissing" if check.or_missing else "isNotMissing")
         return _joined("or", [_simple(name, "isMissing"), test]) if check.or_missing else test
 
-    def _side(self, field: Field, sign: str, value: float | datetime) -> Element:
+    def _side(self, field: Input, sign: str, value: float | datetime) -> Element:
         name = self.read_from[field.name]
         if not isinstance(value, datetime):
             return _simple(name, _OPERATORS[sign], value)
@@ -143,13 +136,13 @@ class Fields:
         within = _joined("and", [_simple(name, "equal", second), fraction])
         return _joined("or", [_simple(name, _OPERATORS[sign[0]], second), within])
 
-    def _is_among(self, field: Field, symbols: Sequence[Symbol]) -> str:
+    def _is_among(self, field: Input, symbols: Sequence[Symbol]) -> str:
         """A field that is 1 for these symbols, and 0 for others."""
-        truths = [float(symbol) for symbol in symbols if symbol_type(field) is bool]
-        codes = map(_number_pattern, code_numbers(field, symbols) + truths)
+        truths = [float(symbol) for symbol in symbols if field.symbol_type is bool]
+        codes = map(_number_pattern, field.code_numbers(symbols) + truths)
         text, pattern = (
             self.read_from[field.name],
-            _pattern(text_keys(field, symbols), codes),
+            _pattern(field.text_keys(symbols), codes),
         )
         if (text, pattern) not in self._tests:
             is_among = apply("matches", _reference(text), constant(pattern))
@@ -159,14 +152,14 @@ class Fields:
         return self._tests[text, pattern]
 
 
-def _is_text(field: Field) -> bool:
+def _is_text(field: Input) -> bool:
     """Booleans are too, as scorers differ on what else they take for one, and on a blank."""
     return field.kind is not Kind.TIME and (
-        symbol_type(field) is not float or bool(field.symbols and field.notation)
+        field.symbol_type is not float or bool(field.symbols and field.notation)
     )
 
 
-def _number(field: Field, text: str) -> Element:
+def _number(field: Input, text: str) -> Element:
     """The number in a text. A number that is passed for text is written with a decimal point."""
     repairs = notations.number_repairs(field, field.spellings)
     rewrites = [(notations.other_style(field), "?"), *((_escaped(a), b) for a, b in repairs)]

@@ -9,16 +9,16 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import count
 from typing import Any
 
 from cuboidrules.export import python_readers
 from cuboidrules.export.checks import Check, line_checks, tested_fields
-from cuboidrules.export.formulas import Best, Call, Cases, Cell, Constant, Formula, Total
-from cuboidrules.export.outputs import header, output_formula, output_text
-from cuboidrules.export.readings import spellings
+from cuboidrules.export.formulas import Best, Call, Cases, Formula, Total
+from cuboidrules.export.outputs import header, output_formula
+from cuboidrules.export.readings import Input
 from cuboidrules.models.literals import number_text
 from cuboidrules.models.printed import PrintedModel
-from cuboidrules.tables.schema import Field
 
 _RESERVED = {
     *("row", "scores", "datetime", "float", "isinstance", "int", "str", "max", "min", "pow"),
@@ -28,10 +28,11 @@ _RESERVED = {
 
 def model_python(model: PrintedModel, output: str, label: Any) -> str:
     """A module whose one public function takes a row as a dict, by column name."""
-    formula = output_formula(model, output, label)
-    fields, totals = tested_fields(model).values(), _totals_in(formula)
-    writer = _Writer([*fields, *totals])
-    summary = f"{output_text(model, output, label)} for one row, given as a dict."
+    formula, subject = output_formula(model, output, label)
+    fields = tested_fields(model).values()
+    writer = _Writer(fields)
+    ending = list(writer.returning(formula))
+    summary = f"{subject} for one row, given as a dict."
     lines = [ascii(f"{summary} None and NaN are missing.")]
     if not model.schema.named:
         lines.append('row = {f"x{k}" if isinstance(k, int) else k: v for k, v in row.items()}')
@@ -41,8 +42,7 @@ def model_python(model: PrintedModel, output: str, label: Any) -> str:
     for field in fields:
         named = [s for check in checks if check.field.name == field.name for s in check.symbols]
         lines.append(f"{writer.variables[field.name]} = {python_readers.reading(field, named)}")
-    lines += [line for total in totals for line in writer.adding(total)]
-    lines += writer.returning(formula)
+    lines += [*writer.additions, *ending]
 
     # In the first two lines of a file, a comment with "coding:" would declare its encoding.
     opening = ["# Written by cuboidrules.", "#", *(f"# {line}" for line in header(model))]
@@ -55,21 +55,20 @@ def model_python(model: PrintedModel, output: str, label: Any) -> str:
 class _Writer:
     """Puts formulas into statements, with a variable for each column and total."""
 
-    def __init__(self, held: Iterable[Field | Total]) -> None:
-        self.variables: dict[str | Total, str] = {}
-        taken = set(_RESERVED)
-        for item in held:
-            stem = re.sub(r"[^A-Za-z0-9]+", "_", item.name).strip("_")[:40]
-            variable = stem = stem if stem[:1].isalpha() else f"column_{stem}".rstrip("_")
-            number = 1
-            while variable in taken:
-                number += 1
-                variable = f"{stem}_{number}"
-            taken.add(variable)
-            self.variables[item if isinstance(item, Total) else item.name] = variable
+    def __init__(self, fields: Iterable[Input]) -> None:
+        self.additions: list[str] = []  # The statements of the totals that have been used.
+        self._taken = set(_RESERVED)
+        self.variables: dict[str | Total, str] = {f.name: self._new_name(f.name) for f in fields}
+
+    def _new_name(self, name: str) -> str:
+        stem = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")[:40]
+        stem = stem if stem[:1].isalpha() else f"column_{stem}".rstrip("_")
+        numbered = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
+        self._taken.add(variable := next(each for each in numbered if each not in self._taken))
+        return variable
 
     def adding(self, total: Total) -> Iterator[str]:
-        variable = self.variables[total]
+        variable = self.variables[total] = self._new_name(total.name)
         yield f"{variable} = {total.start!r}"
         update = f"{variable} {total.operator}="
         for term in total.terms:
@@ -106,11 +105,13 @@ class _Writer:
 
     def value(self, formula: Formula, enclosed: bool = False) -> str:
         match formula:
-            case Constant(value):
-                return _literal(value)
-            case Cell(field):
-                return self.variables[field.name]
+            case str() | int() | float():
+                return _literal(formula)
+            case Input(name):
+                return self.variables[name]
             case Total():
+                if formula not in self.variables:
+                    self.additions += self.adding(formula)
                 return self.variables[formula]
             case Call("default", (cell, stand_in)):
                 text = "{1} if {0} is None else {0}".format(self.value(cell), self.value(stand_in))
@@ -130,7 +131,7 @@ def _test(check: Check, variable: str) -> str:
         )
         test = f"({test})" if len(check.spans) > 1 else test
     elif check.symbols:
-        listed = ", ".join(map(_literal, spellings(check.field, check.symbols)))
+        listed = ", ".join(map(_literal, check.field.cells(check.symbols)))
         test = f"{variable} {'not in' if check.negated else 'in'} {{{listed}}}"
     elif check.negated == check.or_missing:
         return str(check.negated)
@@ -151,16 +152,3 @@ def _literal(value: Any) -> str:
     if isinstance(value, float) and not math.isfinite(value):
         return f"float('{value}')"
     return repr(str(value) if isinstance(value, str) else value)
-
-
-def _totals_in(formula: Formula) -> list[Total]:
-    """The distinct totals that the formula uses, in order."""
-    parts: tuple[Formula, ...] = ()
-    match formula:
-        case Total():
-            return [formula]
-        case Call(_, parts) | Best(parts, _):
-            pass
-        case Cases(branches, otherwise):
-            parts = (*(test for test, _ in branches if isinstance(test, Call)), otherwise)
-    return list(dict.fromkeys(total for part in parts for total in _totals_in(part)))

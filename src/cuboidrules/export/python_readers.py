@@ -11,8 +11,8 @@ from cuboidrules.export.notations import (
     other_style,
     time_rewrites,
 )
-from cuboidrules.export.readings import is_written, missing_marks, spellings, symbols_like
-from cuboidrules.tables.schema import Field, Kind, Symbol
+from cuboidrules.export.readings import Input
+from cuboidrules.tables.schema import Kind, Symbol
 from cuboidrules.tables.spelling import Match
 from cuboidrules.tables.words import MISSING_VALUES
 
@@ -105,7 +105,7 @@ def _time(row, name, zoned, rewrites=()):
 '''
 
 
-def reading(field: Field, named: Sequence[Symbol]) -> str:
+def reading(field: Input, named: Sequence[Symbol]) -> str:
     """The call that reads one cell of `row`. `named` are the symbols that the model tests for."""
     if field.kind is Kind.TIME:
         rewrites = time_rewrites(field, ALL_SPELLINGS) if field.notation else []
@@ -116,18 +116,18 @@ def reading(field: Field, named: Sequence[Symbol]) -> str:
     if field.kind is Kind.NUMBER:
         notation = f", {number_repairs(field, ALL_SPELLINGS)}, {other_style(field)!r}"
         if field.unit != "%":
-            return f"_number({arguments[0]}{notation * is_written(field)})"
+            return f"_number({arguments[0]}{notation * field.is_written})"
         largest = float(1.5 * max(map(abs, field.extent or [1])))
         return f"_fraction(row, {field.name!r}{notation}, {largest=})"
-    marks, texts = missing_marks(field), [s for s in spellings(field, named) if isinstance(s, str)]
-    alike = symbols_like(field, marks | {*map(Match.FOLDED.key, texts)})
+    marks, texts = field.marks, [s for s in field.cells(named) if isinstance(s, str)]
+    alike = field.symbols_like(marks | {*map(Match.FOLDED.key, texts)})
     arguments.append(f"known={[*dict.fromkeys(map(str, alike + texts))]!r}")
     if len(marks) > 1:
         arguments.append(f"marks={'_MARKS' if marks == MISSING_VALUES else sorted(marks)}")
     return f"_symbol({', '.join(arguments)})"
 
 
-def imports(fields: Collection[Field]) -> list[str]:
+def imports(fields: Collection[Input]) -> list[str]:
     """The lines that import what the helpers need."""
     kinds = {field.kind for field in fields}
     lines = ["import re"] * bool(kinds & {Kind.NUMBER, Kind.TIME})
@@ -137,7 +137,7 @@ def imports(fields: Collection[Field]) -> list[str]:
     return lines + [f"from datetime import {', '.join(names)}"] * bool(names)
 
 
-def helpers(fields: Collection[Field]) -> list[str]:
+def helpers(fields: Collection[Input]) -> list[str]:
     """The source of each helper that those calls reach."""
     kinds = {field.kind for field in fields}
     needed = {

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
+from functools import cached_property
 
 from cuboidrules.export.notations import written_unit
 from cuboidrules.tables.schema import Field, Kind, Symbol
@@ -15,77 +16,84 @@ _BAND = re.compile(rf"[(\[](?:{_NUMBER.pattern}|-inf), (?:{_NUMBER.pattern}|inf)
 _DAY = re.compile(r"(\d{4}-\d\d-\d\d)(?: 00:00:00)?")
 
 
-def symbol_type(field: Field) -> type:
-    """The type in which symbols compare. It is `int` only where a double would round some."""
-    types = set(map(type, field.symbols))
-    if field.kind is Kind.NUMBER:
-        return float
-    if str in types or not types:
-        return str
-    if types == {int} and any(abs(int(symbol)) >= 2**53 for symbol in field.symbols):
-        return int
-    return bool if types == {bool} else float
+class Input(Field):
+    """A column that an export reads. What takes a pass over all its symbols is worked out once."""
 
+    @cached_property
+    def symbol_type(self) -> type:
+        """The type in which symbols compare. It is `int` only where a double would round some."""
+        types = set(map(type, self.symbols))
+        if self.kind is Kind.NUMBER:
+            return float
+        if str in types or not types:
+            return str
+        if types == {int} and any(abs(int(symbol)) >= 2**53 for symbol in self.symbols):
+            return int
+        return bool if types == {bool} else float
 
-def spellings(field: Field, symbols: Sequence[Symbol]) -> list[Symbol]:
-    """The symbols, and the usual other cells that `predict` takes for them, such as 2.0 for "2"."""
-    if field.kind is Kind.NUMBER:
-        return list(symbols)
-    known, finder = set(field.symbols), KnownSymbols(field, loosely=False)
-    found = []
-    for symbol in symbols:
-        others = (other for other in _respellings(symbol) if other not in known)
-        found += [symbol, *(other for other in others if finder.find(other) == symbol)]
-    return list(dict.fromkeys(found))
+    @cached_property
+    def matches(self) -> dict[str, Match]:
+        return matches_of(self.symbols)
 
+    @cached_property
+    def _known(self) -> tuple[set[Symbol], KnownSymbols]:
+        return set(self.symbols), KnownSymbols(self, loosely=False)
 
-def text_keys(field: Field, symbols: Sequence[Symbol]) -> dict[Match, list[str]]:
-    """The same for a column that is read as text: for each way to compare, what is looked for."""
-    matches = matches_of(field.symbols)
-    others = (cell for cell in spellings(field, symbols) if isinstance(cell, str))
-    keys: dict[Match, dict[str, None]] = defaultdict(dict)
-    for text in [*map(str, symbols), *others]:
-        match = matches.get(text, Match.FOLDED)
-        keys[match][match.key(text)] = None
-    return {match: list(texts) for match, texts in keys.items()}
+    @cached_property
+    def marks(self) -> frozenset[str]:
+        """The texts, trimmed and in lower case, that are missing where they are not symbols."""
+        return self._known[1].marks | {""}
 
+    @cached_property
+    def symbols_like_marks(self) -> list[str]:
+        return self.symbols_like(self.marks)
 
-def code_numbers(field: Field, symbols: Sequence[Symbol]) -> list[float]:
-    """The numbers that stand for the symbols, where a column of text codes is stored as numbers."""
-    numbers = (cell for cell in spellings(field, symbols) if not isinstance(cell, str | bool))
-    return [float(number) for number in numbers if abs(number) < 2**53]
+    @property
+    def is_written(self) -> bool:
+        """Whether training read a number from text that a plain cast may not take."""
+        has_unit = self.unit not in (None, "plain")
+        return self.kind is Kind.NUMBER and (has_unit or bool(self.notation))
 
+    def cells(self, symbols: Sequence[Symbol]) -> list[Symbol]:
+        """The symbols, and the usual other cells that `predict` takes for them: 2.0 for "2"."""
+        if self.kind is Kind.NUMBER:
+            return list(symbols)
+        (known, finder), found = self._known, []
+        for symbol in symbols:
+            others = (other for other in _respellings(symbol) if other not in known)
+            found += [symbol, *(other for other in others if finder.find(other) == symbol)]
+        return list(dict.fromkeys(found))
 
-def missing_marks(field: Field) -> frozenset[str]:
-    """The texts, trimmed and in lower case, that are missing where they are not symbols."""
-    return KnownSymbols(field, loosely=False).marks | {""}
+    def text_keys(self, symbols: Sequence[Symbol]) -> dict[Match, list[str]]:
+        """The same if the column is read as text: for each way to compare, what is looked for."""
+        others = (cell for cell in self.cells(symbols) if isinstance(cell, str))
+        keys: dict[Match, dict[str, None]] = defaultdict(dict)
+        for text in [*map(str, symbols), *others]:
+            match = self.matches.get(text, Match.FOLDED)
+            keys[match][match.key(text)] = None
+        return {match: list(texts) for match, texts in keys.items()}
 
+    def code_numbers(self, symbols: Sequence[Symbol]) -> list[float]:
+        """The numbers that stand for the symbols, where text codes are stored as numbers."""
+        numbers = (cell for cell in self.cells(symbols) if not isinstance(cell, str | bool))
+        return [float(number) for number in numbers if abs(number) < 2**53]
 
-def symbols_like(field: Field, keys: Collection[str]) -> list[str]:
-    """The listed texts that, trimmed and in lower case, are among the keys."""
-    return [s for s in field.symbols if isinstance(s, str) and Match.FOLDED.key(s) in keys]
+    def symbols_like(self, keys: Collection[str]) -> list[str]:
+        """The listed texts that, trimmed and in lower case, are among the keys."""
+        return [s for s in self.symbols if isinstance(s, str) and Match.FOLDED.key(s) in keys]
 
-
-def is_written(field: Field) -> bool:
-    """Whether training read a number from text that a plain cast may not take."""
-    return field.kind is Kind.NUMBER and (field.unit not in (None, "plain") or bool(field.notation))
-
-
-def expectation(field: Field) -> str:
-    """What a column must hold for every export to read it as `predict` does."""
-    if field.kind is Kind.TIME:
-        times = "times with a zone" if field.zoned else "dates or times without a zone"
-        examples = {"dmy": "31/12/2024", "mdy": "12/31/2024"}
-        example = examples.get(field.notation or "")
-        return f"{times} (training had text like {example})" if example else times
-    if field.kind is Kind.NUMBER:
-        units = {"%": "fractions (12% as 0.12)", "seconds": "durations in seconds"}
-        sign = written_unit(field)
-        return units.get(field.unit or "") or (f"amounts in {sign}" if sign else "numbers")
-    if not field.symbols:
-        return "any values"
-    held: dict[type, str] = {str: "text", bool: "booleans"}
-    return held.get(symbol_type(field), "numeric codes")
+    def expectation(self) -> str:
+        """What the column must hold for every export to read it as `predict` does."""
+        if self.kind is Kind.TIME:
+            times = "times with a zone" if self.zoned else "dates or times without a zone"
+            example = {"dmy": "31/12/2024", "mdy": "12/31/2024"}.get(self.notation or "")
+            return f"{times} (training had text like {example})" if example else times
+        if self.kind is Kind.NUMBER:
+            units = {"%": "fractions (12% as 0.12)", "seconds": "durations in seconds"}
+            sign = written_unit(self)
+            return units.get(self.unit or "") or (f"amounts in {sign}" if sign else "numbers")
+        held: dict[type, str] = {str: "text" if self.symbols else "any values", bool: "booleans"}
+        return held.get(self.symbol_type, "numeric codes")
 
 
 def _respellings(symbol: Symbol) -> Iterator[Symbol]:

@@ -23,15 +23,16 @@ def parse_scorecard(text: str, like: Any = None) -> Scorecard:
     script = read_script(text, "scorecard")
     reader = _CardReader(script, like)
     points_for, (knock_outs, terms) = reader.points_for, reader.lines()
-    fit = reader.shared_fit() | {"costs": reader.costs(), "loss": _loss(script)}
-    fit["class_weights"] = reader.weights(fit["class_weights"])
+    fit = reader.shared_fit()
+    fit |= {"costs": reader.costs(), "class_weights": reader.weights(fit["class_weights"])}
+    fit |= {"points_for": points_for, "knock_outs": knock_outs, "loss": _loss(script)}
     start = reader.points(script.start)
     with _blaming(script.start[0].number):
-        card = Scorecard(terms, start, points_for=points_for, knock_outs=knock_outs, **fit)
+        card = Scorecard(terms, start, **fit)
     for what, keyword, words in script.declarations("floor", "scale"):
         numbers: Any = tuple(read_finite(word, f"the {what}") for word in words)
         with _blaming(keyword):
-            card = replace(card, **{"_scale": numbers} if what == "scale" else {what: numbers[0]})
+            card = replace(card, _scale=numbers) if numbers[1:] else replace(card, floor=numbers[0])
     if card._scale and card.event is None:  # On a lender's scale, points speak against the event.
         card = replace(card, event=card._other)
     if script.verdict is None:

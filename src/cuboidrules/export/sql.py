@@ -7,15 +7,18 @@ from itertools import groupby
 from typing import Any
 
 from cuboidrules.export.checks import Check, half_open, line_checks
-from cuboidrules.export.dialects import find_dialect
-from cuboidrules.export.formulas import Best, Call, Cases, Cell, Constant, Formula, Total
-from cuboidrules.export.outputs import flagging, header, output_formula, output_text
+from cuboidrules.export.dialects import Dialect, find_dialect
+from cuboidrules.export.formulas import Best, Call, Cases, Formula, Total
+from cuboidrules.export.outputs import flagging, header, output_formula
+from cuboidrules.export.readings import Input
 from cuboidrules.export.sql_columns import Columns
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.models.rule_list import RuleList
-from cuboidrules.tables.schema import Field, Symbol
+from cuboidrules.models.scorecard import Scorecard
+from cuboidrules.tables.schema import Symbol
 
 _MOST_OPERANDS = 100  # Engines limit an expression's depth, and a function's arguments.
+_MOST_NAMED = 1000  # And the columns of a subquery.
 # What could end a comment, or be taken for a variable, a parameter or a statement's end.
 _ACTIVE_IN_COMMENTS = re.compile(r"\*(?=/)|/(?=\*)|[$:&](?=\S)|\{(?=[{#%])")
 _COMMENT_WORDS = str.maketrans({"%": " percent", ";": ",", "?": "\N{FULLWIDTH QUESTION MARK}"})
@@ -29,14 +32,24 @@ def model_sql(model: PrintedModel, dialect: str, output: str, label: Any, quote:
         flags, subject = flagging(model, label)
         text = writer.where(line_checks(model), flags)
     else:
-        formula, subject = output_formula(model, output, label), output_text(model, output, label)
-        text = writer.formula(formula, "\n")
-        if not isinstance(formula, Cases | Best | Total):
+        formula, subject = output_formula(model, output, label)
+        if output != "points" and _gains_by_sharing(model, writer.dialect):
+            text = _SharingWriter(writer.dialect, quote, model.columns).whole(formula)
+        elif isinstance(formula, Call):
             text = "(\n  " + writer.formula(formula, "\n  ", enclosed=True) + "\n)"
+        else:
+            text = writer.formula(formula, "\n")
     opening, rest = text.split("\n", 1)
     lines = (line.translate(_COMMENT_WORDS) for line in header(model, subject))
     comment = "\n     ".join(_ACTIVE_IN_COMMENTS.sub(r"\g<0> ", line) for line in lines)
     return f"{opening}\n  /* {comment} */\n{rest}"
+
+
+def _gains_by_sharing(model: PrintedModel, dialect: Dialect) -> bool:
+    """An engine that has a `contender` gains only where costs repeat the totals."""
+    if not (isinstance(model, Scorecard) and len(model.start) > 1 and dialect.has_subqueries):
+        return False
+    return bool(model.costs or not dialect.contender)
 
 
 class _Writer(Columns):
@@ -56,7 +69,7 @@ class _Writer(Columns):
 
     def where(self, rules: list[tuple[Check, ...]], flags: list[bool]) -> str:
         """Neighbours that flag alike are joined by OR. The CASE turns NULL into false."""
-        *own, last = (Constant(int(flag)) for flag in flags)
+        *own, last = map(int, flags)
         tests = zip(own, (f"({self.test(checks, ' ')})" for checks in rules), strict=True)
         whens = [
             (_chain([test for _, test in run], "\n    OR "), flag)
@@ -68,16 +81,16 @@ class _Writer(Columns):
         """`newline` holds the present indent. What is not `enclosed` may stand in any sum."""
         inner = newline + "  "
         match formula:
-            case Constant(value):
-                return self.constant(value)
-            case Cell(field):
-                return self.reading(field)
+            case str() | int() | float():
+                return self.constant(formula)
+            case Input():
+                return self.reading(formula)
             case Cases(branches, otherwise):
                 # Always a CASE: in GROUP BY and ORDER BY a bare number would mean a column.
                 whens = [(self.test(test, inner), then) for test, then in branches]
                 return self.case("CASE", whens or [("1 = 0", otherwise)], otherwise, newline)
             case Best(scores, results) if contender := self.dialect.contender:
-                labels = self.results([result.value for result in results])
+                labels = self.results(results)
                 parts = [
                     inner + contender.format(self.formula(score, inner), -position, label)
                     for position, (score, label) in enumerate(zip(scores, labels, strict=True))
@@ -90,10 +103,8 @@ class _Writer(Columns):
                 return self.case(f"CASE{inner}{highest}", whens, results[-1], newline)
             case Total(_, start, terms, operator):
                 # A bare number is avoided here too.
-                parts = [self.formula(term, " ") for term in terms] or [
-                    "0" if operator == "+" else "1"
-                ]
-                parts.insert(0, self.constant(start))
+                terms = terms or (int(operator == "*"),)
+                parts = [self.formula(part, " ") for part in (start, *terms)]
                 # Floats round by the order of adding, so they are grouped as late as can be.
                 most = _MOST_OPERANDS * (1 if isinstance(start, int) else 4)
                 return f"({inner}{_chain(parts, f'{inner}{operator} ', most=most)}{newline})"
@@ -109,9 +120,9 @@ class _Writer(Columns):
         results = [*(then for _, then in whens), otherwise]
         # The labels of a nested choice have a say in the type of all.
         alike = [*results, *(otherwise.results if isinstance(otherwise, Best) else ())]
-        constants = iter(self.results([each.value for each in alike if isinstance(each, Constant)]))
+        constants = iter(self.results([each for each in alike if isinstance(each, Symbol)]))
         *thens, last = [
-            next(constants) if isinstance(each, Constant) else self.formula(each, inner)
+            next(constants) if isinstance(each, Symbol) else self.formula(each, inner)
             for each in results
         ]
         lines = [f"WHEN {test} THEN {then}" for (test, _), then in zip(whens, thens, strict=True)]
@@ -154,12 +165,55 @@ class _Writer(Columns):
             tests.append(self.missing(field))
         return tests[0] if len(tests) == 1 else f"({_chain(tests, ' OR ')})"
 
-    def bound(self, field: Field, sign: str, value: float | datetime) -> str:
+    def bound(self, field: Input, sign: str, value: float | datetime) -> str:
         if not isinstance(value, datetime):
             return f"{self.reading(field)} {sign} {self.threshold(value)}"
         sign, time = half_open(sign, value)
         template = self.dialect.zoned_constant if field.zoned else self.dialect.time_constant
         return f"{self.reading(field)} {sign} {template.format_map(_time_parts(time))}"
+
+
+class _SharingWriter(_Writer):
+    """Works out each column, term and total once, however many classes use it.
+
+    Written out for each class, they take engines far longer to compile than to run.
+    """
+
+    def __init__(self, dialect: Dialect, quote: bool, columns: Sequence[str]) -> None:
+        super().__init__(dialect, quote)
+        # More underscores than any column starts with, so that no name hides a column.
+        self._mark = "_" * (1 + max((len(c) - len(c.lstrip("_")) for c in columns), default=0))
+        self._stages: dict[str, dict[str, str]] = {"cell": {}, "term": {}, "total": {}}
+        self._totals: dict[Total, str] = {}
+
+    def whole(self, formula: Formula) -> str:
+        text = self.formula(formula, "\n")
+        for stage, names in reversed(self._stages.items()):
+            if named := ",".join(f"\n  {value} AS {name}" for value, name in names.items()):
+                # Without the offset, an engine would copy each value into every use of it.
+                text = f"(SELECT {text}\nFROM (SELECT{named}\nLIMIT 1 OFFSET 0) AS {stage}s)"
+        return f"(\n{text}\n)"
+
+    def reading(self, field: Input) -> str:
+        return self._shared("cell", super().reading(field))
+
+    def test(self, test: tuple[Check, ...] | Call, newline: str) -> str:
+        return self._shared("term", super().test(test, newline))
+
+    def formula(self, formula: Formula, newline: str, enclosed: bool = False) -> str:
+        if isinstance(formula, Total):
+            if formula not in self._totals:
+                self._totals[formula] = self._shared("total", super().formula(formula, "\n  "))
+            return self._totals[formula]
+        text = super().formula(formula, newline, enclosed)
+        is_steps = isinstance(formula, Call) and formula.function == "floor"
+        return self._shared("term", text) if is_steps else text
+
+    def _shared(self, stage: str, text: str) -> str:
+        names = self._stages[stage]
+        if len(names) < _MOST_NAMED:
+            names.setdefault(text, f"{self._mark}{stage}_{len(names)}")
+        return names.get(text, text)
 
 
 def _time_parts(time: datetime) -> dict[str, object]:

@@ -10,22 +10,15 @@ from sqlglot import exp
 from cuboidrules.export import notations, sqlite_times
 from cuboidrules.export.dialects import Dialect, is_short_and_exact
 from cuboidrules.export.errors import require_writable
-from cuboidrules.export.readings import (
-    code_numbers,
-    is_written,
-    missing_marks,
-    symbol_type,
-    symbols_like,
-    text_keys,
-)
+from cuboidrules.export.readings import Input
 from cuboidrules.export.reserved import needs_quotes
-from cuboidrules.tables.schema import Field, Kind, Symbol
-from cuboidrules.tables.spelling import Match, matches_of
+from cuboidrules.tables.schema import Kind, Symbol
+from cuboidrules.tables.spelling import Match
 
 _UNWRITABLE = r"[\0\ud800-\udfff]"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Columns:
     """Puts columns, symbols and constants into one dialect's spellings."""
 
@@ -34,40 +27,40 @@ class Columns:
 
     # Tests
 
-    def membership(self, field: Field, symbols: Sequence[Symbol], negated: bool) -> str:
+    def membership(self, field: Input, symbols: Sequence[Symbol], negated: bool) -> str:
         """Whether the cell is among the symbols or, if negated, present and not among them."""
-        if symbol_type(field) is float:
+        if field.symbol_type is float:
             return _among(self.reading(field), [self.threshold(float(s)) for s in symbols], negated)
-        if symbol_type(field) is not str:
+        if field.symbol_type is not str:
             return _among(self.reading(field), [*map(self.constant, symbols)], negated)
-        keys, tests = text_keys(field, symbols), []
+        keys, tests = field.text_keys(symbols), []
         marks, despite = _marks(field)
         if negated and despite:
             tests.append(f"NOT {self.missing(field)}")
         elif negated and marks:
             keys[Match.FOLDED] = keys.get(Match.FOLDED, []) + marks
         tests = self.key_tests(field, keys, negated) + tests
-        if numbers := code_numbers(field, symbols):  # Each numeric type has a text of its own.
+        if numbers := field.code_numbers(symbols):  # Each numeric type has a text of its own.
             is_code = _among(self.use("typed_code", field), [*map(self.threshold, numbers)], False)
             cases = f"WHEN {self.use('is_text', field)} THEN 0 WHEN {is_code} THEN 1 ELSE 0"
             tests.append(f"CASE {cases} END = {int(not negated)}")
         return _joined(tests, "AND" if negated else "OR")
 
-    def missing(self, field: Field) -> str:
+    def missing(self, field: Input) -> str:
         """Whether the cell is missing."""
-        if field.kind is Kind.TIME or symbol_type(field) is not str:
+        if field.kind is Kind.TIME or field.symbol_type is not str:
             return f"{self.reading(field)} IS NULL"
         marks, despite = _marks(field)
         tests = [f"{self.column(field)} IS NULL"]
         if marks:
             is_mark = self.key_tests(field, {Match.FOLDED: marks}, negated=False)
-            is_no_symbol = self.key_tests(field, text_keys(field, despite), negated=True)
+            is_no_symbol = self.key_tests(field, field.text_keys(despite), negated=True)
             tests.append(" AND ".join(is_mark + is_no_symbol))
         if not field.symbols:
             tests.append(self.use("is_nan", field))
         return _joined(tests, "OR")
 
-    def key_tests(self, field: Field, keys: dict[Match, list[str]], negated: bool) -> list[str]:
+    def key_tests(self, field: Input, keys: dict[Match, list[str]], negated: bool) -> list[str]:
         """One comparison for each way to match."""
         tests = []
         for match, texts in keys.items():
@@ -93,18 +86,18 @@ class Columns:
 
     # Columns
 
-    def reading(self, field: Field) -> str:
+    def reading(self, field: Input) -> str:
         """A number, time, code or boolean as the model sees it, and NULL where it is missing.
 
         `predict` compares float64, whether the column is float32, decimal or a 64-bit whole.
         """
-        dialect, held = self.dialect, symbol_type(field)
+        dialect, held = self.dialect, field.symbol_type
         if field.kind is Kind.TIME:
             template = "zoned_time" if field.zoned else "time"
             if field.notation or field.spellings:
                 return self.written_time(field, template)
             return self.use(template, field)
-        if is_written(field) or (field.extent and dialect.imports_text):
+        if field.is_written or (field.extent and dialect.imports_text):
             return self.written_number(field)
         cell = self.column(field)
         if field.notation:
@@ -119,7 +112,7 @@ class Columns:
             return self.use("code", cell)
         return dialect.number.format(self.use("filled", cell))
 
-    def written_number(self, field: Field) -> str:
+    def written_number(self, field: Input) -> str:
         """A number that may be stored as the text of training, such as $1,200."""
         dialect, text = self.dialect, self.use("trimmed", field)
         repairs = notations.number_repairs(field, field.spellings)
@@ -142,7 +135,7 @@ class Columns:
         typed = dialect.number.format(self.column(field))
         return _by_type(is_text, typed, dialect.holds_value.format(text, 0), number)
 
-    def has_other_style(self, field: Field, text: str) -> str:
+    def has_other_style(self, field: Input, text: str) -> str:
         """Whether the text has another decimal mark than training had."""
         if self.dialect.rewrite:
             return f"{self.rewritten(text, [(notations.other_style(field), '')])} <> {text}"
@@ -167,7 +160,7 @@ class Columns:
         is_duration = f"{self.rewritten(text, [(notations.DURATION, '=')])} = '='"
         return f"CASE WHEN {is_duration} THEN {' + '.join(parts)} ELSE {number} END"
 
-    def written_time(self, field: Field, template: str) -> str:
+    def written_time(self, field: Input, template: str) -> str:
         """A time that may be stored as the text of training, such as 31/12/2024."""
         dialect, text = self.dialect, self.use("trimmed", field)
         holds_time = dialect.holds_value.format(text, 1)
@@ -199,14 +192,14 @@ class Columns:
             text = self.dialect.rewrite.format(text, self.constant(pattern), self.constant(new))
         return text
 
-    def use(self, template: str, of: Field | str) -> str:
+    def use(self, template: str, of: Input | str) -> str:
         """The dialect's template of that name, for a column or an expression."""
         cell = of if isinstance(of, str) else self.column(of)
         trimmed = self.dialect.trimmed.format(cell)
         filled = self.dialect.filled.format(cell, trimmed=trimmed)
         return str(getattr(self.dialect, template)).format(cell, trimmed=trimmed, filled=filled)
 
-    def column(self, field: Field) -> str:
+    def column(self, field: Input) -> str:
         """The column's name."""
         if not field.name:
             raise ValueError("SQL needs a name for every column. Name the column '' and fit again.")
@@ -238,14 +231,14 @@ class Columns:
         return self.dialect.real(value)
 
 
-def _marks(field: Field) -> tuple[list[str], list[str]]:
+def _marks(field: Input) -> tuple[list[str], list[str]]:
     """The folded texts that are missing, and the symbols that some spellings of those still are."""
-    marks = missing_marks(field)
+    marks = field.marks
     if not field.notation:  # Only a file's text has the others.
         marks &= {"", "nan"}
-    matches, listed = matches_of(field.symbols), symbols_like(field, marks)
-    taken = {Match.FOLDED.key(symbol) for symbol in listed if matches[symbol] is Match.FOLDED}
-    return sorted(marks - taken), [s for s in listed if matches[s] is not Match.FOLDED]
+    listed = [s for s in field.symbols_like_marks if Match.FOLDED.key(s) in marks]
+    taken = {Match.FOLDED.key(s) for s in listed if field.matches[s] is Match.FOLDED}
+    return sorted(marks - taken), [s for s in listed if field.matches[s] is not Match.FOLDED]
 
 
 def _by_type(is_text: str, typed: str, holds_value: str, parsed: str) -> str:
