@@ -507,6 +507,25 @@ def test_marks_that_the_training_file_had_for_missing_symbols(engine):
     assert values(engine, listed, frame) == listed.predict(frame).tolist() == [3, 1, 2, 2, 2, 2]
 
 
+@pytest.mark.parametrize(
+    ("engine", "codes"),
+    [
+        *((engine, ("1", "2")) for engine in ["sqlite", "duckdb", "python", *PARSED]),
+        ("sqlite", (1, 2)),
+        ("sqlite", (1, 2**60)),
+        *(
+            pytest.param(engine, ("1", "2"), marks=pytest.mark.servers)
+            for engine in ["postgres", "mysql", "spark", "bigquery", *SCORERS]
+        ),
+    ],
+)
+def test_marks_are_missing_among_codes_although_training_had_none(engine, codes):
+    rules = (Rule((SymbolSet("x", codes[:1], negated=True),), 1), Rule((Missing("x"),), 2))
+    listed = RuleList(rules, Rule((), 3), Schema((Field("x", Kind.NOMINAL, codes),)), (1, 2, 3))
+    frame = pd.DataFrame({"x": ["7", "?", " NA", "Unknown", "\u2013", None]})
+    assert values(engine, listed, frame) == listed.predict(frame).tolist() == [1, 2, 2, 2, 2, 2]
+
+
 def test_exports_say_what_each_column_must_hold():
     frame = pd.DataFrame(
         {

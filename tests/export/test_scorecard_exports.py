@@ -171,6 +171,34 @@ def test_each_total_stands_once_where_the_engine_would_repeat_the_highest(dialec
     assert card.to_sql(dialect).count("CASE") == len(card)
 
 
+@pytest.mark.parametrize("dialect", ["sqlite", "duckdb", "postgres"])
+def test_terms_stand_once_however_many_classes_and_costs_use_them(dialect):
+    frame = pd.DataFrame({"x": np.arange(30.0)})
+    terms = [PointsRule((Interval("x", k + 0.5),), (*range(k, k + 26),)) for k in range(20)]
+    costs = tuple(tuple(abs(true - given) for given in range(26)) for true in range(26))
+    card = scorecard(frame, terms, (0,) * 26, tuple(range(26)), costs=costs)
+    text = card.to_sql(dialect)
+    assert (text.count("> 19.5"), text.count("THEN 44 ")) == (1, 1)
+    if dialect != "postgres":
+        assert exported(dialect, [(card, "label", None)], frame) == [card.predict(frame).tolist()]
+
+
+@everywhere
+def test_shared_values_hide_no_column(engine):
+    frame = pd.DataFrame({"cell_0": [0.0, 2.0, 2.0], "_cell_0": ["a", "a", "b"]})
+    text = """START at 0 for u, 1 for v, 0 for w
+    IF cell_0 > 1 THEN +2 for u
+    IF _cell_0 = b THEN +3 for w"""
+    assert not differing_rows(engine, [Scorecard.from_text(text)], frame)
+
+
+def test_more_terms_than_a_subquery_has_columns():
+    frame = pd.DataFrame({"x": np.arange(0.0, 2200.0, 100.0)})
+    terms = [PointsRule((Interval("x", float(k)),), (1, 0, 0)) for k in range(2100)]
+    card = scorecard(frame, terms, (0, 1500, 0), ("a", "b", "c"))
+    assert exported("sqlite", [(card, "label", None)], frame) == [card.predict(frame).tolist()]
+
+
 def test_every_model_in_pmml_has_a_mining_field():
     card = scorecard(pd.DataFrame({"x": [0.0]}), [], (3,), ("a", "b"))
     schemas = ElementTree.fromstring(card.to_pmml()).findall(".//{*}MiningSchema")

@@ -3,7 +3,6 @@
 import math
 import operator
 from bisect import bisect_left
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -17,12 +16,7 @@ from cuboidrules.models.levels import unknown_order_error
 from cuboidrules.models.printed import PrintedModel
 from cuboidrules.tables.schema import Field, Kind, Symbol
 
-_COMPARISONS: dict[str, Callable[[float, float], bool]] = {
-    ">": operator.gt,
-    ">=": operator.ge,
-    "<": operator.lt,
-    "<=": operator.le,
-}
+_COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
 # The years 1 to 9999, which are all that Python, MySQL and SQLite can hold.
@@ -32,14 +26,14 @@ Bound = tuple[str, float | datetime]  # A sign, and a number or a time (in UTC, 
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class Check[F: Field = Input]:
     """A condition, free of ranks and microseconds.
 
     A value that is present passes if it meets all bounds of one of the `spans` or, where there
     are none, if it is among the `symbols` (if `negated`: not among them). Both may be empty.
     """
 
-    field: Input
+    field: F
     spans: tuple[tuple[Bound, ...], ...] = ()
     symbols: tuple[Symbol, ...] = ()
     negated: bool = False
@@ -76,9 +70,8 @@ def half_open(sign: str, time: datetime) -> tuple[str, datetime]:
     return sign, time
 
 
-def as_check(condition: Condition, field: Field) -> Check:
+def as_check[F: Field](condition: Condition, field: F) -> Check[F]:
     """The condition with levels for ranks, and times for microseconds."""
-    field = field if isinstance(field, Input) else Input(**vars(field))
     if isinstance(condition, Missing):
         return Check(field, negated=condition.negated, or_missing=not condition.negated)
     check = Check(field, or_missing=condition.or_missing)
@@ -99,7 +92,7 @@ def as_check(condition: Condition, field: Field) -> Check:
     return _with_spans(check, [sides])
 
 
-def _with_spans(check: Check, spans: list[list[tuple[str, float]]]) -> Check:
+def _with_spans[F: Field](check: Check[F], spans: list[list[tuple[str, float]]]) -> Check[F]:
     kept = []
     for sides in spans:
         bounds = [_time_bound(*side) if check.field.kind is Kind.TIME else side for side in sides]

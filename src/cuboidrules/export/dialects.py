@@ -121,7 +121,7 @@ _SQLITE = Dialect(
     number="(CASE WHEN {0} = CAST({0} AS NUMERIC) THEN CAST({0} AS REAL) END)",
     code=(
         "(CASE WHEN {0} = CAST({0} AS NUMERIC) THEN CAST({0} AS REAL) "
-        "ELSE NULLIF({trimmed}, '') END)"
+        "WHEN NOT {is_mark} THEN TRIM({0}) END)"
     ),
     typed_code="{0}",
     boolean=(

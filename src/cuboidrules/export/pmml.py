@@ -63,8 +63,9 @@ class _Writer:
         self.labels = [spelled(label, self.label_type) for label in classes]
         self.function = "classification" if classes else "regression"
         self.target = self.fields.new_name(str(model.target or "target"))
-        target = declare("DataField", self.target, self.label_type, continuous=not classes)
-        target.extend(element("Value", value=label) for label in self.labels)
+        listed = (element("Value", value=label) for label in self.labels)
+        optype = "categorical" if classes else "continuous"
+        target = declare("DataField", self.target, self.label_type, *listed, optype=optype)
         self.fields.dictionary.append(target)
         self.fields.dictionary.set("numberOfFields", str(len(self.fields.dictionary)))
         self.totals: dict[Total, str] = {}  # The field in which each is handed along the chain.
@@ -91,9 +92,8 @@ class _Writer:
 
     def scorecard(self, formulas: ScoreFormulas) -> Element:
         if formulas.card.loss == "squared_error" and formulas.card.floor is None:
-            return self.with_terms(
-                self.regression("Scorecard", self.fields.inputs), *formulas.totals
-            )
+            card = self.regression("Scorecard", self.fields.inputs)
+            return self.with_terms(card, *formulas.totals)
         links = []
         for total in formulas.totals:
             self.totals[total] = self.fields.new_name(f"sum of {total.name}")
@@ -101,8 +101,8 @@ class _Writer:
             add(card, "MiningSchema", *_mining_fields(self.fields.inputs))
             if not self.fields.inputs:  # There must be at least one.
                 add(card[0], "MiningField", name=self.target, usageType="supplementary")
-            add(card, "Output", handed := declare("OutputField", self.totals[total]))
-            handed.attrib.update(feature="predictedValue", isFinalResult="false")
+            how = {"feature": "predictedValue", "isFinalResult": "false"}
+            add(card, "Output", declare("OutputField", self.totals[total], "double", **how))
             links.append(self.with_terms(card, total))
         chain = self.model("MiningModel", self.fields.inputs)
         segments = add(chain, "Segmentation", multipleModelMethod="modelChain")
@@ -139,9 +139,7 @@ class _Writer:
         return model
 
     def derived(self, name: str, formula: Formula) -> Element:
-        field = declare("DerivedField", name)
-        field.append(self.expression(formula))
-        return field
+        return declare("DerivedField", name, "double", self.expression(formula))
 
     def with_terms(self, card: Element, total: Total) -> Element:
         start, terms = total.start, total.terms
@@ -225,8 +223,7 @@ class _Writer:
         self.output(outputs, "prediction", self.label_type, feature="predictedValue")
 
     def output(self, outputs: Element, name: str, data_type: str = "double", **how: str) -> Element:
-        field = declare("OutputField", self.fields.new_name(name), data_type)
-        field.attrib.update(how)
+        field = declare("OutputField", self.fields.new_name(name), data_type, **how)
         outputs.append(field)
         return field
 

@@ -63,9 +63,8 @@ class Fields:
 
     def _derive(self, name: str, data_type: str, source: str, value: Element) -> str:
         """A new field, which is missing where its source is."""
-        name = self.new_name(name)
-        self.derived.append(field := declare("DerivedField", name, data_type))
-        field.append(apply("if", apply("isNotMissing", _reference(source)), value))
+        value = apply("if", apply("isNotMissing", _reference(source)), value)
+        self.derived.append(declare("DerivedField", name := self.new_name(name), data_type, value))
         return name
 
     def _read(self, field: Input) -> None:
@@ -140,10 +139,7 @@ class Fields:
         """A field that is 1 for these symbols, and 0 for others."""
         truths = [float(symbol) for symbol in symbols if field.symbol_type is bool]
         codes = map(_number_pattern, field.code_numbers(symbols) + truths)
-        text, pattern = (
-            self.read_from[field.name],
-            _pattern(field.text_keys(symbols), codes),
-        )
+        text, pattern = self.read_from[field.name], _pattern(field.text_keys(symbols), codes)
         if (text, pattern) not in self._tests:
             is_among = apply("matches", _reference(text), constant(pattern))
             flag = apply("if", is_among, constant(1), constant(0))
@@ -258,13 +254,10 @@ def apply(function: str, *arguments: Element) -> Element:
     return element("Apply", *arguments, function=function)
 
 
-def declare(
-    tag: str, name: str, data_type: str = "double", continuous: bool | None = None
-) -> Element:
+def declare(tag: str, name: str, data_type: str, *children: Element, **how: str) -> Element:
     """An element that declares a field."""
-    is_continuous = data_type == "double" if continuous is None else continuous
-    optype = "continuous" if is_continuous else "categorical"
-    return element(tag, name=name, optype=optype, dataType=data_type)
+    optype = "continuous" if data_type == "double" else "categorical"
+    return element(tag, *children, **{"name": name, "optype": optype, "dataType": data_type} | how)
 
 
 def add(parent: Element, tag: str, *children: Element, **attributes: object) -> Element:

@@ -49,10 +49,8 @@ class ReasonCodes:
             else:
                 parts.append(_characteristic(card._lines[line].conditions[0].column, 0, *whole))
         baselines = self.sign * card._pushes.usual.own[:, self.outcome]
-        for code, baseline in zip(
-            [*card.columns, self.no_reason], [*baselines, self.lead], strict=True
-        ):
-            parts.append(_characteristic(code, baseline, self._attribute((), 0)))
+        codes = [*zip(card.columns, baselines, strict=True), (self.no_reason, self.lead)]
+        parts += (_characteristic(*coded, self._attribute((), 0)) for coded in codes)
         characteristics[:] = [*parts, *self._knock_outs()]
 
     def _shares(self, line: int) -> Iterator[Element]:

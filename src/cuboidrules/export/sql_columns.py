@@ -53,12 +53,14 @@ class Columns:
         marks, despite = _marks(field)
         tests = [f"{self.column(field)} IS NULL"]
         if marks:
-            is_mark = self.key_tests(field, {Match.FOLDED: marks}, negated=False)
             is_no_symbol = self.key_tests(field, field.text_keys(despite), negated=True)
-            tests.append(" AND ".join(is_mark + is_no_symbol))
+            tests.append(" AND ".join([self.is_mark(field), *is_no_symbol]))
         if not field.symbols:
             tests.append(self.use("is_nan", field))
         return _joined(tests, "OR")
+
+    def is_mark(self, field: Input) -> str:
+        return self.key_tests(field, {Match.FOLDED: _marks(field)[0]}, negated=False)[0]
 
     def key_tests(self, field: Input, keys: dict[Match, list[str]], negated: bool) -> list[str]:
         """One comparison for each way to match."""
@@ -101,15 +103,14 @@ class Columns:
             return self.written_number(field)
         cell = self.column(field)
         if field.notation:
-            is_mark = self.key_tests(field, {Match.FOLDED: _marks(field)[0]}, negated=False)[0]
-            cell = f"(CASE WHEN NOT {is_mark} THEN {cell} END)"
+            cell = f"(CASE WHEN NOT {self.is_mark(field)} THEN {cell} END)"
         if held is bool:
             return self.use("boolean", cell)
         if held is int:
-            is_gap = f"{self.use('trimmed', field)} = '' OR {self.use('is_nan', field)}"
+            is_gap = f"{self.is_mark(field)} OR {self.use('is_nan', field)}"
             return f"(CASE WHEN NOT ({is_gap}) THEN {cell} END)"
         if dialect.code and field.kind is not Kind.NUMBER:
-            return self.use("code", cell)
+            return dialect.code.format(cell, is_mark=self.is_mark(field))
         return dialect.number.format(self.use("filled", cell))
 
     def written_number(self, field: Input) -> str:
@@ -233,12 +234,9 @@ class Columns:
 
 def _marks(field: Input) -> tuple[list[str], list[str]]:
     """The folded texts that are missing, and the symbols that some spellings of those still are."""
-    marks = field.marks
-    if not field.notation:  # Only a file's text has the others.
-        marks &= {"", "nan"}
-    listed = [s for s in field.symbols_like_marks if Match.FOLDED.key(s) in marks]
+    listed = field.symbols_like_marks
     taken = {Match.FOLDED.key(s) for s in listed if field.matches[s] is Match.FOLDED}
-    return sorted(marks - taken), [s for s in listed if field.matches[s] is not Match.FOLDED]
+    return sorted(field.marks - taken), [s for s in listed if field.matches[s] is not Match.FOLDED]
 
 
 def _by_type(is_text: str, typed: str, holds_value: str, parsed: str) -> str:
