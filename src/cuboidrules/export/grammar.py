@@ -193,6 +193,10 @@ class Script:
                 case _:
                     self.start, self.n_before_start = statement, len(self.lines)
 
+    @property
+    def outputs(self) -> list[Word]:
+        return [line.then for line in self.lines if isinstance(line.then, Word)]
+
     def declarations(self, *kinds: str) -> list[Declaration]:
         return [each for each in self._using.values() if each.what in kinds]
 
@@ -235,6 +239,7 @@ def _parser(kind: str) -> Lark:
         if terminal.name in _PATTERNS:
             terminal.pattern = PatternRE(_PATTERNS[terminal.name][0])
 
+    # Every terminal that the grammar only uses is defined by its name.
     names = set(re.findall(r"\b[A-Z_]{3,}\b", _GRAMMAR)) - {"_FOR_EACH", "LABEL"}
     terminals = (f"{name}: /{_phrase(name).replace(' ', r'\s+')}\\b/i\n" for name in sorted(names))
     grammar = _GRAMMAR + "".join(terminals)

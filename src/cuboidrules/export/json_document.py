@@ -1,7 +1,7 @@
 """The envelope that every kind of model shares in JSON: version, columns and labels.
 
 To add a kind, describe its `model` in rules.schema.json, write it with `write_document`, and give
-`cuboidrules.export.loading` a function that builds it from a `Document`.
+`cuboidrules.export.loading` a function that builds it from a `Document` and its `model`.
 """
 
 import dataclasses
@@ -154,15 +154,13 @@ def portable(scalars: Iterable[Any]) -> list[Any]:
     ]
 
 
-def _native(node: Any) -> Any:
+def _native(node: list[Any] | dict[str, Any]) -> Any:
     """The same with tuples, as models hold them, and with what `portable` wrapped as numbers."""
     if isinstance(node, list):
-        return tuple(map(_native, node))
-    if not isinstance(node, dict):
-        return node
+        return tuple([_native(each) if type(each) in (list, dict) else each for each in node])
     if isinstance(node.get("integer"), str):
         return int(node["integer"])
-    return {key: _native(child) for key, child in node.items()}
+    return {key: _native(own) if type(own) in (list, dict) else own for key, own in node.items()}
 
 
 def _parse(text: str | bytes) -> Any:

@@ -52,7 +52,9 @@ def read_forest(document: Document, stored: dict[str, Any]) -> RuleForest:
     return RuleForest(lists)
 
 
-def read_lines[T](read: Callable[..., T], document: Document, lines: Any) -> tuple[T, ...]:
+def read_lines[T](
+    read: Callable[..., T], document: Document, lines: Iterable[Any]
+) -> tuple[T, ...]:
     """Rules or terms. An error names the one that is at fault."""
     found = []
     for index, stored in enumerate(lines):

@@ -1,5 +1,6 @@
 """Brings files of format versions 1 and 2 up to the present one."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from cuboidrules.export.errors import excerpt, require
@@ -23,7 +24,7 @@ def upgrade(document: dict[str, Any], version: int) -> None:
                 cluster["record"] = True
 
 
-def _looks_learned(rules: Any, columns: Any) -> bool:
+def _looks_learned(rules: Sequence[dict[str, Any]], columns: Sequence[dict[str, Any]]) -> bool:
     """Text has no clusters, names only the columns that it tests, and cannot rule out gaps."""
     tested = {condition["column"] for rule in rules for condition in rule["if"]}
     return (

@@ -23,6 +23,12 @@ from cuboidrules.tables.schema import Symbol
 _SAFE_DOUBLINGS = 500
 # Equal expected costs may round apart. A handicap far above rounding keeps the first class ahead.
 _HANDICAP = 1e-12
+_SUBJECTS = {
+    "label": "The prediction",
+    "proba": "The probability of {}",
+    "rule": "The index of the deciding rule",
+    "points": "The points for {}",
+}
 
 
 def output_formula(model: PrintedModel, output: str, label: Any) -> tuple[Formula, str]:
@@ -34,24 +40,35 @@ def output_formula(model: PrintedModel, output: str, label: Any) -> tuple[Formul
         )
     if output not in outputs:
         raise ValueError(f"output must be one of {outputs}, not {output!r}.")
-    formulas: Any = ScoreFormulas(model) if isinstance(model, Scorecard) else ListFormulas(model)
-    classes = model.classes or ()
+    classes, position, about = model.classes or (), 0, getattr(model, "points_for", None)
     if output == "proba" or (output == "points" and len(classes) not in (0, 2)):
         position = _shown_class(model, output, label)
-        about = class_text(classes[position])
-        if output == "proba":
-            return formulas.probability(position), f"The probability of {about}"
-        return formulas.totals[position], f"The points for {about}"
-    if label is not None:
+        about = classes[position]
+    elif label is not None:
         raise ValueError(
             f"label chooses a class, which this model's output={output!r} does not need. "
             "Pass both label and output='proba', or leave it out."
         )
-    if output == "rule":
-        return formulas.by_rule(range(len(formulas.rules) + 1)), "The index of the deciding rule"
-    if output == "points" and classes:
-        return formulas.totals[0], f"The points for {class_text(formulas.card.points_for)}"
-    return formulas.label(), "The prediction"
+    output = output if classes or output == "rule" else "label"  # A regression predicts its points.
+    subject = _SUBJECTS[output].format(class_text(about))
+    if isinstance(model, RuleList):
+        return _list_formula(model, output, position), subject
+    assert isinstance(model, Scorecard)
+    formulas = ScoreFormulas(model)
+    if output == "points":
+        return formulas.totals[position], subject
+    return formulas.probability(position) if output == "proba" else formulas.label(), subject
+
+
+def _list_formula(rules: RuleList, output: str, position: int) -> Cases:
+    results: Iterable[Symbol] = range(len(rules) + 1)
+    if output == "proba":
+        results = rules._shares[:, position].tolist()
+    elif output == "label":
+        plain = float if rules.classes is None else plain_label
+        results = [plain(rule.output) for rule in rules._all_rules]
+    *thens, otherwise = results
+    return Cases(tuple(zip(line_checks(rules), thens, strict=True)), otherwise)
 
 
 def flagging(rules: RuleList, label: Any) -> tuple[list[bool], str]:
@@ -112,24 +129,6 @@ def header(model: PrintedModel, subject: str = "") -> list[str]:
     lines += model.notes()
     lines += [f"Expects {what}: {', '.join(names)}." for what, names in columns.items()]
     return ["".join(c if c.isprintable() else ascii(c)[1:-1] for c in line) for line in lines]
-
-
-class ListFormulas:
-    """The formulas of one list, which have a branch for each IF rule."""
-
-    def __init__(self, rules: Any) -> None:
-        self.rules = rules
-
-    def label(self) -> Cases:
-        plain = float if self.rules.classes is None else plain_label
-        return self.by_rule(plain(rule.output) for rule in self.rules._all_rules)
-
-    def probability(self, position: int) -> Cases:
-        return self.by_rule(self.rules._shares[:, position].tolist())
-
-    def by_rule(self, results: Iterable[Symbol]) -> Cases:
-        *thens, otherwise = results
-        return Cases(tuple(zip(line_checks(self.rules), thens, strict=True)), otherwise)
 
 
 class ScoreFormulas:

@@ -31,7 +31,7 @@ _NOTATIONS = (".", ",", "ymd", "dmy", "mdy", "?")
 def parse_list(text: str, like: Any = None) -> RuleList:
     """`like` is None, a fitted estimator, a model of any kind, or a table."""
     reader = ScriptReader(read_script(text), like)
-    outputs = (reader.output(line.then) for line in reader.script.lines)
+    outputs = map(reader.output, reader.script.outputs)
     *rules, default = map(Rule, reader.antecedents, outputs, strict=True)
     return RuleList(tuple(rules), default, **reader.shared_fit())
 
@@ -56,13 +56,13 @@ class ScriptReader:
             return None
         if self.model is not None:
             return self.model.classes
-        return implied_classes([self.label(line.then) for line in self.script.lines])
+        return implied_classes(list(map(self.label, self.script.outputs)))
 
     @cached_property
     def _own(self) -> dict[Any, Any]:
         return {label: label for label in self.classes or ()}
 
-    def label(self, word: Any) -> Any:
+    def label(self, word: Word) -> Any:
         label = _label(word)
         spellings = (value_text(label), value_text(word.text))
         return next((self._by_spelling[s] for s in spellings if s in self._by_spelling), label)
@@ -81,7 +81,7 @@ class ScriptReader:
             )
         return self._own[label]
 
-    def output(self, word: Any) -> Any:
+    def output(self, word: Word) -> Any:
         return self.class_of(word) if self.classes else read_finite(word, "the output")
 
     def shared_fit(self) -> dict[str, Any]:
@@ -93,7 +93,7 @@ class ScriptReader:
                 raise word.error("a regression has no event.")
             event = self.class_of(word)
         weights = getattr(model, "class_weights", None)
-        has_weights = weights is not None and classes == model.classes
+        has_weights = model is not None and weights is not None and classes == model.classes
         provenance = Provenance(learned=False) if model is None else model.provenance.after_edit()
         # A column's range is no longer that of training once the text has set values apart.
         fields = model.schema.fields if model is not None else ()
@@ -111,7 +111,7 @@ class ScriptReader:
         }
 
 
-def _model_of(like: Any) -> Any:
+def _model_of(like: Any) -> Model | None:
     rules = getattr(like, "rules_", like) if hasattr(type(like), "fit") else like
     if hasattr(type(rules), "fit"):
         raise ValueError("like must be a fitted cuboidrules model, its rules_, or a table.")

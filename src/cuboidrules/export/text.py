@@ -12,7 +12,7 @@ from cuboidrules.cuboids.conditions import Condition, Interval
 from cuboidrules.models.forest import RuleForest
 from cuboidrules.models.literals import number_text, value_text
 from cuboidrules.models.printed import PrintedModel
-from cuboidrules.models.rule import ClassTally, Rule, ValueTally
+from cuboidrules.models.rule import ClassTally, ValueTally
 from cuboidrules.models.rule_list import RuleList
 from cuboidrules.models.wording import class_text, count_text, figure_text, percent_text, rule_text
 from cuboidrules.tables.cells import in_order
@@ -137,30 +137,20 @@ def _declarations(model: RuleList) -> Iterator[str]:
 
 
 def _figures(model: RuleList) -> Iterator[str]:
-    rules = model._all_rules
-    totals = np.nansum(carried(model).by_line.weights, axis=0)
+    classes, totals = model.classes or (), np.nansum(carried(model).by_line.weights, axis=0)
     reported = reported_class(model) if len(totals) == 2 else None
-    for rule in rules:
-        tally = rule.tally
-        if tally is None:
+    for rule in model._all_rules:
+        if (tally := rule.tally) is None:
             yield ""
-        elif not tally.n_rows or (isinstance(tally, ValueTally) and np.isnan(tally.mean)):
-            yield count_text(tally.n_rows, "row")
-        elif isinstance(tally, ValueTally):
-            spread = f"mean {figure_text(tally.mean)}, std {figure_text(tally.std, digits=3)}"
-            yield f"{count_text(tally.n_rows, 'row')}, {spread}"
-        else:
-            yield _class_figures(rule, tally, model, totals, reported)
-
-
-def _class_figures(
-    rule: Rule, tally: ClassTally, model: RuleList, totals: np.ndarray, reported: int | None
-) -> str:
-    classes = model.classes or ()
-    own = classes.index(rule.output)
-    shown = own if reported is None else reported
-    rate = tally.counts[shown] / tally.weight
-    text = f"{count_text(tally.n_rows, 'row')}, {percent_text(rate)} {class_text(classes[shown])}"
-    if len(classes) == 2 and totals[shown]:
-        text += f", lift {figure_text(rate * totals.sum() / totals[shown], digits=2)}"
-    return "; ".join(filter(None, [text, doubt(rule, model)]))
+            continue
+        text = count_text(tally.n_rows, "row")
+        if tally.n_rows and isinstance(tally, ClassTally):
+            shown = classes.index(rule.output) if reported is None else reported
+            rate = tally.counts[shown] / tally.weight
+            text += f", {percent_text(rate)} {class_text(classes[shown])}"
+            if len(classes) == 2 and totals[shown]:
+                text += f", lift {figure_text(rate * totals.sum() / totals[shown], digits=2)}"
+            text = "; ".join(filter(None, [text, doubt(rule, model)]))
+        elif tally.n_rows and isinstance(tally, ValueTally) and not np.isnan(tally.mean):
+            text += f", mean {figure_text(tally.mean)}, std {figure_text(tally.std, digits=3)}"
+        yield text
