@@ -96,6 +96,9 @@ def main() -> None:
         row("`fit --cv 0`, flights as CSV", fit, 2, "pandas and scikit-learn's tree", TREE_FIT)
         small = [*predict, "flights.csv"]
         row("`predict`, flights as CSV", small, 2, "pandas, only reading and writing", PANDAS_COPY)
+        for command, *flags in (["evaluate"], ["evaluate", "--report", "r.html"], ["monitor"]):
+            name = f"`{' '.join([command, *flags[:1]])}`, flights as CSV"
+            row(name, [*COMMAND, command, "m.json", "flights.csv", *flags], 2)
         n_rows = repeat_rows(folder / "flights.csv", folder / "large.csv", arguments.megabytes)
         size = (folder / "large.csv").stat().st_size / 1e6
         row(f"`predict`, {size:,.0f} MB CSV of {n_rows:,} rows", [*predict, "large.csv"], 1)

@@ -23,22 +23,17 @@ from cuboidrules.cli.predict import predict, what_if
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["--help", "-h"]})
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"cuboidrules {cuboidrules.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
+@app.callback(invoke_without_command=True)
 def overview(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
     """Learn short IF-THEN rules from a table, and use them.
 
     Start with: cuboidrules fit customers.xlsx --target churn
     """
+    if version:
+        print(f"cuboidrules {cuboidrules.__version__}")
+        raise typer.Exit
 
 
 def _with_groups(command: Callable[..., None]) -> Callable[..., None]:

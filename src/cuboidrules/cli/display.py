@@ -19,10 +19,10 @@ _NOTE_WIDTH = 100
 # The columns of results, by name. Any others hold figures, which get four digits.
 _TEXTS = ("name", "conditions", "then", "rate_of", "column", "band", "verdict")
 _SHARES = (
-    *("accuracy", "balanced accuracy", "flagged", "caught", "precision", "recall", "importance"),
-    *("rate", "rate_alone", "training_rate", "share", "training_share", "stability", "std"),
+    *("accuracy", "accuracy_std", "balanced accuracy", "flagged", "caught", "precision", "recall"),
+    *("rate", "rate_alone", "training_rate", "share", "training_share", "stability", "importance"),
 )
-_SCORES = ("AUC", "KS", "skill", "R²", "std of R²", "psi", "woe", "iv")
+_SCORES = ("AUC", "KS", "skill", "R²", "R²_std", "psi", "woe", "iv")
 _FORMATS = dict.fromkeys(_SHARES, ".1%") | dict.fromkeys(_SCORES, "z,.3f")
 _FORMATS |= {"lift": ".2f", "rules": ",.1f", "size": ",.1f"}
 

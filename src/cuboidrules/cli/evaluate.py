@@ -1,6 +1,6 @@
 """`cuboidrules evaluate` and `by-column`, which judge a saved model on later rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import typer
@@ -23,9 +23,7 @@ lazy from cuboidrules.views.summary import Summary, summarize
 
 def evaluate(
     model: flags.Model,
-    table: flags.File,
-    target: flags.Target = None,
-    weight: flags.Weight = None,
+    table: flags.Labelled,
     report: flags.Report = None,
     recount: Annotated[
         str | None, flags.option("FILE", "Save the rules as JSON, with this table's counts.")
@@ -36,7 +34,7 @@ def evaluate(
     saved = load_model(model)
     if report or recount:
         saved.require_printed("--report" if report else "--recount")
-    X, y, weights, _, classes = rows = _labelled(saved, table, target, weight)
+    X, y, weights, _, classes = rows = _labelled(saved, table)
     rules, heading = saved.rules, counted(len(y), "row")
     if not isinstance(rules, PrintedModel):
         outcome = outcome_of(rules, X, y, weights, classes)
@@ -54,11 +52,11 @@ def evaluate(
         save_report(Review(summary), report)
 
 
-def _labelled(saved: SavedModel, table: flags.File, target: str | None, weight: str | None) -> Rows:
+def _labelled(saved: SavedModel, table: flags.Labelled) -> Rows:
     """The rows that have a target, with the model's classes and any others that they have."""
-    if not (target := target or saved.rules.target):
+    if not (target := table.target or saved.rules.target):
         raise ValueError("These rules do not name their target. Pass --target COLUMN.")
-    rows = read_new_rows(saved, table, target, weight).with_targets()
+    rows = read_new_rows(saved, replace(table, target=target)).with_targets()
     if (classes := saved.rules.classes) is None:
         return rows
     new = rows.y[rows.y.cat.codes >= len(classes)]
@@ -99,28 +97,22 @@ def _interval(low: float, high: float) -> str:
 
 
 @dataclass(frozen=True)
-class _OptionalFile(flags.File):
+class _OptionalFile(flags.Labelled):
     data: Annotated[
         str,
         typer.Argument(metavar="[DATA]", help="A table with known answers; by default, training."),
     ] = ""
 
 
-def by_column(
-    model: flags.Model,
-    table: _OptionalFile,
-    target: flags.Target = None,
-    weight: flags.Weight = None,
-    out: flags.TableOut = None,
-) -> None:
+def by_column(model: flags.Model, table: _OptionalFile, out: flags.TableOut = None) -> None:
     """Show each column's bands in a scorecard, with their points, rows and evidence."""
-    if not table.data and (target or weight):
+    if not table.data and (table.target or table.weight):
         raise ValueError("--target and --weight name columns of a table. Give it after the model.")
     check_paths({"a table": out}, table.data, model)
     saved = load_model(model)
     saved.require_scorecard("by-column")
     if table.data:
-        rows = _labelled(saved, table, target, weight)
+        rows = _labelled(saved, table)
         frame = by_column_frame(saved.rules, rows.X, rows.y, rows.weights)
     else:
         frame = saved.rules.by_column()

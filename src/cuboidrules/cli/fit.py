@@ -138,11 +138,11 @@ def _fold_outcomes(
 def _size_path(estimator: Any, rows: Rows, folds: list[Fold]) -> pd.DataFrame:
     with progress("Scoring other sizes"):
         path = cuboidrules.size_path(estimator, rows.X, rows.y, cv=folds)
-    score = "accuracy" if rows.classes else "R²"
-    names = {"penalty": "name", "n_rules": "rules", "n_conditions": "size", "score": score}
-    names |= {"score_std": "std" if rows.classes else "std of R²", "auc": "AUC"}
+    score, std = ("accuracy", "accuracy_std") if rows.classes else ("R²", "R²_std")
+    names = {"penalty": "name", "n_rules": "rules", "n_conditions": "size"}
+    names |= {"score": score, "score_std": std, "auc": "AUC"}
     shown = path.assign(penalty=path["penalty"].map("{:g}".format)).filter(names)
-    _print_comment(shown.rename(columns=names), name="--penalty", size="conditions")
+    _print_comment(shown.rename(columns=names), name="--penalty", size="conditions", **{std: "std"})
     return path
 
 

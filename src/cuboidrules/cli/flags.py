@@ -47,10 +47,6 @@ ModelOut = Annotated[str | None, option("FILE", "Save the model as JSON.", "--ou
 IncludeRows = Annotated[
     bool, typer.Option("--include-rows", help="Let a nearest model give away training rows.")
 ]
-Target = Annotated[
-    str | None, option("COLUMN", "The true values; by default, as in training.", "--target", "-t")
-]
-Weight = Annotated[str | None, option("COLUMN", "Weigh rows by this column.")]
 Report = Annotated[
     str | None, option("FILE", "Write a report: an .html page, or an .xlsx workbook.")
 ]
@@ -85,6 +81,17 @@ class File:
     missing: Annotated[list[str] | None, _reading("TEXT", "Marks a missing value. Repeatable.")] = (
         None
     )
+
+
+@dataclass(frozen=True)
+class Labelled(File):
+    """A later table, with the true values."""
+
+    target: Annotated[
+        str | None,
+        option("COLUMN", "The true values; by default, as in training.", "--target", "-t"),
+    ] = None
+    weight: Annotated[str | None, option("COLUMN", "Weigh rows by this column.")] = None
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Container, Sequence
+from dataclasses import fields
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,8 +25,7 @@ class InputFile(DataFile):
     """The table that a command was given. `habits` are those of a model that is to score it."""
 
     def __init__(self, table: flags.File, habits: Habits | None = None) -> None:
-        options = flags.given(vars(table))
-        del options["data"]
+        options = flags.given({f.name: vars(table).get(f.name) for f in fields(ReadOptions)})
         if table.delimiter in ("tab", r"\t"):
             options["delimiter"] = "\t"
         options["ordered"] = dict(map(_levels, options.get("ordered", ())))

@@ -24,9 +24,7 @@ _OUTCOMES = ["training_rate", "rate", "training_mean", "mean", "drifted"]
 
 def monitor(
     model: flags.Model,
-    table: flags.File,
-    target: flags.Target = None,
-    weight: flags.Weight = None,
+    table: flags.Labelled,
     by: Annotated[str | None, option("COLUMN", "Take each value of it apart.")] = None,
     period: Annotated[
         Literal["day", "week", "month", "quarter", "year"] | None,
@@ -44,7 +42,7 @@ def monitor(
     saved = load_model(model)
     saved.require_printed("monitor")
     field = Field(by, Kind.TIME if period else Kind.NOMINAL) if by else None
-    X, y, weights, groups, _ = read_new_rows(saved, table, target, weight, field, is_strict=False)
+    X, y, weights, groups, _ = read_new_rows(saved, table, field, is_strict=False)
     if period and groups is not None:
         if groups.dtype.kind != "M":
             raise ValueError(f"--period needs dates, but the rules do not read {by!r} as such.")

@@ -23,18 +23,14 @@ _EXAMPLES = 3
 
 
 def read_new_rows(
-    saved: SavedModel,
-    table: flags.File,
-    target: str | None,
-    weight: str | None,
-    by: Field | None = None,
-    is_strict: bool = True,
+    saved: SavedModel, table: flags.Labelled, by: Field | None = None, is_strict: bool = True
 ) -> Rows:
-    """Without a `target`, the model's own is read if the file has it, or else y is None.
+    """Without --target, the model's own is read if the file has it, or else y is None.
 
     Unless `is_strict`, a column whose symbols are all new is only noted.
     """
-    rules, novelties = saved.rules, Novelties(saved.rules)
+    rules, target, weight = saved.rules, table.target, table.weight
+    novelties = Novelties(rules)
     inputs = {field.name: field for field in rules.schema.fields}
     fields = {field.name: field for field in novelties.fields}
     with InputFile(table, saved.habits) as file:
@@ -50,10 +46,8 @@ def read_new_rows(
             kind = Kind.NOMINAL if rules.classes else Kind.NUMBER
             if (target := also_read(target, kind, rules.classes or ())) in rules.columns:
                 raise ValueError(f"The rules test {target!r}, so it cannot be their target.")
-        weight, group = (
-            weight and also_read(weight, Kind.NUMBER),
-            by and also_read(by.name, by.kind),
-        )
+        weight = weight and also_read(weight, Kind.NUMBER)
+        group = by and also_read(by.name, by.kind)
         frame = None
         if target and isinstance(rules, PrintedModel):
             # Untested inputs tell copies from separate cases. They are no reason to refuse a file.

@@ -143,11 +143,9 @@ def write_table(
     elif suffix == ".xlsx":
         writing.write_workbook(stream, [*header, *added], columns(_spelled_out), len(names))
     else:
-        own = (file and file.source.delimiter) or ","
-        delimiter = {".tsv": "\t", ".csv": own.replace("\t", ",")}.get(suffix, own)
-        has_commas = (
-            file and file.source.delimiter and file.habits.decimal == "," and delimiter != ","
-        )
+        own = file.source.delimiter if file else None
+        delimiter = {".tsv": "\t", ".csv": (own or ",").replace("\t", ",")}.get(suffix, own or ",")
+        has_commas = file and own and file.habits.decimal == "," and delimiter != ","
         rows = columns(partial(_for_text, has_commas=bool(has_commas)))
         encoding = file.source.encoding if file and out not in (None, "-") else "utf-8"
         writing.write_delimited(stream, [*header, *added], rows, delimiter, encoding)

@@ -124,7 +124,7 @@ def what_if(
         return {
             "prediction": predictions,
             "to": pa.array(found["to"], predictions.type, from_pandas=True),
-            "changes": found["description"],
+            "changes": found["description"].astype("str"),
             **found[["distance", "probability"]],
         }
 

@@ -1,9 +1,8 @@
 """The tables from which the cut-off of two classes is chosen."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,48 +10,32 @@ from cuboidrules.analysis.carrying import answered_bands
 from cuboidrules.models.scorecard import Scorecard
 from cuboidrules.models.sums import Counts, Sums, ratio
 from cuboidrules.views.panels import FINE_PERCENT, TEXT, Column, Panel
-from cuboidrules.views.scores import ClassOutcome
 from cuboidrules.views.summary import Summary, score_bands
 
 _STRICT_SHARES = np.array([0.01, 0.02, 0.05])  # Of the rows, that further cut-offs flag at most.
 
 
-class _Cutoffs(NamedTuple):
-    """Ways to flag groups of rows, from the one that flags fewest."""
-
-    sums: Sums  # Of each group.
-    flags: dict[str, np.ndarray]  # By the cut-off's wording: which groups get the event.
-    own: str  # The model's.
-    caption: str
-
-
-def cutoff_panels(summary: Summary) -> Iterator[Panel]:
-    model, shown, event = summary.model, summary.shown, summary.event
-    if event is None or shown is None or not len(model):
-        return
-    if isinstance(model, Scorecard):
-        yield _cutoff_panel(summary, _by_points(model, shown.counts, event), event)
-        yield _bands_panel(summary, shown.counts, event)
-    else:
-        assert isinstance(shown.outcome, ClassOutcome)
-        cutoffs = _by_rule(model, shown.counts.by_line, shown.outcome, event)
-        yield _cutoff_panel(summary, cutoffs, event)
+def cutoff_panels(summary: Summary) -> list[Panel]:
+    if (event := summary.event) is None or not len(summary.model):
+        return []
+    if summary.is_card:
+        return [_by_points(summary, event), _bands_panel(summary, event)]
+    return [_by_rule(summary, event)]
 
 
-def _by_points(card: Scorecard, counts: Counts, event: int) -> _Cutoffs:
-    is_higher_safer = card.points_for != (card.classes or ())[event]
+def _by_points(summary: Summary, event: int) -> Panel:
+    card, counts = summary.model, summary.counts
+    is_higher_safer = card.points_for != card.classes[event]
     wording = "points < {}" if is_higher_safer else "points >= {}"
     edges: Any = score_bands(card, counts)[0].starts
-    totals = sorted(
-        {*map(int, edges), *_strict_totals(card, counts, is_higher_safer), card._least_total}
-    )
+    totals = {*map(int, edges), *_strict_totals(card, counts, is_higher_safer), card._least_total}
     flags = {
         wording.format(least): answered_bands(replace(card, cutoff=least), counts)[2] == event
-        for least in (totals if is_higher_safer else totals[::-1])
+        for least in sorted(totals, reverse=not is_higher_safer)
     }
     caption = "Knock-outs decide their rows at every cut-off." * bool(card.knock_outs)
     sums = answered_bands(card, counts)[0]
-    return _Cutoffs(sums, flags, wording.format(card._least_total), caption)
+    return _cutoff_panel(summary, sums, flags, wording.format(card._least_total), caption)
 
 
 def _strict_totals(card: Scorecard, counts: Counts, is_higher_safer: bool) -> list[int]:
@@ -65,8 +48,10 @@ def _strict_totals(card: Scorecard, counts: Counts, is_higher_safer: bool) -> li
     return [int(bands.scores[place]) for place in places if place < len(bands.scores)]
 
 
-def _by_rule(rules: Any, sums: Sums, outcome: ClassOutcome, event: int) -> _Cutoffs:
-    own, n_fixed = outcome.predicted == event, rules.provenance.n_fixed_rules
+def _by_rule(summary: Summary, event: int) -> Panel:
+    outcome: Any = summary.shown and summary.shown.outcome
+    own, n_fixed = outcome.predicted == event, summary.model.provenance.n_fixed_rules
+    sums = summary.counts.by_line
     if outcome.shares is None:
         risks, caption = sums.rates(event), "Rules are added by their rate in these same rows."
     else:
@@ -77,7 +62,7 @@ def _by_rule(rules: Any, sums: Sums, outcome: ClassOutcome, event: int) -> _Cuto
         if rule >= n_fixed:
             choices.append(choices[-1] | (np.arange(len(own)) == rule))
     flags = {_rules_text(each): each for each in sorted([*choices, own], key=np.sum)}
-    return _Cutoffs(sums, flags, _rules_text(own), caption)
+    return _cutoff_panel(summary, sums, flags, _rules_text(own), caption)
 
 
 def _rules_text(flags: np.ndarray) -> str:
@@ -92,12 +77,15 @@ def _rules_text(flags: np.ndarray) -> str:
     return noun + ", ".join([*parts, "ELSE"] if flags[-1] else parts)
 
 
-def _cutoff_panel(summary: Summary, cutoffs: _Cutoffs, event: int) -> Panel:
-    sums, flags = cutoffs.sums, np.array(list(cutoffs.flags.values()))
+def _cutoff_panel(
+    summary: Summary, sums: Sums, cutoffs: dict[str, np.ndarray], own: str, remark: str
+) -> Panel:
+    """By its wording, a cut-off says which lines of `sums` it flags. `own` is the model's."""
+    event, flags = summary.event or 0, np.array(list(cutoffs.values()))
     flagged, rest = flags @ sums.weights, ~flags @ sums.weights
     (caught, alarms), (missed, passed) = flagged.T[[event, 1 - event]], rest.T[[event, 1 - event]]
     columns = {
-        "Flags": Column(cutoffs.flags, TEXT),
+        "Flags": Column(cutoffs, TEXT),
         "Flagged share": Column(flags @ sums.n_rows / sums.n_rows.sum(), FINE_PERCENT),
         "Share of events caught": Column(ratio(caught, caught + missed), FINE_PERCENT),
         "Events caught": Column(caught),
@@ -110,18 +98,18 @@ def _cutoff_panel(summary: Summary, cutoffs: _Cutoffs, event: int) -> Panel:
         total = flagged @ costs[:, event] + rest @ costs[:, 1 - event]
         columns["Cost"] = Column(total)
         columns["Cost per row"] = Column(total / sums.weights.sum())
-    columns["Note"] = Column(("in use" * (each == cutoffs.own) for each in cutoffs.flags), TEXT)
+    columns["Note"] = Column(("in use" * (each == own) for each in cutoffs), TEXT)
     caption = (
         f"What each cut-off does in {summary.rows_name}. "
-        f"A flagged row is predicted {summary.event_name}. {cutoffs.caption}"
+        f"A flagged row is predicted {summary.event_name}. {remark}"
     )
-    return Panel("Cut-offs", caption.rstrip(), columns, [list(cutoffs.flags).index(cutoffs.own)])
+    return Panel("Cut-offs", caption.rstrip(), columns, [list(cutoffs).index(own)])
 
 
-def _bands_panel(summary: Summary, counts: Counts, event: int) -> Panel:
-    card, by_score = summary.model, counts.bands
+def _bands_panel(summary: Summary, event: int) -> Panel:
+    card, by_score = summary.model, summary.counts.bands
     assert by_score
-    segments, bands = score_bands(card, counts)
+    segments, bands = score_bands(card, summary.counts)
     sums = by_score.sums.grouped(bands, len(segments.texts))
     expected = card._shares(by_score.scores[:, np.newaxis])[:, event] * by_score.sums.line_weights
     predicted = ratio(np.bincount(bands, expected, len(sums)), sums.line_weights)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib import style
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import MaxNLocator
 
 from cuboidrules.constants import FEWEST_CASES
@@ -145,9 +146,11 @@ def _residuals(model: Any, X: Any, y: Any, sample_weight: Any) -> Iterator[_Plot
 
 
 def _axes(height: float = 3.4, ncols: int = 1) -> Any:
-    return Figure((_WIDTH, height), layout="constrained").subplots(ncols=ncols)
+    return Figure((_WIDTH, height)).subplots(ncols=ncols)
 
 
 def _svg(figure: Figure) -> str:
+    # A figure that has a layout engine of its own is drawn twice when it is saved.
+    ConstrainedLayoutEngine().execute(figure)
     figure.savefig(saved := BytesIO(), format="svg", metadata={"Date": None, "Creator": None})
     return b64encode(saved.getvalue()).decode()

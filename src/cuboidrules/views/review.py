@@ -44,7 +44,7 @@ class Review:
         self.settings = [*_settings(summary), *settings]
         if summary.table[2] is not None:
             self.settings.append("Every score and rate is under the sample weights.")
-        self.cutoffs, self.drift = list(cutoff_panels(summary)), list(drift_panels(summary))
+        self.cutoffs, self.drift = cutoff_panels(summary), list(drift_panels(summary))
         self.unused = [
             field.name for field in model.schema.fields if field.name not in model.columns
         ]
