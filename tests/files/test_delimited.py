@@ -279,6 +279,11 @@ def test_a_last_row_stays_unless_it_shows_itself_a_total(save, last):
     assert len(read_file(save(f"{CLEAN}{last}\n"))) == 5
 
 
+def test_a_total_of_signed_figures_is_skipped(save):
+    frame = read_file(save("name,gain\nAnn,31\nBo,-45\nCy,27\nDi,-62\nTotal,-49\n"))
+    assert frame["gain"].tolist() == [31, -45, 27, -62]
+
+
 def test_a_total_is_found_below_many_batches(save, monkeypatch):
     monkeypatch.setattr(delimited, "_BLOCK_BYTES", 1024)
     text = HEADER + BODY * 300 + f"Total,{165 * 300},\nAverage,41.25,\n"

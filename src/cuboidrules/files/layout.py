@@ -272,9 +272,9 @@ def _adds_up(cells: Cells, is_whole: bool, fewest: int = 3) -> bool:
         for mark, fits in Numbers(texts).fits.items():
             if fits[-1] and fits.sum() > min(fewest, 2) and len(cells) > fewest:
                 *above, last = Numbers(texts.filter(fits)).values(mark)
-                is_sum = np.isclose(last, sum(above), rtol=1e-3) and (
-                    last > max(above) or above == [last]
-                )
+                # Beside zeros, a figure that is like another would pass for a sum.
+                is_new = last not in above or above == [last]
+                is_sum = is_new and np.isclose(last, sum(above), rtol=1e-3)
                 if is_sum or (not is_whole and last > sum(above) > 2 * max(above) > 0):
                     return True
     return False
