@@ -192,6 +192,14 @@ def test_shared_values_hide_no_column(engine):
     assert not differing_rows(engine, [Scorecard.from_text(text)], frame)
 
 
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb"])
+def test_a_subquery_keeps_apart_rows_that_a_collation_takes_for_equal(engine):
+    text = "START at 0 for a, 1 for b, 0 for c\nIF p = pro THEN +9 for a\nIF p = PRO THEN +9 for c"
+    card = replace(Scorecard.from_text(text), costs=((0, 1, 1), (1, 0, 1), (1, 1, 0)))
+    frame, types = pd.DataFrame({"p": ["pro", "PRO", None]}), {"p": "TEXT COLLATE NOCASE"}
+    assert exported(engine, [(card, "label", None)], frame, types) == [["a", "c", "b"]]
+
+
 def test_more_terms_than_a_subquery_has_columns():
     frame = pd.DataFrame({"x": np.arange(0.0, 2200.0, 100.0)})
     terms = [PointsRule((Interval("x", float(k)),), (1, 0, 0)) for k in range(2100)]
