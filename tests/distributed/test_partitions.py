@@ -150,7 +150,7 @@ def test_a_sampled_fit_judges_a_batch_by_all_its_rows(small_sample):
     lazy = dd.from_pandas(frame, 4)
     rules = CuboidClassifier().fit(lazy[INPUTS], lazy["status"]).rules_
     batch = customers(200).assign(age=lambda own: own["age"] + 25)
-    assert "shift" in rules.monitor(batch)["verdict"].iloc[0]
+    assert rules.monitor(batch)["verdict"].iloc[0] in ("a moderate shift", "a large shift")
 
 
 @pytest.mark.parametrize("n_copies", [0, 4])

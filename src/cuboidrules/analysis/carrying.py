@@ -37,7 +37,7 @@ def is_counted(model: PrintedModel) -> bool:
 def is_own_table(model: PrintedModel, counts: Counts) -> bool:
     """Whether these are the rows that the model's own counts are of."""
     own = carried(model)
-    if ROUGH_COUNTS in model.provenance.notes and own.by_column and counts.by_column:
+    if own.unscaled and own.by_column and counts.by_column:
         # Scaling may have changed a line's steps, and so its sums.
         return Counts(own.by_column).is_like(Counts(counts.by_column))
     return own.is_like(counts)
@@ -88,7 +88,7 @@ def recounted(model: Any, counts: Counts) -> Any:
     """The same conditions, THENs and points, with the figures of these counts."""
     own, sums = carried(model), counts.by_line
     is_same = is_own_table(model, counts)
-    is_stale = ROUGH_COUNTS in model.provenance.notes or (counts.by_column and not own.by_column)
+    is_stale = own.unscaled or (counts.by_column and not own.by_column)
     if is_same and not is_stale and np.allclose(own.by_line.n_rows, sums.n_rows):
         return model
     if not is_same:

@@ -76,7 +76,7 @@ def columns_to_count(
 
 
 def _may_have_copies(model: PrintedModel, X: Any, y: Any) -> bool:
-    """Copies show only in all columns. So those are read of a few partitions, before of all."""
+    """Copies show only in all columns. So a few partitions are read in full first."""
     if X.npartitions <= 2 * _PROBED_PARTITIONS or model.provenance.grouped_by:
         return True
     most_fetched = _FETCHED_ROWS // X.npartitions

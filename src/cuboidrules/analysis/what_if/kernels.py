@@ -198,7 +198,8 @@ def change_for_scorecard(
                     for rule in testing[depth, : n_testing[depth]]:
                         if failed_at[rule] >= depth:
                             is_counted = passes[rule, slot] and counted_from[rule] <= depth
-                            left -= points[rule] * (is_counted - (counted_from[rule] < depth))
+                            was_counted = counted_from[rule] < depth
+                            left -= points[rule] * (int(is_counted) - int(was_counted))
                     level = int(min(max(np.ceil(left / unit), 0), top))
                     after[rank] = left
                     bounds[rank] = spent[depth] + costs[row, option] + least_costs[depth + 1, level]
