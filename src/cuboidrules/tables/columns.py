@@ -160,7 +160,9 @@ def _from_pandas(array: Any, coded: bool) -> Column:
     if isinstance(dtype, pd.PeriodDtype) and not coded:
         return _from_numpy(np.asarray(array.to_timestamp()), coded)
     if isinstance(dtype, pd.DatetimeTZDtype):
-        return _from_arrow(pa.array(array), coded)
+        if coded:
+            return _from_arrow(pa.array(array), coded)
+        return _from_numpy(np.asarray(array.tz_convert(None)), coded)._replace(zoned=True)
     # With gaps, NumPy would get floats, which round large codes, or an object for each boolean.
     if dtype.kind in ("biu" if coded else "b") and array.isna().any():
         codes, levels = array.factorize()
