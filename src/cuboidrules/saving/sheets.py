@@ -4,7 +4,7 @@ import datetime as dt
 import io
 import math
 import tempfile
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from textwrap import wrap
@@ -63,9 +63,10 @@ def write_sheets(file: BinaryIO, sheets: Iterable[Sheet]) -> None:
     with tempfile.TemporaryDirectory(prefix="cuboidrules-") as scratch:
         packed = io.BytesIO()  # An archive that fails on a full disk complains again at exit.
         book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": scratch})
+        style = cache(lambda **properties: book.add_format(properties))
         try:
             for sheet in sheets:
-                _fill(book, sheet)
+                _fill(book.add_worksheet(sheet.name), sheet, style)
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None
@@ -76,8 +77,7 @@ def write_sheets(file: BinaryIO, sheets: Iterable[Sheet]) -> None:
     file.write(packed.getbuffer())
 
 
-def _fill(book: Any, sheet: Sheet) -> None:
-    page = book.add_worksheet(sheet.name)
+def _fill(page: Any, sheet: Sheet, style: Callable[..., Any]) -> None:
     page.add_write_handler(str, _write_text)
     wrapping, heading_width = {}, _WIDEST
     if sheet.is_for_reading:
@@ -86,23 +86,17 @@ def _fill(book: Any, sheet: Sheet) -> None:
         page.set_landscape()
         page.fit_to_pages(1, 0)
         page.repeat_rows(0)
-
-    @cache
-    def style(number_format: str | None, is_marked: bool) -> Any:
-        own = _TEXT if number_format is None else {"num_format": number_format}
-        return book.add_format(own | wrapping | (_MARKED if is_marked else {}))
-
-    page.write_row(0, 0, sheet.headings, book.add_format(_HEADING | wrapping))
+    page.write_row(0, 0, sheet.headings, style(**_HEADING, **wrapping))
     widths, row = [min(len(text), heading_width) + _FILTER_BUTTON for text in sheet.headings], 0
     for row, cells in enumerate(sheet.rows, start=1):
-        is_marked = row - 1 in sheet.marked
+        look = wrapping | _MARKED if row - 1 in sheet.marked else wrapping
         if sheet.is_for_reading:
             _make_room(page, row, cells, _WIDEST)
         for place, cell in enumerate(cells):
             if cell is not None and cell != "":
                 value, number_format, width = _laid_out(cell)
-                write = page.write_number if isinstance(value, float) else page.write
-                write(row, place, value, style(number_format, is_marked))
+                own = _TEXT if isinstance(value, str) else {"num_format": number_format}
+                page.write(row, place, value, style(**own, **look))
                 widths[place] = max(widths[place], width)
     for place, width in enumerate(widths):
         page.set_column(place, place, min(width, _WIDEST) + _MARGIN)
@@ -124,10 +118,8 @@ def _write_text(page: Any, row: int, place: int, text: str, style: Any) -> Any:
     return page.write_string(row, place, text, style)
 
 
-def _laid_out(cell: Any) -> tuple[Any, str | None, int]:
-    """The value, its number format unless it is text, and about how many characters it takes."""
-    if isinstance(cell, str):
-        return cell, None, len(cell)
+def _laid_out(cell: Any) -> tuple[Any, str, int]:
+    """The value, its number format, and about how many characters it takes."""
     if isinstance(cell, Formatted):
         return *cell, len(f"{cell.value:,.0f}") + len(cell.number_format.lstrip("#,"))
     if not isinstance(cell, float):
