@@ -170,6 +170,11 @@ def test_a_quote_left_open_in_the_last_row_is_refused(save):
         read_file(save(CLEAN + '"Ed,50,pro\n'))
 
 
+def test_a_quote_left_open_among_spaces_is_refused(save):
+    with pytest.raises(ValueError, match="Row 6 opens a quote"):
+        read_file(save(f'{CLEAN}Di,62,"pro\nEd,50,pro\n'.replace(",", "  ")))
+
+
 def test_a_quoted_cell_after_a_space_may_hold_the_delimiter(save):
     assert read_file(save(CLEAN + 'Ed, 50, "pro, plus"\n'))["plan"].iloc[-1] == "pro, plus"
 
@@ -272,6 +277,11 @@ def test_spaces_row_names_and_numbers_for_names(save, text, expected):
 @pytest.mark.parametrize("last", ["average,41.25,", "mean,3,", "total,12,", "Source A,,"])
 def test_a_last_row_stays_unless_it_shows_itself_a_total(save, last):
     assert len(read_file(save(f"{CLEAN}{last}\n"))) == 5
+
+
+def test_a_total_of_signed_figures_is_skipped(save):
+    frame = read_file(save("name,gain\nAnn,31\nBo,-45\nCy,27\nDi,-62\nTotal,-49\n"))
+    assert frame["gain"].tolist() == [31, -45, 27, -62]
 
 
 def test_a_total_is_found_below_many_batches(save, monkeypatch):
