@@ -55,11 +55,11 @@ GIVEAWAY = 0.1  # A column that alone leaves less of the target unexplained is n
 
 # Candidates.
 N_BANDS = 5  # Of a numeric target, or of a teacher's predictions. Rows merge within a band.
-FEWEST_CLUSTERS = 24  # That a round merges for each output.
+FEWEST_CLUSTERS = 12  # That a round merges for each output.
 NEIGHBOURS = 64  # A cluster merges with none but so many rows, the nearest to its first.
 LEAST_WIDTH = 0.125  # Of a column's rows. Gaps are measured against a cuboid's width, plus this.
 PROBED_POSITIVES = 512  # Merging and shortening look at enough rows to hold so many.
-RANKED_ROWS = 8192  # Candidates are ranked on at least so many rows.
+RANKED_ROWS = 4096  # Candidates are ranked on at least so many rows.
 
 # Pockets.
 FAR_SHARE = 0.05  # Of a regression's rows, on each side, count as unexpected.
@@ -67,7 +67,7 @@ MOST_SURPRISES = 4096  # Unexpected rows of one kind that are merged.
 ROWS_PER_SEED = 3  # A cluster starts at one in so many of them.
 POCKET_COLUMNS = 5  # At most, before tuning.
 POCKET_PRICE = 3.0  # Nats for a unit of cost, in tuning.
-POCKET_PATIENCE = 16  # The search ends once so many tuned boxes were no pockets.
+POCKET_PATIENCE = 8  # The search ends once so many tuned boxes were no pockets.
 DENSE = 0.5  # Nats that a pocket gains for each of its rows, at least.
 WORTH_TUNING = DENSE / 8  # The same, before it is tuned.
 
