@@ -18,6 +18,7 @@ _FEWEST_ROWS, _LEAST_SHARE = 5, 0.005
 _FEWEST_OTHERS = 4  # Distinct values. With fewer, nothing can be set off from them.
 _GAP, _SPIKE = 2.5, 4  # Times the neighbours' widest spacing, and their largest count.
 _GLANCE = 200  # So many rows show most signed columns for what they are.
+_NEARBY = 20  # So many values show whether ending in 9 is the custom of a column.
 _NINES = re.compile(r"-?9+(\.9+)?")
 
 
@@ -77,13 +78,27 @@ def _found(column: np.ndarray) -> tuple[float, ...]:
     values, counts = np.unique(column[~np.isnan(column)].astype(np.float64), return_counts=True)
     n_low = int(np.count_nonzero(values < 0))
     if n_low > _MOST_FOUND:  # A signed column.
-        n_low = int(_is_nines(lowest))
-    n_high = int(highest > 0 and _is_nines(highest))
+        n_low = int(_starts_with_odd_nines(values))
+    n_high = int(highest > 0 and _starts_with_odd_nines(values[::-1]))
     if len(values) - n_low - n_high < _FEWEST_OTHERS:
         return ()
     low = _set_off(values[: len(values) - n_high], counts, n_low, least_rows)
     high = _set_off(values[n_low:][::-1], counts[::-1], n_high, least_rows)
-    return tuple(sorted([*high, *low][:_MOST_FOUND]))
+    # Nobody picks -0.1218 as a code. It is the zero of a count that has been standardised.
+    codes = [value for value in (*high, *low) if value.is_integer() or _is_nines(value)]
+    return tuple(sorted(codes[:_MOST_FOUND]))
+
+
+def _starts_with_odd_nines(values: np.ndarray) -> bool:
+    """Whether the outermost value is all nines, and the values beside it do not explain that.
+
+    They do if they are prices such as 499 and 599, or run right up to a cap such as 9 or 9.99.
+    """
+    end, *others = values[:_NEARBY].tolist()
+    are_prices = 2 * sum(f"{other:.12g}".endswith("9") for other in others) >= len(others)
+    if are_prices or not _is_nines(end):
+        return False
+    return abs(end - others[0]) > 1 or (end.is_integer() and abs(end) > 9)
 
 
 def _set_off(
