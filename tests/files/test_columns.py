@@ -180,3 +180,17 @@ def test_a_doubtful_column_is_pointed_out(save, cells, doubt):
 )
 def test_cells_as_databases_export_them(save, cells, expected):
     assert values(read_file(save(cells))) == (expected or cells)
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers", "expected"),
+    [
+        (["male", "NA", "None"], ["1", "NA", "None"], ["male", None, "None"]),
+        (["male", "NULL", "NA"], ["1", "NULL", "2"], ["male", None, "NA"]),
+        (["male", "NA"], ["1", "2"], ["male", "NA"]),
+        (["DE", "NA"], ["1", "NA"], ["DE", "NA"]),
+        (["EMEA", "NA"], ["1", "NA"], ["EMEA", "NA"]),
+    ],
+)
+def test_a_word_for_missing_numbers_is_missing_among_symbols(save, cells, numbers, expected):
+    assert values(read_file(save(cells, ",", numbers))) == expected

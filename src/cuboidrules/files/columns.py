@@ -1,5 +1,6 @@
 """A file's cells as pandas columns."""
 
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -7,13 +8,15 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cuboidrules.tables.kinds import ColumnKind, Reading
+from cuboidrules.tables.kinds import READERS, ColumnKind, Reading, find_kind
 from cuboidrules.tables.spelling import is_blank
 from cuboidrules.tables.symbols import KnownSymbols
 from cuboidrules.tables.texts import Texts
-from cuboidrules.tables.words import MISSING_MARKS, listed, matches
+from cuboidrules.tables.words import MISSING_MARKS, NULL_WORDS, listed, matches
 
 _MANY_ROWS = 20
+_GAP_WORDS = NULL_WORDS - {"none"}  # None is too often a real answer.
+_REGION = r"^([A-Z]{2}|EMEA|APAC|LATAM)$"  # Beside these, NA is Namibia or North America.
 _TYPE_NAMES: dict[ColumnKind, tuple[str, ...]] = {
     "number": ("int", "uint", "halffloat", "float", "double", "decimal", "duration"),
     "date": ("timestamp", "date"),
@@ -45,9 +48,20 @@ def read_booleans(column: Texts) -> Any:
     return pd.arrays.BooleanArray(truths == 1, truths < 0) if truths.min() < 0 else truths == 1
 
 
-def new_symbols(column: Texts, exact: bool) -> tuple[pd.Categorical, dict[str, Any]]:
+def null_words(columns: Iterable[Texts]) -> set[str]:
+    """The words, such as NA, that stand for a missing value among these numbers and dates."""
+    valued = (column for column in columns if find_kind(column, typed=False).kind in READERS)
+    return {word for column in valued for word in _GAP_WORDS if column.has(word)}
+
+
+def new_symbols(
+    column: Texts, exact: bool, file_words: Callable[[], set[str]]
+) -> tuple[pd.Categorical, dict[str, Any]]:
     """The symbols and their remark. With `exact`, for typed formats, cells stay as they are."""
-    missing = column.declared_missing if exact else column.missing(MISSING_MARKS)
+    words = {word for word in _GAP_WORDS if not exact and column.has(word) and word in file_words()}
+    if words and matches(column.values, _REGION).any():
+        words.discard("na")
+    missing = column.declared_missing if exact else column.missing(MISSING_MARKS | words)
     texts = pc.if_else(missing, None, column.written if exact else column.texts)
     symbols = pc.unique(texts).drop_null().sort()
     codes = pc.index_in(texts, symbols).fill_null(-1).to_numpy()

@@ -189,9 +189,9 @@ class DataFile:
     def _frame(self, cells: Cells, fields: Mapping[str, Field | None]) -> pd.DataFrame:
         texts = cache(lambda name: self._texts(cells, name))
         untyped = (n for n in self.names if not columns.own_kind(cells.columns[self._places[n]]))
-        self.notation.look_at(
-            cache(lambda: [t for t in map(texts, untyped) if may_hold_values(t.values)])
-        )
+        valued = cache(lambda: [t for t in map(texts, untyped) if may_hold_values(t.values)])
+        self.notation.look_at(valued)
+        self._null_words = cache(lambda: columns.null_words(valued()))
         converted, remarks = {}, {}
         for name, field in fields.items():
             values, reading = self._column(cells, name, field, texts)
@@ -247,7 +247,7 @@ class DataFile:
         elif reading.kind == "empty":
             values = np.full(len(cells), np.nan)
         else:
-            symbols, remark = columns.new_symbols(texts(name), exact=self.source.typed)
+            symbols, remark = columns.new_symbols(texts(name), self.source.typed, self._null_words)
             return symbols, reading._replace(remark=remark)
         # A model may know the column as symbols, and NA as one of them.
         if marks := columns.marks_of(texts(name), texts(name).missing(MISSING_VALUES)):

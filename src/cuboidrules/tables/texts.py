@@ -47,6 +47,9 @@ class Texts:
     def missing(self, marks: Iterable[str]) -> np.ndarray:
         return self.declared_missing | _is_in(pc.ascii_lower(self.texts), marks)
 
+    def has(self, mark: str) -> bool:
+        return pc.equal(pc.ascii_lower(self.texts), mark).true_count > 0
+
     @cached_property
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self.texts))[self.filled]
