@@ -229,3 +229,47 @@ def test_the_learner_gets_infinity_as_a_value_just_beyond_the_others(finite):
 def test_ids_with_a_repeat_or_a_database_name_are_left_out(name, numbers):
     with pytest.warns(UserWarning, match=f"Left out '{name}'"):
         assert read_table({name: list(numbers)}).fields[0].kind is Kind.NOMINAL
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "last"),
+    [("matures", 0, 13), ("due_date", -12, 30), ("DOB", -100, -87), ("birth", -98, -93)],
+)
+def test_a_name_shows_the_century_of_short_years(name, first, last):
+    years = pd.Timestamp.now().year + np.arange(first, last + 1)
+    table = read_table({name: [f"15/01/{year % 100:02}" for year in years]})
+    assert pd.to_datetime(table.columns[0], unit="us").year.tolist() == years.tolist()
+
+
+def test_short_years_that_may_be_of_either_century_are_pointed_out():
+    years = pd.Timestamp.now().year + np.arange(14)
+    with pytest.warns(UserWarning, match="'c' has years of two digits.* 13 years from now"):
+        table = read_table({"c": [f"15/01/{year % 100:02}" for year in years]})
+    assert pd.to_datetime(table.columns[0], unit="us").year.tolist() == years.tolist()
+
+
+@pytest.mark.parametrize("name", ["amount_paid", "AmountPaid", "valid", "max bid", "casino"])
+def test_a_word_that_ends_like_an_id_is_an_input(name):
+    with pytest.warns(UserWarning, match="Left out 'movieid':"):
+        table = read_table({name: np.arange(300), "movieid": np.arange(300)})
+    assert table.columns[0].tolist() == [*range(300)]
+
+
+def test_many_clock_times_are_seconds_unless_a_model_has_them_as_symbols(tmp_path):
+    frame = pd.DataFrame({"c": [f"{hour}:30:05" for hour in range(0, 120, 6)], "other": "a"})
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    nominal = read_table(frame, ["c"])
+    for X in (frame, read_file(tmp_path / "t.csv")):
+        table = read_table(X)
+        assert table.columns[0].tolist() == [3600 * hour + 1805 for hour in range(0, 120, 6)]
+        assert read_like(X[:1], table.schema).columns[0].tolist() == [1805]
+        assert read_like(X, nominal.schema).columns[0].tolist() == nominal.columns[0].tolist()
+
+
+def test_dots_part_thousands_beside_smaller_numbers_and_else_are_pointed_out():
+    numbers = range(100, 5000, 100)
+    cells = [f"{number:,}".replace(",", ".") for number in numbers]
+    assert read_table({"c": cells}).columns[0].tolist() == [*numbers]
+    with pytest.warns(UserWarning, match="'1.000' and the like are read as decimals"):
+        assert read_table({"c": [*cells[9:], "-99"]}).columns[0][0] == 1
+    assert read_table({"c": cells[9:], "other": ["0.5"] * 40}).columns[0][0] == 1

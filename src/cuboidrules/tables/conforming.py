@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from cuboidrules.tables.cells import as_symbols, cell_text, is_number, microseconds
@@ -133,6 +134,8 @@ def _equal_texts(column: Column, texts: list[str]) -> Sequence[Any]:
     cells = pa.array(map(tidy, texts), pa.string())
     if given.kind is Kind.TIME:
         places = microseconds(Dates(cells).stamps["mdy" if notation == "mdy" else "dmy"])
+    elif unit == "seconds":
+        places = pd.to_timedelta(cells.to_pylist(), errors="coerce").total_seconds().to_numpy()
     elif is_number(column.levels[0]) and not given.is_coded:
         numbers, mark = Numbers(cells, expected=True), notation or "."
         fits = numbers.fits[mark] & (singular(numbers.unit) == singular(unit))

@@ -4,6 +4,7 @@ What 1.234 and 01/02/2024 mean in a column is settled once for the whole table, 
 """
 
 import re
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -19,7 +20,7 @@ from cuboidrules.tables.dates import from_numbers
 from cuboidrules.tables.numbers import Numbers
 from cuboidrules.tables.schema import Field
 from cuboidrules.tables.texts import Texts, UnclearCellError
-from cuboidrules.tables.units import is_measure, may_share_unit
+from cuboidrules.tables.units import FEW_MEASURES, is_measure, may_share_unit
 from cuboidrules.tables.words import MISSING_MARKS, NULL_WORDS, VALUE, matches
 
 ColumnKind = Literal["number", "text", "boolean", "date", "ordered", "empty"]
@@ -96,7 +97,8 @@ def find_kind(column: Texts, typed: bool) -> Reading:
         if matches(values, r"^\d{16,}$").all() and not matches(values, r"\d{17}000$").all():
             return Reading("text", "codes too long for numbers")
         return _unless_symbols("number", column, is_number)
-    if matches(values, _DURATION).all() and matches(values, "day").any():
+    are_spans = len(values) > FEW_MEASURES or matches(values, "day").any()  # Else a few time slots.
+    if are_spans and matches(values, _DURATION).all():
         return Reading("number")
     is_date = np.logical_or(*column.dates.fits.values())
     if not is_date.any() or column.dates.are_seasons():
@@ -155,7 +157,9 @@ def read_dates(column: Texts, notation: Notation, field: Field | None) -> tuple[
     order, dates = notation.style("dates", column, field), column.dates
     stamps, first_year = dates.stamps[order], None
     if dates.is_short.any():
-        first_year = field.first_year if field else choose_first_year(stamps, dates.is_short)
+        first_year = (
+            field.first_year if field else choose_first_year(column.name, stamps, dates.is_short)
+        )
         stamps = np.where(dates.is_short, in_century(stamps, first_year), stamps)
     times = pd.DatetimeIndex(column.spread(stamps, "NaT"))
     if dates.zoned.any():
@@ -245,6 +249,14 @@ class Notation:
             place, text = column.first(ambiguous)
             reason = f" The model reads {_STYLES[alone]}, but other cells differ." if style else ""
             raise UnclearCellError(f"{place}: {text} may have {doubt}.{reason}", remedy)
+        is_custom = style == "." and not (shown or remembered or known)
+        if is_custom and (ambiguous & matches(texts.texts, r"\.")).sum() > FEW_MEASURES:
+            place, text = column.first(ambiguous)
+            warnings.warn(
+                f"{place}: {text} and the like are read as decimals. If their dots part thousands, "
+                "remove them, or read the file with --decimal ,",
+                stacklevel=2,
+            )
         if (style, self.delimiter) != (",", ";"):
             self.guessed.add((topic, column.name))
         return style

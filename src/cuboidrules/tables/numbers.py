@@ -19,6 +19,7 @@ _SPELLINGS = {
     "apostrophes": "\\d['\u2019]\\d",
 }
 _SAMPLED = 200
+_SEVERAL = 5
 
 
 def _pattern(decimal: str, thousands: str) -> str:
@@ -102,11 +103,14 @@ class Numbers:
         """The decimal mark that custom gives to ambiguous texts, if it gives one."""
         ambiguous = self.ambiguous()
         mark = "," if b"," in text_bytes(self.texts.filter(ambiguous)) else "."
-        if delimiter == "," or (mark == "." and delimiter != ";"):
-            return "."
+        is_point_usual = delimiter == "," or (mark == "." and delimiter != ";")
         # Decimals come in all lengths or in one. 950 beside many like 1,250 shows thousands.
-        if ambiguous.sum() >= 5 and matches(self.texts, r"^-?\d{2,3}$").any():
+        # Against custom it takes several, as a few may be codes such as -99.
+        n_short = matches(self.texts, r"^-?\d{2,3}$").sum()
+        if ambiguous.sum() >= _SEVERAL and n_short >= (_SEVERAL if is_point_usual else 1):
             return "." if mark == "," else ","
+        if is_point_usual:
+            return "."
         return "," if mark == "," and delimiter == ";" else None
 
     def values(self, decimal: str) -> np.ndarray:

@@ -32,6 +32,12 @@ _MAYBE_ID = re.compile(
     rf"column1|c0|pk|key|obs|seq|.*id|.+({_NUMBER}|#)|.+ (id .+|index|idx|seq)"
     rf"|(no|nr|num) ({_RECORD})"
 )
+# These only end in the letters of `_NUMBER`.
+_PLAIN_WORD = re.compile(
+    r".*(paid|valid|liquid|fluid|solid|acid|lipid|hybrid|humid|rapid|covid|thyroid|steroid|opioid"
+    r"|android|medicaid|casino|latino|platinum|turkey|whiskey|hockey"
+    r"|\b(aid|laid|(over|under|out|max|min)?bid|grid|kid|lid|mid|a?void|mono|piano))"
+)
 # And these may be the input of a small example. R's `read.csv` calls a blank header cell X.
 _RUNNING = re.compile(rf"{_NUMBER}|{_RECORD}|counter|line|observation|sequence")
 _R_INDEX = re.compile(r"X(\.\d+)?")
@@ -88,8 +94,10 @@ def names_a_place(name: str) -> bool:
 
 @lru_cache(4096)
 def _may_name_a_row(name: str, is_example: bool) -> bool:
-    if _STORED_INDEX.fullmatch(name) or names_an_id(name) or _MAYBE_ID.fullmatch(_words(name)):
+    if _STORED_INDEX.fullmatch(name) or names_an_id(name):
         return True
+    if _MAYBE_ID.fullmatch(_words(name)):
+        return not _PLAIN_WORD.fullmatch(_words(name))
     return not is_example and bool(_R_INDEX.fullmatch(name) or _RUNNING.fullmatch(_words(name)))
 
 

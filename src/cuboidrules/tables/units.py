@@ -10,7 +10,7 @@ _WORD = r"[^\x00-@\[-`{-\xaf]{1,12}[23]?\.?"  # Letters of any script, and the d
 _MEASURE = re.compile(
     rf"\s*[-+\N{{MINUS SIGN}}]?(?!0\d)[\d.,'\s]*\d\s?(?![eE]\d)({_WORD}(?:[ /]{_WORD})?)\s*"
 )
-_FEW_MEASURES = 12  # So few, as in 3G and 4G, are names.
+FEW_MEASURES = 12  # So few, as in 3G and 4G, are names.
 
 
 def common_unit(texts: Sequence[str]) -> tuple[str, int]:
@@ -21,12 +21,12 @@ def common_unit(texts: Sequence[str]) -> tuple[str, int]:
 
 
 def may_share_unit(sample: Sequence[str]) -> bool:
-    return len(sample) > _FEW_MEASURES and 2 * common_unit(sample)[1] > len(sample)
+    return len(sample) > FEW_MEASURES and 2 * common_unit(sample)[1] > len(sample)
 
 
 def are_measures(n_with_unit: int, n_texts: int) -> bool:
     """Whether distinct texts are quantities. Among many bare numbers, 12A and 14A are codes."""
-    return n_with_unit > _FEW_MEASURES and n_with_unit >= 0.8 * n_texts
+    return n_with_unit > FEW_MEASURES and n_with_unit >= 0.8 * n_texts
 
 
 def singular(unit: str) -> str:
