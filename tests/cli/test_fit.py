@@ -83,7 +83,10 @@ def test_every_form_of_a_table_gives_the_same_rules(run, model, customers, form,
     else:
         form, stream = "-", io.BytesIO(Path("customers.csv").read_bytes())
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(stream))
-    assert run(f"fit {form} -t CHURN --cv 0").out == model.out
+    notation = 'USING notation of spend: ","\n' * (form == "german")
+    out = run(f"fit {form} -t CHURN --cv 0").out
+    assert notation in out
+    assert out.replace(notation, "") == model.out
 
 
 def test_flags_limit_and_steer_the_rules(run, customers):

@@ -7,7 +7,7 @@ from awkward_rules import AWKWARD, examples, seeded
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cuboidrules import RuleList
+from cuboidrules import CuboidClassifier, RuleList
 from cuboidrules.cuboids.conditions import Interval, Missing, SymbolSet
 from cuboidrules.models.forest import RuleForest
 from cuboidrules.models.literals import read_time, time_text, value_text
@@ -208,3 +208,9 @@ def test_what_changes_the_reading_of_a_column_is_printed(field, condition, line)
     rules = RuleList((Rule((condition,), "no"),), Rule((), "yes"), Schema((field,)), ("no", "yes"))
     for model in (rules, RuleList.from_text(str(rules))):
         assert f"USING {line}" in str(model).splitlines()
+
+
+def test_text_keeps_the_decimal_comma_of_training():
+    X = {"v": [f"{number},5" for number in range(200)]}
+    rules = CuboidClassifier().fit(pd.DataFrame(X), [number > 100 for number in range(200)]).rules_
+    assert RuleList.from_text(str(rules)).predict({"v": ["2.500", "2,5"]}).tolist() == [True, False]

@@ -108,7 +108,7 @@ def column_declarations(model: PrintedModel) -> Iterator[str]:
             yield f"USING special values of {name}: {listed}"
         if field.unit not in (None, "plain") and (sets_scale or is_typed):
             yield f"USING unit of {name}: {value_text(field.unit)}"
-        if field.notation not in (None, ".", "ymd") and is_typed:
+        if field.notation == "," or (is_typed and field.notation not in (None, ".", "ymd")):
             yield f"USING notation of {name}: {value_text(field.notation)}"
         if field.first_year != USUAL_FIRST_YEAR and ("short years" in field.spellings or is_typed):
             yield f"USING century of {name}: {field.first_year}"
