@@ -751,3 +751,22 @@ def test_pmml_is_well_formed_and_keeps_names(example):
 def test_pmml_keeps_its_own_names_apart_from_the_columns():
     frame = pd.DataFrame({"rule": [0.0, 1.0], "target": [1.0, 0.0]})
     assert_agrees("pmml", listing(frame, Interval("rule", 0.5), Interval("target", 1.5)), frame)
+
+
+@pytest.mark.parametrize(
+    ("bound", "cell"),
+    [
+        *(("1000", cell) for cell in ("$1500", "1,200.50", "$0", "inf")),
+        *((bound, "31/12/2023") for bound in ("2024-01-01", "2024-01-01 00:00 UTC")),
+    ],
+)
+def test_sqlite_refuses_other_text_in_a_column_that_was_plain(bound, cell):
+    rules = RuleList.from_text(f"IF x > {bound} THEN a ELSE b")
+    with pytest.raises(Exception, match="cannot read"):
+        values("sqlite", rules, pd.DataFrame({"x": [cell]}))
+
+
+@pytest.mark.parametrize("engine", ["sqlite", served("mysql")])
+def test_a_mark_among_booleans_is_not_false(engine):
+    rules = RuleList.from_text("IF x = false THEN a ELSE b", like={"x": [True, False]})
+    assert values(engine, rules, pd.DataFrame({"x": ["false", "0", "?", "NA"]})) == [*"aabb"]

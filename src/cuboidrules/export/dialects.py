@@ -100,6 +100,7 @@ _TO_UTC = f"({_HHMM} / 100 * 40 - {_HHMM}) || ' minutes'"
 # The casts of SQLite and MySQL never fail. These calls do, and show the text.
 SQLITE_FAILURE = "JSON_EXTRACT('0', 'cannot read ' || {0})"
 _MYSQL_FAILURE = "UUID_TO_BIN(CONCAT('cannot read ', {0}))"
+_SQLITE_HOLDS_VALUE = "({0} GLOB '*[{1}-9]*' AND {0} NOT GLOB '#*' OR {0} GLOB '*[Ii][Nn][Ff]*')"
 _MYSQL_TIME = (
     "CAST(IF({0} REGEXP '^[0-9]{{4}}-(0?[1-9]|1[0-2])-[0-9][0-9]?([ T][-+:. 0-9]+)?$', "
     f"{{0}}, {_MYSQL_FAILURE}) AS DATETIME(6))"
@@ -113,12 +114,15 @@ _SQLITE = Dialect(
     trimmed="TRIM({0})",
     lowers_only_ascii=True,
     is_text="TYPEOF({0}) = 'text'",
-    holds_value="({0} GLOB '*[{1}-9]*' AND {0} NOT GLOB '#*' OR {0} GLOB '*[Ii][Nn][Ff]*')",
+    holds_value=_SQLITE_HOLDS_VALUE,
     rewrite=None,
     has_run="' ' || {0} || ' ' GLOB '*{1}*'",
     filled="{0}",
     # Any column may hold text, and a cast alone would turn '' and '?' into 0.
-    number="(CASE WHEN {0} = CAST({0} AS NUMERIC) THEN CAST({0} AS REAL) END)",
+    number=(
+        "(CASE WHEN {0} = CAST({0} AS NUMERIC) THEN CAST({0} AS REAL) "
+        f"WHEN {_SQLITE_HOLDS_VALUE.format('{0}', 0)} THEN {SQLITE_FAILURE} END)"
+    ),
     code=(
         "(CASE WHEN {0} = CAST({0} AS NUMERIC) THEN CAST({0} AS REAL) "
         "WHEN NOT {is_mark} THEN TRIM({0}) END)"
@@ -194,8 +198,8 @@ _MYSQL = Dialect(
     number="CAST({0} AS DOUBLE)",
     typed_code="CAST({0} AS DOUBLE)",
     boolean=(
-        "(CASE LOWER({trimmed}) WHEN 'true' THEN 1 WHEN 'false' THEN 0 WHEN '' THEN NULL "
-        "ELSE {0} + 0 END)"
+        "(CASE LOWER({trimmed}) WHEN 'true' THEN 1 WHEN 'false' THEN 0 "
+        "ELSE IF(CHARSET({0}) = 'binary' OR {trimmed} REGEXP '^[-+.]*[0-9]', {0} + 0, NULL) END)"
     ),
     time="CAST({filled} AS DATETIME(6))",  # Text would otherwise be compared letter by letter.
     parsed_number=(

@@ -96,7 +96,7 @@ class Columns:
         dialect, held = self.dialect, field.symbol_type
         if field.kind is Kind.TIME:
             template = "zoned_time" if field.zoned else "time"
-            if field.notation or field.spellings:
+            if field.notation or field.spellings or dialect.imports_text:
                 return self.written_time(field, template)
             return self.use(template, field)
         if field.is_written or (field.extent and dialect.imports_text):
