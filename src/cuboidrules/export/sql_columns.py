@@ -1,4 +1,8 @@
-"""How SQL names, reads and compares a model's columns. sqlglot does all quoting."""
+"""How SQL names, reads and compares a model's columns. sqlglot does all quoting.
+
+Text is trimmed and lowered because a symbol may come padded or in another case. It is collated
+because a column's own collation may join symbols that differ. `dialects` explains the other casts.
+"""
 
 import re
 from collections.abc import Sequence
