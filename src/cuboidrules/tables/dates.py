@@ -1,4 +1,7 @@
-"""Dates and time stamps as they are written: 2024-01-31, 1/31/24, 31 Jan 2024, 2024-01."""
+"""Dates and time stamps as they are written: 2024-01-31, 1/31/24, 31 Jan 2024, 20240131T083000.
+
+2024-01, 01/2024 and Jan-24 are the first day of their month. Seasons such as 2010-11 are no dates.
+"""
 
 from calendar import Month
 from functools import cached_property

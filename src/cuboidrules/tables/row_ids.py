@@ -1,4 +1,8 @@
-"""Recognises row numbers and ids. In a sorted table they would give the answer away."""
+"""Recognises row numbers and ids. In a sorted table they would give the answer away.
+
+Plain names are `Unnamed: 0`, `index`, `row`, `#`, `PassengerId` and `CLIENTNUM`. `S.No.`, `pk` and
+`seq` need nearly consecutive numbers. So do R's `X`, `case` and `line`, in over 100 rows.
+"""
 
 import re
 from functools import lru_cache
