@@ -1,4 +1,8 @@
-"""How SQL names, reads and compares a model's columns. sqlglot does all quoting."""
+"""How SQL names, reads and compares a model's columns. sqlglot does all quoting.
+
+Text is trimmed and lowered because a symbol may come padded or in another case. It is collated
+because a column's own collation may join symbols that differ. `dialects` explains the other casts.
+"""
 
 import re
 from collections.abc import Sequence
@@ -96,7 +100,7 @@ class Columns:
         dialect, held = self.dialect, field.symbol_type
         if field.kind is Kind.TIME:
             template = "zoned_time" if field.zoned else "time"
-            if field.notation or field.spellings:
+            if field.notation or field.spellings or dialect.imports_text:
                 return self.written_time(field, template)
             return self.use(template, field)
         if field.is_written or (field.extent and dialect.imports_text):
