@@ -55,11 +55,11 @@ GIVEAWAY = 0.1  # A column that alone leaves less of the target unexplained is n
 
 # Candidates.
 N_BANDS = 5  # Of a numeric target, or of a teacher's predictions. Rows merge within a band.
-FEWEST_CLUSTERS = 12  # That a round merges for each output.
+FEWEST_CLUSTERS = 24  # That a round merges for each output.
 NEIGHBOURS = 64  # A cluster merges with none but so many rows, the nearest to its first.
 LEAST_WIDTH = 0.125  # Of a column's rows. Gaps are measured against a cuboid's width, plus this.
 PROBED_POSITIVES = 512  # Merging and shortening look at enough rows to hold so many.
-RANKED_ROWS = 4096  # Candidates are ranked on at least so many rows.
+RANKED_ROWS = 8192  # Candidates are ranked on at least so many rows.
 
 # Pockets.
 FAR_SHARE = 0.05  # Of a regression's rows, on each side, count as unexpected.
@@ -83,7 +83,7 @@ MENDED_ERRORS = 0.05  # A first list that mends this share of a huge table's err
 
 # The rounds of a list.
 DRAFT = Effort(markups=(2,), n_clusters=16, n_splits=16, refines=False)
-PLAIN_ROUNDS = Effort(markups=(2, 1, 1), n_clusters=32, n_splits=32)
+PLAIN_ROUNDS = Effort(markups=(4, 2, 1, 1), n_clusters=32, n_splits=32, patience=8)
 TAUGHT_ROUNDS = Effort(markups=(4, 2, 1, 1), n_splits=16)
 LAST_ROUND = Effort(n_clusters=32, n_splits=32, patience=8)
 SHORT_LIST = 12  # Rules. Only a short list is worth moves that start it over.
