@@ -58,7 +58,7 @@ N_BANDS = 5  # Of a numeric target, or of a teacher's predictions. Rows merge wi
 FEWEST_CLUSTERS = 24  # That a round merges for each output.
 NEIGHBOURS = 64  # A cluster merges with none but so many rows, the nearest to its first.
 LEAST_WIDTH = 0.125  # Of a column's rows. Gaps are measured against a cuboid's width, plus this.
-PROBED_POSITIVES = 512  # Merging and shortening look at enough rows to hold so many.
+PROBED_POSITIVES = 256  # Merging and shortening look at enough rows to hold so many.
 RANKED_ROWS = 8192  # Candidates are ranked on at least so many rows.
 
 # Pockets.
@@ -79,13 +79,13 @@ CHANCE_DISCOUNT = 0.9  # On each condition after the first, as the search is not
 NOISY_SHARE = 0.3  # Of the loss, that neither a first list nor a scorecard removes.
 ROWS_TO_TEACH = 80  # Over the cases, and times the classes, this raises that share.
 MOST_TAUGHT_CLASSES = 8
-MENDED_ERRORS = 0.05  # A first list that mends this share of a huge table's errors will do.
+MENDED_ERRORS = 0.03  # A first list that mends this share of a huge table's errors will do.
 
 # The rounds of a list.
-DRAFT = Effort(markups=(2,), n_clusters=16, n_splits=16, refines=False)
-PLAIN_ROUNDS = Effort(markups=(4, 2, 1, 1), n_clusters=32, n_splits=32, patience=8)
+DRAFT = Effort(markups=(4,), n_clusters=16, n_splits=32, refines=False)
+PLAIN_ROUNDS = Effort(markups=(2, 1, 1), n_clusters=32, n_splits=32, patience=8)
 TAUGHT_ROUNDS = Effort(markups=(4, 2, 1, 1), n_splits=16)
-LAST_ROUND = Effort(n_clusters=32, n_splits=32, patience=8)
+LAST_ROUNDS = Effort(markups=(1, 1), n_clusters=32, n_splits=32, patience=8)
 SHORT_LIST = 12  # Rules. Only a short list is worth moves that start it over.
 
 # The objectives of a list.

@@ -26,7 +26,8 @@ def test_skops_keeps_a_model_whole(family, task):
     saved = skops.io.dumps(model)
     loaded = skops.io.loads(saved, trusted=skops.io.get_untrusted_types(data=saved))
     assert loaded.predict(X).tolist() == model.predict(X).tolist()
-    assert loaded.rules_.to_json() == model.rules_.to_json()
+    whole = {"include_rows": True} if family == "NearestCuboid" else {}
+    assert loaded.rules_.to_json(**whole) == model.rules_.to_json(**whole)
     assert getattr(loaded, "clusters_", None) == getattr(model, "clusters_", None)
 
 

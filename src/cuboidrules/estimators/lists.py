@@ -54,7 +54,7 @@ class _SingleList(SearchingEstimator, PolicyParameters):
         constraints = self._constraints(job, is_list=True)
         if self.budget is not None:
             constraints = with_budget(constraints, self.budget, job)
-        state, fields = self._search(job, constraints), job.training.table.fields
+        state = self._search(job, constraints)
         rules, found = self._count(job, constraints, FoundList.of(state))
         self.rules_ = self._described(rules, job, state.problem.sample)
 
@@ -63,10 +63,9 @@ class _SingleList(SearchingEstimator, PolicyParameters):
         codes = self.rules_._output_codes[n_fixed:-1] if job.classes else None
         numbers = np.full(len(state) + 1, len(outputs))
         numbers[found.places[n_fixed:-1]] = np.arange(len(outputs))
-        space, sample = state.problem.space, state.problem.sample
         members = members_of(state.antecedents[state.listed[found.places[n_fixed:-1]]])
         deciding = numbers[state.deciding]
-        self.clusters_ = clusters_of(space, fields, sample, deciding, outputs, codes, members)
+        self.clusters_ = clusters_of(state.problem, deciding, outputs, codes, members)
 
     def _search(self, job: Job, constraints: Constraints) -> ListState:
         training = job.training
@@ -172,7 +171,8 @@ class CuboidClassifier(Classifier, _SingleList):
     rules_ : RuleList
         The model. It prints, predicts and exports by itself.
     clusters_ : list of Cluster
-        `clusters_[rule.cluster]` is the merged cluster that a learned rule was cut from. For a rule
+        `clusters_[rule.cluster]` is the merged cluster that a learned rule was cut from. If the
+        rule has lost all of that cluster's rows, it is merged again from the rule's own. For a rule
         from a split, it is the cuboid around the training rows that it decides with their class.
     feature_importances_ : ndarray of shape (n_features_in_,)
         The rise in the training loss when each column is shuffled. They sum to 1, or are all 0.
@@ -248,7 +248,8 @@ class CuboidRegressor(RegressorMixin, _SingleList):
     rules_ : RuleList
         The model. It prints, predicts and exports by itself.
     clusters_ : list of Cluster
-        `clusters_[rule.cluster]` is the merged cluster that a learned rule was cut from. For a rule
+        `clusters_[rule.cluster]` is the merged cluster that a learned rule was cut from. If the
+        rule has lost all of that cluster's rows, it is merged again from the rule's own. For a rule
         from a split, it is the cuboid around the training rows that it decides.
     feature_importances_ : ndarray of shape (n_features_in_,)
         The rise in the training loss when each column is shuffled. They sum to 1, or are all 0.

@@ -7,18 +7,16 @@ import numpy as np
 
 from cuboidrules.cuboids.cuboid import Cluster, Cuboid, blank_cuboids
 from cuboidrules.cuboids.geometry import Cuboids, Space
-from cuboidrules.encoding.training import Sample
 from cuboidrules.jit.bits import mask_of, word_of
 from cuboidrules.jit.compiling import favour_size, lean_kernel
+from cuboidrules.search.candidates.merging import merged_clusters
 from cuboidrules.search.conditions.antecedents import NO_CLUSTER
-from cuboidrules.tables.schema import Field
+from cuboidrules.search.problem import Problem
 from cuboidrules.tables.table import MISSING
 
 
 def clusters_of(
-    space: Space,
-    fields: tuple[Field, ...],
-    sample: Sample,
+    problem: Problem,
     deciding: np.ndarray,
     outputs: Sequence[Any],
     codes: np.ndarray | None,
@@ -26,8 +24,10 @@ def clusters_of(
 ) -> list[Cluster]:
     """One for each of `outputs`. `deciding` gives each row's, and `codes` their classes, if any.
 
-    A merged cluster keeps those of its `members` that the finished rule still gets right.
+    A merged cluster keeps those of its `members` that the finished rule still gets right. If none
+    is left, it is merged again from the rule's rows.
     """
+    space, fields, sample = problem.space, problem.fields, problem.sample
     n_rules, owners = len(outputs), np.minimum(deciding, len(outputs))
     if codes is not None:
         agrees = np.append(codes, -1).take(owners) == sample.target
@@ -36,8 +36,11 @@ def clusters_of(
     n_values = sample.index.values.shape[1]
     pairs = (members + n_values * np.arange(n_rules)[:, np.newaxis])[members != NO_CLUSTER]
     is_member = np.isin(sample.index.source + n_values * owners, pairs)
-    has_none = np.bincount(owners, is_member, n_rules + 1) == 0
-    owners = np.where(is_member | has_none.take(owners), owners, n_rules)
+    is_merged = np.append(members[:, 0] != NO_CLUSTER, False)
+    is_lost = is_merged & (np.bincount(owners, is_member, n_rules + 1) == 0)
+    if len(rows := np.flatnonzero(is_lost.take(owners))):
+        is_member[merged_clusters(problem, space.weights, rows, owners[rows], 1, len(rows))] = True
+    owners = np.where(is_member | ~is_merged.take(owners), owners, n_rules)
     n_rows = np.bincount(owners, sample.copies, n_rules).round().astype(int).tolist()
     by_source = np.full(n_values, n_rules, np.uint32)
     by_source[sample.index.source] = owners

@@ -93,16 +93,14 @@ def _taught_list(problem: Problem, teacher: CardSearch) -> ListState:
     alone = pupil.under(LogLoss(problem))
     sweep(alone, refines=False)
     grow(alone, constants.DRAFT._replace(markups=(1,)))
-    if problem.log_loss(alone.deciding) + nat * alone.cost > to_beat:
-        return pupil
-    sweep(alone)
-    return alone
+    if problem.log_loss(alone.deciding) + nat * alone.cost <= to_beat + near:
+        sweep(alone)  # Exact thresholds may make up the rest.
+    return alone if problem.log_loss(alone.deciding) + nat * alone.cost <= to_beat else pupil
 
 
 def _continued(state: ListState, objective: Objective) -> ListState:
     state = state.under(objective)
-    sweep(state)
-    grow(state, constants.LAST_ROUND)
+    grow(state, constants.LAST_ROUNDS)
     return state
 
 

@@ -102,8 +102,10 @@ class Poisson(Identity):
 
     def __init__(self, values: np.ndarray, weights: np.ndarray) -> None:
         values = values / values.max()  # So that no sum overflows.
-        super().__init__(values / np.average(values, weights=weights), weights)
-        self.variance = float(np.average((self.target - 1) ** 2, weights=weights)) or 1.0
+        values /= np.average(values, weights=weights)
+        super().__init__(values, weights)
+        # Not of `target`, in whose float32 a small spread around a large mean is lost.
+        self.variance = float(np.average((values - 1) ** 2, weights=weights)) or 1.0
 
     def errors(self, scores: np.ndarray) -> np.ndarray:
         return self.target - _exp(scores)
