@@ -39,6 +39,12 @@ SHAPES = {
     "two classes": {},
     "20 classes": {"n_classes": 20},
     "mostly nominal": {"n_symbols": 20, "nominal_share": 0.6},
+    "8 classes, 29 columns": {
+        "n_classes": 8,
+        "n_columns": 29,
+        "n_symbols": 4,
+        "nominal_share": 0.8,
+    },
     "regression": {"regression": True},
 }
 
@@ -76,14 +82,14 @@ def _print_times(title: str, times: pd.DataFrame, models: list[str]) -> None:
     )
 
 
-def _stored(suite: str, options: argparse.Namespace) -> Iterator[Table]:
+def stored_tables(suite: str, options: argparse.Namespace) -> Iterator[Table]:
     for dataset in load_suite(options.data, suite, options.tables):
         yield dataset.name, *dataset.split()[:2], dataset.regression
 
 
-def _generated(n_rows: int, shapes: Iterable[str]) -> Iterator[Table]:
+def generated_tables(n_rows: int, shapes: Iterable[str] = SHAPES) -> Iterator[Table]:
     for shape in shapes:
-        table = generated(n_rows, n_columns=10, **SHAPES[shape])
+        table = generated(n_rows, **{"n_columns": 10} | SHAPES[shape])
         yield f"{n_rows:,} rows, {shape}", *table, shape == "regression"
 
 
@@ -91,7 +97,7 @@ def time_suites(options: argparse.Namespace) -> None:
     with ExitStack() as stack:
         c50 = {"C5.0": stack.enter_context(c50_timer(options.rscript))} if options.rscript else {}
         for suite in options.suites:
-            times = _timed(_stored(suite, options), options.models, PEERS | c50, options)
+            times = _timed(stored_tables(suite, options), options.models, PEERS | c50, options)
             if len(times):
                 overall = {"Geometric mean": times.apply(geometric_mean), "Total": times.sum()}
                 shown = pd.concat([pd.DataFrame(overall).T, *[times] * options.per_table])
@@ -99,19 +105,25 @@ def time_suites(options: argparse.Namespace) -> None:
 
 
 def time_large(options: argparse.Namespace) -> None:
-    tables = [*_stored("large", options), *_generated(options.rows, SHAPES)]
+    tables = [*stored_tables("large", options), *generated_tables(options.rows)]
     _print_times("Large tables", _timed(tables, options.models, PEERS, options), options.models)
 
 
 def time_against_forest(model: str, options: argparse.Namespace) -> None:
-    tables = [*_stored("large", options), *_generated(options.rows, ["two classes", "regression"])]
+    tables = [
+        *stored_tables("large", options),
+        *generated_tables(options.rows, ["two classes", "regression"]),
+    ]
     times = _timed(tables, [model], {"random forest": forest_seconds}, options)
     _print_times("Large tables", times, [model])
 
 
 def time_threads(options: argparse.Namespace) -> None:
     def rows() -> Iterator[list[str]]:
-        tables = [*_stored("large", options), *_generated(10 * options.rows, ["two classes"])]
+        tables = [
+            *stored_tables("large", options),
+            *generated_tables(10 * options.rows, ["two classes"]),
+        ]
         for name, X, y, _ in tables:
             for model in options.models:
                 pair = [estimator(model, **dict(options.set), n_jobs=n) for n in (1, 2)]

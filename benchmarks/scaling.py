@@ -13,7 +13,6 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -26,14 +25,18 @@ BASE = {"n_rows": 100_000, "n_columns": 20, "n_symbols": 50, "n_classes": 5}
 GROWN = [*((name, BASE) for name in BASE), ("n_classes", BASE | {"n_classes": 50})]
 MEGABYTE = 2**20
 
+# The table is noisy, as most are, so that a list's fit compiles its teacher's kernels too.
 START_UP = """
 import time
-import pandas, sklearn.base, sklearn.datasets
-X, y = sklearn.datasets.load_wine(return_X_y=True, as_frame=True)
+import numpy as np, pandas as pd, sklearn.base
+rng = np.random.default_rng(0)
+X = pd.DataFrame(rng.normal(size=(5000, 8))).add_prefix("x")
+y = X.x0 + X.x1 / 2 + (X.x2 > 1) + rng.logistic(size=5000) > 1
+X["region"] = rng.choice(["north", "south", "west"], 5000)
 start = time.process_time()
 import cuboidrules
 cuboidrules.{}Classifier().fit(X, y).predict(X)
-print(time.process_time() - start, time.process_time())
+print(time.process_time() - start)
 """
 
 
@@ -97,22 +100,19 @@ def print_memory(model: str, options: argparse.Namespace) -> None:
     print_table(f"{model}: time and memory", list(figures), [figures.values()])
 
 
-def print_start_up(model: str, options: argparse.Namespace) -> None:
+def start_up_seconds(model: str, checkout: Path) -> list[float]:
+    """In a process that must compile the kernels, and in a later one."""
     command = [sys.executable, "-c", START_UP.format(MODELS[model])]
-    checkouts = {"This checkout": Path(__file__).parents[1]}
-    checkouts |= {str(checkout): checkout for checkout in options.beside}
+    with tempfile.TemporaryDirectory() as empty:
+        settings = os.environ | {"NUMBA_CACHE_DIR": empty, "PYTHONPATH": str(checkout / "src")}
+        return [float(subprocess.check_output(command, env=settings)) for _ in range(2)]
 
-    def rows() -> Iterator[list[str]]:
-        # In turns, as a machine's speed drifts.
-        for name, checkout in 2 * list(checkouts.items()):
-            with tempfile.TemporaryDirectory() as empty:
-                changes = {"NUMBA_CACHE_DIR": empty, "PYTHONPATH": str(checkout / "src")}
-                for run in ("first, compiling", "later"):
-                    printed = subprocess.check_output(command, env=os.environ | changes)
-                    yield [name, run, *(f"{float(time):.2f}" for time in printed.split())]
 
-    header = ["Code", "Process", "Beyond importing scikit-learn, s", "Whole process, s"]
-    print_table(f"{model}: CPU time to import, fit and predict on a small table", header, rows())
+def print_start_up(model: str, options: argparse.Namespace) -> None:
+    checkouts = 2 * [Path(__file__).parents[1], *options.beside]  # A machine's speed drifts.
+    rows = ([each, *(f"{t:.2f}" for t in start_up_seconds(model, each))] for each in checkouts)
+    title = f"{model}: CPU time to import, fit and predict, beyond importing scikit-learn"
+    print_table(title, ["Checkout", "First process, s", "Later, s"], rows)
 
 
 PARTS = {"growth": print_growth, "memory": print_memory, "start-up": print_start_up}

@@ -32,7 +32,7 @@ lazy from cuboidrules.views.plots import (
     plot_size_path,
 )
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Cluster",

@@ -234,3 +234,12 @@ def test_a_common_symbol_stays_a_group_and_ends_have_few_digits():
         end for term in card if isinstance(term, LinearTerm) for end in (term.lower, term.upper)
     ]
     assert ends and ends == [round(end, 1) for end in ends]
+
+
+@pytest.mark.parametrize("offset", [1e3, 1e6, 1e9, 1e12])
+def test_a_small_effect_on_a_large_mean_is_found(offset):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"debt": rng.random(3000), "age": rng.random(3000)})
+    truth = offset + 10.0 * (X.debt > 0.7)
+    model = CuboidScorecardRegressor().fit(X, truth + rng.normal(size=3000))
+    assert model.score(X, truth) > 0.99

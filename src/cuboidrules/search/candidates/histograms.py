@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cuboidrules.encoding.conditions import BITS, allow, allows, start_condition, toggle
+from cuboidrules.encoding.conditions import BITS, COLUMN, allow, allows, start_condition, toggle
 from cuboidrules.encoding.index import FIRST_SYMBOL_CODE, Bins
 from cuboidrules.jit.bits import as_int, list_bits
 from cuboidrules.jit.compiling import favour_size, helper, lean_kernel
@@ -35,6 +35,33 @@ def _split_gain(part: complex, whole: complex, ridge: float) -> float:
     return excess * excess / (2 * (part.imag * (1 - part.imag / whole.imag) + ridge))
 
 
+@helper
+def _best_symbols(
+    cells: np.ndarray, whole: complex, ridge: float, extra: float, condition: np.ndarray
+) -> tuple[float, complex]:
+    """List symbols, strongest first, if they beat "is missing". Gives the gain and their sums."""
+    favour_size()
+    mean, best, part = whole.real / whole.imag, _split_gain(cells[0], whole, ridge), cells[0]
+    best_sign = n_best = 0
+    for attempt in range(3):  # Each sign, and then the better again, to keep its symbols.
+        sign, own = 2 * attempt - 1 if attempt < 2 else best_sign, 0j
+        start_condition(condition, condition[COLUMN])
+        for n_listed in range(min(len(cells) - 2, _MOST_SYMBOLS) if attempt < 2 else n_best):
+            strongest, most = as_int(FIRST_SYMBOL_CODE), -np.inf
+            for code in range(FIRST_SYMBOL_CODE, len(cells)):
+                excess = sign * (cells[code].real - mean * cells[code].imag)
+                strength = excess / (cells[code].imag + 4 * ridge + whole.imag / 64)
+                if strength > most and not allows(condition, code):
+                    strongest, most = code, strength
+            allow(condition, strongest, strongest)
+            own += cells[strongest]
+            gain = _split_gain(own, whole, ridge) - extra * n_listed
+            if gain > best + 1e-9:
+                best, part, best_sign, n_best = gain, own, sign, n_listed + 1
+    condition[BITS] |= best_sign == 0
+    return best, part
+
+
 @lean_kernel
 def best_splits(
     bins: Bins,
@@ -50,52 +77,25 @@ def best_splits(
     Of the two sides of a split it takes the one whose gradient has the sign `side`, or the lighter.
     """
     favour_size()
-    extra = price * EXTRA_COST
     for column in range(len(gains)):
-        cells, condition = (
-            histogram[bins.start[column] : bins.start[column + 1]],
-            conditions[column],
-        )
+        cells = histogram[bins.start[column] : bins.start[column + 1]]
+        condition = conditions[column]
         lowest, last, whole = bins.lowest[column], len(cells) - 1, 1e-12j
         for code in range(last + 1):
             whole += cells[code]
         mean, missing = whole.real / whole.imag, cells[0]
         start_condition(condition, column)
-        condition[BITS] = 1
-        best, part = _split_gain(missing, whole, ridge), missing
         if bins.nominal[column]:
-            best_sign = n_best = 0
-            for attempt in range(3):  # Each sign, and then the better again, to keep its symbols.
-                sign, own = 2 * attempt - 1 if attempt < 2 else best_sign, 0j
-                if sign:
-                    start_condition(condition, column)
-                for n_listed in range(min(last - 1, _MOST_SYMBOLS) if attempt < 2 else n_best):
-                    strongest, most = as_int(FIRST_SYMBOL_CODE), -np.inf
-                    for code in range(FIRST_SYMBOL_CODE, last + 1):
-                        excess = sign * (cells[code].real - mean * cells[code].imag)
-                        strength = excess / (cells[code].imag + 4 * ridge + whole.imag / 64)
-                        if strength > most and not allows(condition, code):
-                            strongest, most = code, strength
-                    allow(condition, strongest, strongest)
-                    own += cells[strongest]
-                    gain = _split_gain(own, whole, ridge) - extra * n_listed
-                    if gain > best + 1e-9:
-                        best, part, best_sign, n_best = gain, own, sign, n_listed + 1
-            if best_sign == 0:
-                start_condition(condition, column)
-                condition[BITS] = 1
+            best, part = _best_symbols(cells, whole, ridge, price * EXTRA_COST, condition)
         else:
+            best, part = _split_gain(missing, whole, ridge), missing
             below, cut, or_missing, special = 0j, 0, False, 0
-            for code in range(1, lowest):
-                excess, gain = (
-                    cells[code].real - mean * cells[code].imag,
-                    _split_gain(cells[code], whole, ridge),
-                )
-                if gain > best + 1e-9 and side * excess >= 0:
-                    best, special = gain, code
             ranged = whole  # Special values lie on neither side of a cut.
             for code in range(1, lowest):
                 ranged -= cells[code]
+                gain = _split_gain(cells[code], whole, ridge)
+                if gain > best + 1e-9 and side * (cells[code].real - mean * cells[code].imag) >= 0:
+                    best, special = gain, code
             for code in range(lowest, last if ranged.imag > 0 else 0):
                 below += cells[code]
                 for joins in range(1 + (missing.imag > 0)):
@@ -106,11 +106,11 @@ def best_splits(
                 condition[BITS], whole, mean = or_missing, ranged, ranged.real / ranged.imag
                 allow(condition, lowest, cut)
             elif special:
-                condition[BITS], gains[column] = 0, best
+                gains[column] = best
                 allow(condition, special, special)
                 continue
             else:
-                lowest = 1
+                condition[BITS], lowest = 1, 1
         gains[column] = best
         # A side without the missing values is the shorter to print.
         leaning = side * (part.real - mean * part.imag) if side else whole.imag - 2 * part.imag
@@ -156,7 +156,8 @@ def best_line(
             mass = low * under + high * over + masses[end] - masses[first]
             squares = low * low * under + high * high * over + inertias[end] - inertias[first]
             excess = moment - mass * gradient / curvature
-            spread = max(squares - mass * mass / curvature, 0.0) + ridge * (high - low) ** 2
+            spread = max(squares - mass * mass / curvature, 0.0)
+            spread += ridge * (high - low) * (high - low)
             if excess * excess > 2 * spread * (best + 1e-9) and high - low > 1e-6:
                 best, best_first, best_last = excess * excess / (2 * spread), first, end
     return best, best_first, best_last

@@ -34,6 +34,7 @@ class RankMetric(NamedTuple):
     weights: np.ndarray
     ordered_from: np.ndarray  # Places below this are symbols, special values or missing.
     least_width: float
+    farthest: float  # Every distance is below it.
     p: float | None  # None for 1, so that no power is compiled and many rows go at once.
 
 
@@ -99,8 +100,10 @@ def _ranked(problem: Problem, weights: np.ndarray, rows: np.ndarray) -> tuple[Ra
     unordered = upto[(start[:-1] + sample.bins.lowest - 1)[columns]]
     ordered_from = np.where(sample.bins.nominal[columns], np.float32(2), unordered)
     weights = weights[columns] * problem.stretches[columns] ** space.p
-    numbers: Any = np.float32(constants.LEAST_WIDTH), None if space.p == 1 else np.float32(space.p)
-    metric = RankMetric(weights.astype(np.float32), ordered_from, *numbers)
+    weights = weights.astype(np.float32)
+    numbers: Any = np.float32([constants.LEAST_WIDTH, weights.sum(dtype=float) + 1e-9])
+    power: Any = None if space.p == 1 else np.float32(space.p)
+    metric = RankMetric(weights, ordered_from, numbers[0], numbers[1], power)
     return metric, Ranked(below.take(cells), upto.take(cells))
 
 
@@ -160,15 +163,23 @@ def _take_in(metric: RankMetric, row: int, distances: np.ndarray, cluster: Growi
 
 
 @helper
+def _count_below(distances: np.ndarray, limit: float) -> int:
+    count = np.int32(0)
+    for row in range(len(distances)):
+        count = np.int32(count + (distances[row] < limit))
+    return as_int(count)
+
+
+@helper
 def _list_nearest(distances: np.ndarray, most: float, near: np.ndarray) -> int:
     """Fill `near` with the rows at the least distances, which are all below `most`."""
-    low, high, n_below = np.float32(0), np.float32(most), 1  # The seed is below 0.
+    favour_size()
+    low, high, n_below = np.float32(0), most, 1  # The seed is below 0.
     for _ in range(_HALVINGS):
-        middle, count = (low + high) / np.float32(2), np.int32(0)
-        for row in range(len(distances)):
-            count = np.int32(count + (distances[row] < middle))
+        middle = (low + high) / np.float32(2)
+        count = _count_below(distances, middle)
         low, high = (low, middle) if count > len(near) else (middle, high)
-        n_below = n_below if count > len(near) else as_int(count)
+        n_below = n_below if count > len(near) else count
     n_near, n_tied = 0, len(near) - n_below
     for row in range(len(distances)):
         if distances[row] < high and (distances[row] < low or n_tied > 0):
@@ -184,14 +195,11 @@ def merge_nearest(
 ) -> None:
     """Fill each cluster's `members`. A line of `seeds` is its row, and the span of its group."""
     near, places, distances = cluster.near, cluster.places, cluster.distances
-    farthest = 1e-9
-    for weight in metric.weights:
-        farthest += weight
     for index in range(len(seeds)):
         seed, first, end = seeds[index, 0], seeds[index, 1], seeds[index, 2]
         _measure_from_seed(metric, rows, seed, first, distances[: end - first])
         distances[seed - first] = -1
-        n_near, row = _list_nearest(distances[: end - first], farthest, near), 0
+        n_near, row = _list_nearest(distances[: end - first], metric.farthest, near), 0
         for other in range(n_near):
             near[other] += first
             row = other if near[other] == seed else row

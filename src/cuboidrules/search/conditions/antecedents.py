@@ -54,7 +54,7 @@ def describe(bins: Bins, condition: np.ndarray) -> tuple[int, float, int]:
     """
     favour_size()
     column = condition[COLUMN]
-    n_values = bins.start[column + 1] - bins.start[column] - 1
+    n_values = as_int(bins.start[column + 1] - bins.start[column]) - 1
     missing = condition[BITS] & 1
     n_allowed = -missing
     for word in range(BITS, len(condition)):

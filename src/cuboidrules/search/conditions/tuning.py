@@ -17,7 +17,7 @@ from cuboidrules.encoding.conditions import (
 )
 from cuboidrules.encoding.index import FIRST_SYMBOL_CODE, MISSING_CODE, UNLISTED_CODE, Bins, Index
 from cuboidrules.jit.bits import as_int, copy, fill, list_bits, mask_of, word_of
-from cuboidrules.jit.compiling import favour_size, inlined, lean_kernel, pasted
+from cuboidrules.jit.compiling import favour_size, helper, inlined, lean_kernel
 from cuboidrules.search.conditions.antecedents import (
     EXTRA_COST,
     MAX_COLUMNS,
@@ -88,7 +88,7 @@ def row_gain(gains: RowGains, row: int) -> float:
     return gain
 
 
-@pasted
+@helper
 def _best_interval(
     bins: Bins, gains: np.ndarray, price: float, room: int, bounds: int, condition: np.ndarray
 ) -> float:
@@ -96,6 +96,7 @@ def _best_interval(
 
     Of equal runs it takes the widest, so that the other conditions get to see more rows.
     """
+    favour_size()
     last, is_free = len(gains) - 1, bounds == HAS_LOWER | HAS_UPPER
     first, stepped = bins.lowest[condition[COLUMN]], bins.stepped[condition[COLUMN]]
     best, best_first, best_last = -np.inf, first, last
@@ -120,14 +121,15 @@ def _best_interval(
     return best
 
 
-@pasted
+@helper
 def _best_symbols(
     gains: np.ndarray, price: float, max_listed: int, negated: bool, condition: np.ndarray
 ) -> float:
     """Allow the best `in` or `not in` set, and return its gain net of its cost."""
+    favour_size()
     sign = -1.0 if negated else 1.0
     total = -price * (1 - EXTRA_COST + NEGATION_COST * negated)
-    n_listed, strongest = 0, FIRST_SYMBOL_CODE
+    n_listed, strongest = 0, as_int(FIRST_SYMBOL_CODE)
     for code in range(FIRST_SYMBOL_CODE, len(gains)):
         if sign * gains[code] > sign * gains[strongest]:
             strongest = code
@@ -150,7 +152,7 @@ def _best_symbols(
     return total
 
 
-@pasted
+@helper
 def _best_condition(
     bins: Bins,
     gains: np.ndarray,
@@ -161,16 +163,17 @@ def _best_condition(
     condition: np.ndarray,
 ) -> float:
     """Write the column's best condition that prints as at most `room`, and return its net gain."""
+    favour_size()
     column, last, missing_gain = condition[COLUMN], len(gains) - 1, gains[MISSING_CODE]
     present_gain = 0.0
     for code in range(1, last + 1):
         present_gain += gains[code]
-    best, first_code, last_code = present_gain + missing_gain, MISSING_CODE, last
+    best, first_code, last_code = present_gain + missing_gain, as_int(MISSING_CODE), last
     if present_gain - price * PRESENT_COST > best:
         best, first_code = present_gain - price * PRESENT_COST, 1
     if missing_gain - price * MISSING_COST > best and missing_gain > _NO_GAIN:
         best = missing_gain - price * MISSING_COST
-        first_code = last_code = MISSING_CODE
+        first_code = last_code = as_int(MISSING_CODE)
     start_condition(condition, column)
     allow(condition, first_code, last_code)
     or_missing = missing_gain > price * EXTRA_COST and room > 1
