@@ -179,3 +179,10 @@ def test_a_file_of_format_2_asks_for_a_recount():
     for own in models:
         with pytest.raises(ValueError, match="recount"):
             own.monitor(X, columns=True)
+
+
+def test_a_typical_value_goes_by_rows_and_not_by_distinct_rows():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"late": (rng.random(5000) < 0.1) * rng.geometric(0.2, 5000)})
+    rules = CuboidClassifier().fit(rows, rng.random(5000) < 0.1 + 0.4 * (rows.late > 0)).rules_
+    assert [scale.typical for scale in rules.provenance.scales] == [0]

@@ -11,6 +11,7 @@ import pandas as pd
 from cuboidrules.analysis.intervals import effective_sizes
 from cuboidrules.analysis.one_hot import one_hot_groups
 from cuboidrules.constants import FEWEST_CASES
+from cuboidrules.encoding.evidence import DistinctRows
 from cuboidrules.encoding.training import Training
 from cuboidrules.models.printed import PrintedModel, with_provenance
 from cuboidrules.models.provenance import ColumnScale, OneHot
@@ -32,7 +33,7 @@ def with_training_facts[Printed: PrintedModel](
     """Add the tested columns' part of a fitted `CuboidMetric`, and the size of the evidence."""
     table, distinct, tested = training.table, training.distinct, set(model.columns)
     columns = zip(table.fields, table.columns, metric.feature_weights_, metric.scales_, strict=True)
-    cases_by_row, probed = np.zeros(table.n_rows), distinct.rows[:_PROBED_ROWS]
+    cases_by_row, probed = np.zeros(table.n_rows), _probed_rows(distinct)
     cases_by_row[distinct.rows] = distinct.observations
     scales = tuple(
         replace(
@@ -50,6 +51,13 @@ def with_training_facts[Printed: PrintedModel](
     )
     p = min(float(metric.p), _LARGEST_P)
     return with_provenance(model, scales=scales, p=p, cases=cases, one_hot=_groups(table, tested))
+
+
+def _probed_rows(distinct: DistinctRows) -> np.ndarray:
+    """Rows at even steps of their running cases, so that a frequent row stays frequent."""
+    ends = distinct.observations.cumsum()
+    n_rows = min(max(len(ends), round(ends[-1])), _PROBED_ROWS)
+    return distinct.rows[ends.searchsorted((np.arange(n_rows) + 0.5) / n_rows * ends[-1])]
 
 
 def column_scale(field: Field, values: np.ndarray, weight: float, scale: float) -> ColumnScale:

@@ -101,9 +101,9 @@ def _ranked(problem: Problem, weights: np.ndarray, rows: np.ndarray) -> tuple[Ra
     ordered_from = np.where(sample.bins.nominal[columns], np.float32(2), unordered)
     weights = weights[columns] * problem.stretches[columns] ** space.p
     weights = weights.astype(np.float32)
-    numbers: Any = np.float32([constants.LEAST_WIDTH, weights.sum(dtype=float) + 1e-9])
-    power: Any = None if space.p == 1 else np.float32(space.p)
-    metric = RankMetric(weights, ordered_from, numbers[0], numbers[1], power)
+    least_width, farthest = np.float32(constants.LEAST_WIDTH), weights.sum() + np.float32(1e-9)
+    numbers: Any = least_width, farthest, None if space.p == 1 else np.float32(space.p)
+    metric = RankMetric(weights, ordered_from, *numbers)
     return metric, Ranked(below.take(cells), upto.take(cells))
 
 
@@ -163,7 +163,7 @@ def _take_in(metric: RankMetric, row: int, distances: np.ndarray, cluster: Growi
 
 
 @helper
-def _count_below(distances: np.ndarray, limit: float) -> int:
+def _count_below(distances: np.ndarray, limit: Any) -> int:
     count = np.int32(0)
     for row in range(len(distances)):
         count = np.int32(count + (distances[row] < limit))
@@ -171,7 +171,7 @@ def _count_below(distances: np.ndarray, limit: float) -> int:
 
 
 @helper
-def _list_nearest(distances: np.ndarray, most: float, near: np.ndarray) -> int:
+def _list_nearest(distances: np.ndarray, most: Any, near: np.ndarray) -> int:
     """Fill `near` with the rows at the least distances, which are all below `most`."""
     favour_size()
     low, high, n_below = np.float32(0), most, 1  # The seed is below 0.

@@ -198,7 +198,7 @@ def hand_over(
             row = scratch.rows[found]
             former = slots.owner[row]
             add_row(rows, row, -1.0, slots.totals, former)
-            add_row(rows, row, 1.0, slots.totals, np.uint32(heir))
+            add_row(rows, row, 1.0, slots.totals, heir)
             slots.support[former] -= slots.row_support[row]
             slots.support[heir] += slots.row_support[row]
             is_changed[former] = is_changed[heir] = 1

@@ -27,7 +27,7 @@ def search_list(problem: Problem, whole: Problem | None = None) -> ListState:
         if whole:
             state = _continued(state, LogLoss(whole.falling()))
     else:
-        sweep(state, *constants.DRAFT.markups)  # Else its rough thresholds would be patched.
+        sweep(state, constants.DRAFT.markups[-1])  # Else its rough thresholds would be patched.
         grow(state, constants.PLAIN_ROUNDS)
         if whole:
             state = _continued(state, plain_objective(whole))
