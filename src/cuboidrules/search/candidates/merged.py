@@ -46,7 +46,8 @@ def propose(
     if not len(rows):
         return problem.blank_antecedents(0), 1
     rows = np.roll(rows, -rows.searchsorted(int(start * len(sample))))
-    n_each = max(n_clusters // n_outputs, constants.FEWEST_CLUSTERS)
+    fewest = int(np.clip(constants.ROUND_CLUSTERS // n_outputs, *constants.OUTPUT_CLUSTERS))
+    n_each = max(n_clusters // n_outputs, fewest)
     # Few rows lie far apart, which makes wide clusters, as general rules need.
     grown = merged_clusters(
         problem, problem.space.weights, rows, wanted.outputs[rows], n_each, n_each

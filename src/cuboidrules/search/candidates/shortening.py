@@ -7,7 +7,7 @@ import numpy as np
 from cuboidrules.encoding.conditions import COLUMN, HAS_LOWER, HAS_UPPER, passing_codes, run_of
 from cuboidrules.encoding.index import Bins, Index
 from cuboidrules.jit.bits import as_int, copy, count_both, intersect
-from cuboidrules.jit.compiling import favour_size, lean_kernel, pasted
+from cuboidrules.jit.compiling import favour_size, helper, lean_kernel
 from cuboidrules.search.candidates.merging import component_of
 from cuboidrules.search.conditions.antecedents import describe, open_bounds
 
@@ -38,7 +38,7 @@ class Bounds(NamedTuple):
     prints: np.ndarray  # int64, (MAX_BOUNDS,): equal for equal sets of rows
 
 
-@pasted
+@helper
 def _grow_prefixes(
     bins: Bins,
     bounds: Bounds,
@@ -53,6 +53,7 @@ def _grow_prefixes(
 
     Returns how many prefixes there are, and the one that gains most information net of its size.
     """
+    favour_size()
     conditions, masks, prefixes, prints = bounds
     n_good = count_both(positives, positives) + _HALF_ROW
     n_bad = count_both(negatives, negatives) * negative_weight + _HALF_ROW

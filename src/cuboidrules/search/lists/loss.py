@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cuboidrules.jit.bits import copy
-from cuboidrules.jit.compiling import favour_size, helper, inlined, lean_kernel
+from cuboidrules.jit.compiling import favour_size, helper, inlined
 
 CLASSES, SQUARED, LINEAR = range(3)
 _NOTHING = 1e-9  # What is left of a total after adding and subtracting the same weights.
@@ -69,7 +69,7 @@ def loss_of(loss: Loss, totals: np.ndarray) -> float:
     return at_stake - largest + loss.log_weight * (weight * np.log(weight + 1) - log_likelihood)
 
 
-@lean_kernel
+@helper
 def fill_rates(loss: Loss, totals: np.ndarray, rates: np.ndarray) -> None:
     """Write what a unit of each total loses under the output that these totals give."""
     favour_size()
