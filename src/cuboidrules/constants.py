@@ -56,7 +56,7 @@ GIVEAWAY = 0.1  # A column that alone leaves less of the target unexplained is n
 # Candidates.
 N_BANDS = 5  # Of a numeric target, or of a teacher's predictions. Rows merge within a band.
 # A round merges about so many clusters or more, within these limits for each output.
-ROUND_CLUSTERS, OUTPUT_CLUSTERS = 128, (6, 24)
+ROUND_CLUSTERS, OUTPUT_CLUSTERS = 192, (6, 24)
 NEIGHBOURS = 64  # A cluster merges with none but so many rows, the nearest to its first.
 LEAST_WIDTH = 0.125  # Of a column's rows. Gaps are measured against a cuboid's width, plus this.
 PROBED_POSITIVES = 256  # Merging and shortening look at enough rows to hold so many.
